@@ -1,0 +1,122 @@
+#include "traces/formats/consistency.hpp"
+
+#include "traces/formats/json_document.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+void require(bool holds, const char* problem) {
+    if (!holds) [[unlikely]] {
+        throw InputError(problem);
+    }
+}
+
+void check_details(const Trace& trace) {
+    JsonDocument document;
+    std::vector<bool> is_json(trace.texts.size());
+    for (const AllocDetail& detail : trace.details) {
+        require(detail.align > 0_B, "an alignment is 0");
+        require(raw(std::max({detail.tag, detail.pool, detail.stack})) < trace.texts.size(), "a text is missing");
+        for (const TextId id : {detail.pool, detail.stack}) {
+            if (id != TextId::None && !is_json[raw(id)]) {
+                const JsonValue& wrapper = document.parse(fmt::format(R"({{"":{}}})", trace.text(id)));
+                require(wrapper.at("").minified() == trace.text(id), "a pool or stack is not one JSON value");
+                is_json[raw(id)] = true;
+            }
+        }
+    }
+}
+
+void check_tables(const Trace& trace) {
+    require(std::max({trace.events.size(), trace.queue_labels.size(), trace.texts.size()}) <= kMaxEvents,
+            "a section is too long");
+    require(trace.times.empty() || trace.times.size() == trace.events.size(), "times and events differ in number");
+    require(std::ranges::is_sorted(trace.times), "time falls");
+    require(std::ranges::all_of(trace.texts, is_valid_utf8), "a text is not UTF-8");
+    require(trace.name_kinds.size() == trace.name_values.size(), "ids and their kinds differ in number");
+    for (std::size_t block = 0; block < trace.name_kinds.size(); ++block) {
+        const BlockName::Kind kind = trace.name_kinds[block];
+        require(kind < BlockName::Kind::Text ||
+                    (kind == BlockName::Kind::Text && trace.name_values[block] < trace.texts.size()),
+                "an id is invalid");
+    }
+    for (const FrontierEntry entry : trace.frontiers) {
+        require(raw(entry.queue) < trace.queue_labels.size(), "a frontier names an unknown queue");
+    }
+    check_details(trace);
+}
+
+class EventChecker {
+public:
+    explicit EventChecker(const Trace& trace) : trace_(trace) {}
+
+    [[nodiscard]] std::size_t slot_count() const { return is_live_.size(); }
+    [[nodiscard]] std::size_t alloc_count() const { return allocs_; }
+
+    void check(const Event& event) {
+        require(event.op == Op::Trim || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
+        switch (event.op) {
+        case Op::Alloc:
+            return check_alloc(event);
+        case Op::Free:
+            return check_free(event);
+        case Op::Wait:
+            return require(is_queue(event.awaited().queue), "it waits on an unknown queue");
+        case Op::Mark:
+            return require(raw(event.name()) < trace_.texts.size(), "its name is missing");
+        case Op::Driver:
+            return require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
+                           "its driver call is invalid");
+        case Op::Signal:
+        case Op::Trim:
+            return;
+        }
+        require(false, "its op is unknown");
+    }
+
+private:
+    [[nodiscard]] bool is_queue(QueueId queue) const { return raw(queue) < trace_.queue_labels.size(); }
+
+    void check_alloc(const Event& event) {
+        const std::size_t slot = raw(event.slot());
+        if (slot == is_live_.size()) {
+            is_live_.push_back(0);
+        }
+        require(slot < is_live_.size() && is_live_[slot] == 0, "its slot is taken or skips a number");
+        require(event.detail < trace_.details.size(), "its details are missing");
+        require(!event.has_address() || allocs_ < trace_.addresses.size(), "its address is missing");
+        is_live_[slot] = event.failed() ? 0 : 1;
+        ++allocs_;
+    }
+
+    void check_free(const Event& event) {
+        const std::size_t slot = raw(event.slot());
+        require(slot < is_live_.size() && is_live_[slot] != 0, "it frees a block that is not live");
+        require(Uint128{event.amount} + event.detail <= trace_.frontiers.size(), "its frontier is missing");
+        is_live_[slot] = 0;
+    }
+
+    const Trace& trace_;
+    std::vector<std::uint8_t> is_live_;
+    std::size_t allocs_ = 0;
+};
+
+} // namespace
+
+std::size_t check_consistency(const Trace& trace) {
+    check_tables(trace);
+    EventChecker checker(trace);
+    for (std::size_t index = 0; index < trace.events.size(); ++index) {
+        try {
+            checker.check(trace.events[index]);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("event {}", index), error);
+        }
+    }
+    require(checker.alloc_count() == trace.name_values.size(), "allocs and ids differ in number");
+    return checker.slot_count();
+}
+
+} // namespace allocsim

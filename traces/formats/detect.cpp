@@ -1,0 +1,88 @@
+#include "traces/formats/detect.hpp"
+
+#include "traces/formats/atb.hpp"
+#include "traces/formats/json_scanner.hpp"
+#include "traces/support/text.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kFormats = "allocsim reads JSON Lines, .atb and PyTorch profiler files, plain, gzip or zstd";
+
+void refuse_other_kinds(std::string_view head) {
+    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("{\0\"\0"sv)) {
+        throw InputError("byte 0: this text is UTF-16 or UTF-32; save it as UTF-8");
+    }
+    struct Signature {
+        std::string_view start;
+        std::string_view kind;
+    };
+    constexpr auto kSignatures = std::to_array<Signature>({{"\x80", "a Python pickle"},
+                                                           {"PK\x03\x04", "a zip archive or a model checkpoint"},
+                                                           {"\xfd"
+                                                            "7zXZ",
+                                                            "an xz archive"},
+                                                           {"BZh", "a bzip2 archive"},
+                                                           {"SQLite format", "an SQLite database"}});
+    for (const Signature& signature : kSignatures) {
+        if (head.starts_with(signature.start)) {
+            throw InputError(fmt::format("byte 0: this looks like {}; {}", signature.kind, kFormats));
+        }
+    }
+    if (!trim(head).starts_with('{') && head.substr(0, 512).find('\0') != std::string_view::npos) {
+        throw InputError(fmt::format("byte 0: this is an unknown binary format, or a damaged file; {}", kFormats));
+    }
+}
+
+/// A profile is one huge object; a native trace starts with a small one that has "op" or "format".
+Format format_of_object(std::string_view head, bool is_whole_file) {
+    const std::size_t line_end = head.find('\n');
+    const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
+    std::string_view rest = trim(head.substr(1));
+    const auto take_value_then = [&](char punctuation) -> std::string_view {
+        const std::string_view value = rest.substr(0, json_value_length(rest).value_or(rest.size()));
+        rest = trim(rest.substr(value.size()));
+        rest = rest.starts_with(punctuation) ? trim(rest.substr(1)) : std::string_view{};
+        return value;
+    };
+    while (rest.starts_with('"')) {
+        const std::string_view key = take_value_then(':');
+        if (key == R"("traceEvents")") {
+            return Format::Kineto;
+        }
+        const std::string_view value = take_value_then(',');
+        if (key == R"("op")" || value == R"("allocsim")") {
+            return Format::Jsonl;
+        }
+    }
+    // Neither key is in sight: `traceEvents` may come after any amount of other data.
+    const bool outlasts_head = !is_whole_file && line_end == std::string_view::npos;
+    return opens_a_block || outlasts_head ? Format::Kineto : Format::Jsonl;
+}
+
+} // namespace
+
+Format detect_format(Input& input) {
+    if (input.window().starts_with(kAtbMagic.substr(0, 4))) {
+        return Format::Atb;
+    }
+    refuse_other_kinds(input.window());
+    if (input.window().starts_with(kByteOrderMark)) {
+        input.consume(kByteOrderMark.size());
+    }
+    const bool is_whole_file = !input.extend();
+    const std::string_view head = trim(input.window());
+    if (head.starts_with('{')) {
+        return format_of_object(head, is_whole_file);
+    }
+    // The profiler's older export is a bare array of events.
+    const bool is_event_array = head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos;
+    return is_event_array ? Format::Kineto : Format::Jsonl;
+}
+
+} // namespace allocsim

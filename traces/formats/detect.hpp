@@ -1,0 +1,13 @@
+#pragma once
+
+#include "traces/io/input.hpp"
+
+namespace allocsim {
+
+enum class Format : std::uint8_t { Jsonl, Atb, Kineto };
+
+/// Tells the format from the first bytes, and consumes a byte-order mark.
+/// Throws InputError for a file that is recognisably something else.
+Format detect_format(Input& input);
+
+} // namespace allocsim

@@ -1,0 +1,76 @@
+#include "traces/formats/header_line.hpp"
+
+#include "traces/support/text.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+constexpr std::uint64_t kVersion = 1;
+
+} // namespace
+
+void check_version(std::string_view format, std::uint64_t version, std::uint64_t newest) {
+    if (version == 0) {
+        throw InputError(fmt::format("there is no {} version 0; the first is 1", format));
+    }
+    if (version > newest) {
+        throw InputError(fmt::format("{} version {} is newer than this program, which reads up to version {}; "
+                                     "upgrade allocsim",
+                                     format, version, newest));
+    }
+}
+
+TraceHeader parse_header(const JsonValue& object) {
+    if (const JsonValue& format = object.at("format"); format.content != "allocsim") {
+        format.refuse(R"(is not this format; a header starts {"format":"allocsim","version":1)");
+    }
+    if (const JsonValue* version = object.find("version")) {
+        check_version("trace format", version->as_unsigned(), kVersion);
+    }
+    TraceHeader header;
+    for (const JsonValue& member : object) {
+        const bool is_text = !member.content.empty();
+        if (member.key == "format" || member.key == "version") {
+            continue;
+        }
+        if (member.key == "allocator" && is_text) {
+            header.allocator = member.content;
+        } else if (member.key == "device" && is_text) {
+            header.device = member.content;
+        } else if (member.key == "capacity" && member.type != JsonValue::Type::Null) {
+            header.capacity = Bytes{member.as_unsigned()};
+        } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
+            header.baseline = Bytes{member.as_unsigned()};
+        } else {
+            header.metadata.emplace_back(member.key, member.minified());
+        }
+    }
+    return header;
+}
+
+std::string format_header(const TraceHeader& header) {
+    std::string line = fmt::format(R"({{"format":"allocsim","version":{})", kVersion);
+    const auto add = [&](std::string_view key, std::string_view json) {
+        line += fmt::format(",{}:{}", json_string(key), json);
+    };
+    if (!header.allocator.empty()) {
+        add("allocator", json_string(header.allocator));
+    }
+    if (!header.device.empty()) {
+        add("device", json_string(header.device));
+    }
+    if (header.capacity) {
+        add("capacity", std::to_string(raw(*header.capacity)));
+    }
+    if (header.baseline > 0_B) {
+        add("baseline_bytes", std::to_string(raw(header.baseline)));
+    }
+    for (const auto& [key, json] : header.metadata) {
+        add(key, json);
+    }
+    return line + '}';
+}
+
+} // namespace allocsim

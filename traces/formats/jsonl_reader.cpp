@@ -1,0 +1,279 @@
+#include "traces/formats/header_line.hpp"
+#include "traces/formats/json_document.hpp"
+#include "traces/formats/json_scanner.hpp"
+#include "traces/formats/jsonl.hpp"
+#include "traces/support/parameters.hpp"
+#include "traces/trace_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace allocsim {
+namespace {
+
+enum class Key : std::uint8_t {
+    Op,
+    Id,
+    Time,
+    Size,
+    Queue,
+    After,
+    Value,
+    On,
+    Align,
+    Tag,
+    Name,
+    Pool,
+    Stack,
+    Addr,
+    Failed,
+    Call
+};
+constexpr auto kKeyNames =
+    std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
+                                     "pool", "stack", "addr", "failed", "call"});
+
+/// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is an inlined
+/// comparison with a constant.
+template <const auto& Names>
+std::size_t position_in(std::string_view name) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        std::size_t position = Names.size();
+        static_cast<void>(((name == Names[Index] && (position = Index, true)) || ...));
+        return position;
+    }(std::make_index_sequence<Names.size()>{});
+}
+
+/// The known keys of one line, found in one pass. A null counts as absent.
+class Fields {
+public:
+    explicit Fields(const JsonValue& object) : object_(object) {
+        for (const JsonValue& member : object) {
+            const std::size_t key = position_in<kKeyNames>(member.key);
+            if (key == kKeyNames.size() || member.type == JsonValue::Type::Null) {
+                continue;
+            }
+            if (std::exchange(values_[key], &member) != nullptr) {
+                throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
+            }
+        }
+    }
+
+    [[nodiscard]] const JsonValue* find(Key key) const { return values_[raw(key)]; }
+    [[nodiscard]] const JsonValue& at(Key key) const {
+        return find(key) != nullptr ? *find(key) : object_.at(kKeyNames[raw(key)]);
+    }
+
+private:
+    const JsonValue& object_;
+    std::array<const JsonValue*, kKeyNames.size()> values_{};
+};
+
+class JsonlReader {
+public:
+    LoadedTrace read(Input& input) && {
+        for (bool more = true; more; more = input.extend()) {
+            for (std::size_t end = 0; (end = input.window().find('\n')) != std::string_view::npos;) {
+                read_line(input.window().substr(0, end), true);
+                input.consume(end + 1);
+            }
+        }
+        read_line(input.window(), false);
+        if (builder_.empty() && !warnings_.empty()) {
+            throw InputError(fmt::format("line {}: malformed JSON: the only event is cut off", line_));
+        }
+        return {.trace = std::move(builder_).finish(), .format = kJsonlName, .warnings = std::move(warnings_)};
+    }
+
+private:
+    void read_line(std::string_view text, bool is_terminated) {
+        ++line_;
+        text = trim(text);
+        if (text.empty()) {
+            return;
+        }
+        try {
+            read_object(document_.parse_padded(text));
+        } catch (const JsonSyntaxError& error) {
+            if (is_terminated || !text.starts_with('{') || json_value_length(text)) {
+                throw InputError(fmt::format("line {}: malformed JSON {}: {}; write one JSON object a line", line_,
+                                             in_quotes(text), error.what()));
+            }
+            warnings_.push_back(fmt::format("line {}, the last, is cut off and was dropped", line_));
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("line {}", line_), error);
+        }
+    }
+
+    void read_object(const JsonValue& object) {
+        const Fields fields(object);
+        const bool is_first = std::exchange(is_first_, false);
+        if (fields.find(Key::Op) == nullptr && object.find("format") != nullptr) {
+            if (!is_first) {
+                throw InputError("a header is allowed on the first line only; remove this one");
+            }
+            builder_.header() = parse_header(object);
+            return;
+        }
+        if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
+            builder_.advance_to(Nanos{time->magnitude()});
+        }
+        read_event(op_of(fields.at(Key::Op).as_string()), fields);
+    }
+
+    static Op op_of(std::string_view name) {
+        const std::size_t op = position_in<kOpNames>(name);
+        return static_cast<Op>(op < kOpNames.size() ? op : choose("op", name, kOpNames));
+    }
+
+    void read_event(Op op, const Fields& fields) {
+        switch (op) {
+        case Op::Alloc:
+            read_alloc(fields);
+            break;
+        case Op::Free:
+            read_free(fields);
+            break;
+        case Op::Signal: {
+            const FrontierEntry reached = entry_of(fields.at(Key::Queue), fields.at(Key::Value));
+            builder_.signal(reached.queue, reached.value);
+            break;
+        }
+        case Op::Wait: {
+            const QueueId queue = queue_of(fields.at(Key::Queue));
+            builder_.wait(queue, entry_of(fields.at(Key::On), fields.at(Key::Value)));
+            break;
+        }
+        case Op::Trim:
+            builder_.trim();
+            break;
+        case Op::Mark:
+            builder_.mark(fields.at(Key::Name).as_string());
+            break;
+        case Op::Driver: {
+            const auto call =
+                static_cast<DriverCall>(choose("call", fields.at(Key::Call).as_string(), kDriverCallNames));
+            const Address address = fields.at(Key::Addr).as_address();
+            const Bytes size{fields.at(Key::Size).as_unsigned()};
+            builder_.driver_call(call, address, size, queue_or_default(fields));
+            break;
+        }
+        }
+    }
+
+    void read_alloc(const Fields& fields) {
+        const JsonValue& id = fields.at(Key::Id);
+        NewBlock block{.name = name_of(id),
+                       .size = Bytes{fields.at(Key::Size).as_unsigned()},
+                       .queue = queue_or_default(fields),
+                       .detail = detail_of(fields)};
+        if (const JsonValue* address = fields.find(Key::Addr)) {
+            block.address = address->as_address();
+        }
+        if (const JsonValue* failed = fields.find(Key::Failed); failed != nullptr && failed->as_boolean()) {
+            block.failed = true;
+            builder_.alloc(block);
+            return;
+        }
+        const auto [slot, is_new] = live_[raw(block.name.kind)].emplace(block.name.value);
+        if (!is_new) {
+            throw InputError(
+                fmt::format("alloc of id {}, which is already live; free it first or use another id", shown(id)));
+        }
+        *slot = builder_.alloc(block);
+    }
+
+    AllocDetail detail_of(const Fields& fields) {
+        AllocDetail detail;
+        if (const JsonValue* align = fields.find(Key::Align)) {
+            detail.align = Bytes{align->as_unsigned()};
+            if (detail.align == 0_B) {
+                align->refuse("is not an alignment; write 1 or more");
+            }
+        }
+        if (const JsonValue* tag = fields.find(Key::Tag)) {
+            detail.tag = builder_.text(tag->as_string());
+        }
+        if (const JsonValue* pool = fields.find(Key::Pool)) {
+            detail.pool = builder_.text(pool->minified());
+        }
+        if (const JsonValue* stack = fields.find(Key::Stack)) {
+            detail.stack = builder_.text(stack->minified());
+        }
+        return detail;
+    }
+
+    void read_free(const Fields& fields) {
+        const JsonValue& id = fields.at(Key::Id);
+        const BlockName name = name_of(id);
+        IntMap<Slot>& live = live_[raw(name.kind)];
+        const Slot* slot = live.find(name.value);
+        if (slot == nullptr) {
+            throw InputError(fmt::format(
+                "free of id {}, which is not live: it is a double free, or was never allocated; remove this line",
+                shown(id)));
+        }
+        const JsonValue* named_queue = fields.find(Key::Queue);
+        const QueueId queue = named_queue != nullptr ? queue_of(*named_queue) : builder_.queue_of(*slot);
+        const JsonValue* after = fields.find(Key::After);
+        builder_.free(*slot, queue, after != nullptr ? frontier_of(*after) : Frontier{});
+        live.erase(name.value);
+    }
+
+    Frontier frontier_of(const JsonValue& after) {
+        constexpr std::string_view kProblem = "is not a list of [queue, value] pairs; write it like [[0,7],[1,3]]";
+        if (after.type != JsonValue::Type::Array) {
+            after.refuse(kProblem);
+        }
+        frontier_.clear();
+        for (const JsonValue& pair : after) {
+            if (pair.type != JsonValue::Type::Array || pair.extent != 3) {
+                after.refuse(kProblem);
+            }
+            const JsonValue* queue = &*pair.begin();
+            frontier_.push_back(entry_of(queue[0], queue[1]));
+        }
+        return frontier_;
+    }
+
+    FrontierEntry entry_of(const JsonValue& queue, const JsonValue& value) {
+        return {queue_of(queue), QueueValue{value.as_unsigned()}};
+    }
+
+    QueueId queue_of(const JsonValue& label) { return builder_.queue(label.as_unsigned()); }
+
+    QueueId queue_or_default(const Fields& fields) {
+        const JsonValue* label = fields.find(Key::Queue);
+        return label != nullptr ? queue_of(*label) : builder_.queue(0);
+    }
+
+    BlockName name_of(const JsonValue& id) {
+        if (id.type == JsonValue::Type::String) {
+            return {BlockName::Kind::Text, raw(builder_.text(id.content))};
+        }
+        if (id.type != JsonValue::Type::Number) {
+            id.refuse("is not an id; write an integer or a string");
+        }
+        return {id.is_negative() ? BlockName::Kind::Negative : BlockName::Kind::Unsigned, id.magnitude()};
+    }
+
+    static std::string shown(const JsonValue& id) {
+        return id.type == JsonValue::Type::String ? in_quotes(id.content) : std::string(id.source);
+    }
+
+    TraceBuilder builder_;
+    JsonDocument document_;
+    /// The live blocks, by the kind of their name.
+    std::array<IntMap<Slot>, 3> live_;
+    std::vector<FrontierEntry> frontier_;
+    std::vector<std::string> warnings_;
+    std::uint64_t line_ = 0;
+    bool is_first_ = true;
+};
+
+} // namespace
+
+LoadedTrace read_jsonl(Input& input) { return JsonlReader{}.read(input); }
+
+} // namespace allocsim

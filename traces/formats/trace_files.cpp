@@ -1,0 +1,75 @@
+#include "traces/formats/trace_files.hpp"
+
+#include "traces/formats/atb.hpp"
+#include "traces/formats/detect.hpp"
+#include "traces/formats/devices.hpp"
+#include "traces/formats/jsonl.hpp"
+#include "traces/formats/kineto.hpp"
+#include "traces/support/text.hpp"
+
+namespace allocsim {
+namespace {
+
+LoadedTrace read_any_format(Input& input, std::string_view device) {
+    try {
+        switch (detect_format(input)) {
+        case Format::Atb:
+            return read_atb(input);
+        case Format::Kineto:
+            return read_kineto(input, device);
+        case Format::Jsonl:
+            break;
+        }
+        return read_jsonl(input);
+    } catch (const SourceError&) {
+        throw;
+    } catch (const InputError&) {
+        input.check_archive();
+        throw;
+    }
+}
+
+} // namespace
+
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
+
+LoadedTrace load_trace(const std::string& path, std::string_view device, const Progress& progress) {
+    try {
+        Input input(open_source(path, progress));
+        LoadedTrace loaded = read_any_format(input, device);
+        if (loaded.trace.events.empty()) {
+            throw InputError("the trace is empty: it has no events; check the step that recorded it");
+        }
+        if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, device)) {
+            loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(device) + " is ignored");
+        }
+        return loaded;
+    } catch (const InputError& error) {
+        throw InputError(input_name(path), error);
+    }
+}
+
+std::string_view format_for_name(const std::string& path) {
+    const std::string name = without_compression_suffix(path);
+    if (name.ends_with(".atb")) {
+        return kAtbName;
+    }
+    if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name == "-" || name.starts_with("/dev/")) {
+        return kJsonlName;
+    }
+    throw InputError(printable(path) +
+                     ": the name does not tell the format; end it in .jsonl or .atb, then .gz or .zst to compress");
+}
+
+void save_trace(const Trace& trace, const std::string& path, const Progress& progress) {
+    const std::string_view format = format_for_name(path);
+    const std::unique_ptr<Output> output = open_output(path);
+    if (format == kAtbName) {
+        write_atb(trace, *output);
+    } else {
+        write_jsonl(trace, *output, progress);
+    }
+    output->commit();
+}
+
+} // namespace allocsim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "traces/formats/loaded_trace.hpp"
+#include "traces/support/progress.hpp"
+
+namespace allocsim {
+
+/// Reads a trace of any format from a file, or from standard input for `-`. `device` picks one of several,
+/// and is empty for the default. Throws InputError, naming the file.
+LoadedTrace load_trace(const std::string& path, std::string_view device = {}, const Progress& progress = {});
+
+/// Writes a trace in the format and compression that the name asks for; `-` is JSON Lines on standard output.
+void save_trace(const Trace& trace, const std::string& path, const Progress& progress = {});
+
+/// The format that `save_trace` writes under this name. Throws InputError if the name does not tell.
+std::string_view format_for_name(const std::string& path);
+
+/// A path as messages and reports show it.
+std::string input_name(const std::string& path);
+
+} // namespace allocsim

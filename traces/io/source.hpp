@@ -1,0 +1,30 @@
+#pragma once
+
+#include "traces/support/errors.hpp"
+#include "traces/support/progress.hpp"
+
+#include <memory>
+#include <span>
+#include <string>
+
+namespace allocsim {
+
+/// The bytes themselves could not be had: a failed read, or a damaged archive.
+class SourceError : public InputError {
+public:
+    using InputError::InputError;
+};
+
+class Source {
+public:
+    virtual ~Source() = default;
+
+    /// Fills `buffer`, except at the end, and returns the number of bytes. Throws SourceError.
+    virtual std::size_t read(std::span<char> buffer) = 0;
+    [[nodiscard]] virtual bool is_compressed() const { return false; }
+};
+
+/// The content of a file, or of standard input for `-`. Gzip and zstd are recognised and undone.
+std::unique_ptr<Source> open_source(const std::string& path, Progress progress);
+
+} // namespace allocsim

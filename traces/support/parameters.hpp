@@ -1,0 +1,72 @@
+#pragma once
+
+#include "traces/support/text.hpp"
+#include "traces/units.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace allocsim {
+
+/// One parameter of a strategy or a workload. Parsing, checks and help all come from this declaration.
+struct Parameter {
+    enum class Kind : std::uint8_t { Size, Count, Flag, Choice };
+
+    std::string_view name;
+    Kind kind = Kind::Size;
+    std::string_view default_value;
+    std::string_view help;
+    std::vector<std::string_view> choices{};
+    std::uint64_t min = 0;
+    std::uint64_t max = kMaxUint64;
+    bool power_of_two = false;
+    /// Whether a search for better settings may vary it.
+    bool tunable = false;
+    /// Whether a fuzzer may vary it: every value must be sound.
+    bool fuzzable = false;
+};
+
+/// The values that it takes, in a few words.
+std::string describe_values(const Parameter& parameter);
+
+/// A checked value for every parameter of one strategy or workload.
+class Settings {
+public:
+    /// Reads `NAME[:key=value,...]`; `declared` must outlive the settings. Throws InputError.
+    Settings(std::string_view spec, const std::vector<Parameter>& declared);
+
+    [[nodiscard]] Bytes size(std::string_view name) const { return Bytes{count(name)}; }
+    [[nodiscard]] std::uint64_t count(std::string_view name) const { return values_.at(index_of(name)); }
+    [[nodiscard]] bool flag(std::string_view name) const { return count(name) != 0; }
+    [[nodiscard]] std::string_view choice(std::string_view name) const;
+
+    /// A spec that gives the same settings, with every parameter spelled out.
+    [[nodiscard]] std::string spelled_out() const;
+
+private:
+    [[nodiscard]] std::size_t index_of(std::string_view name) const;
+
+    std::string name_;
+    const std::vector<Parameter>* declared_;
+    std::vector<std::uint64_t> values_;
+};
+
+/// The `NAME` of `NAME[:key=value,...]`.
+inline std::string_view spec_name(std::string_view spec) { return trim(spec.substr(0, spec.find(':'))); }
+
+/// The position of `name` among `valid`. Throws InputError with the nearest valid name.
+std::size_t choose(std::string_view what, std::string_view name, std::span<const std::string_view> valid);
+
+/// The position of the item whose `name` member is `name`. Throws like `choose`.
+template <class Items>
+std::size_t choose_named(std::string_view what, std::string_view name, const Items& items) {
+    std::vector<std::string_view> names;
+    names.reserve(items.size());
+    for (const auto& item : items) {
+        names.push_back(item.name);
+    }
+    return choose(what, name, names);
+}
+
+} // namespace allocsim

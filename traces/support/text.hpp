@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace allocsim {
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+
+/// Decimal digits and nothing else; empty if that is not so, or the number exceeds 64 bits.
+std::optional<std::uint64_t> parse_digits(std::string_view text);
+
+/// A decimal such as `1.5` times `scale`, exactly and rounded down; empty if malformed or too large.
+std::optional<std::uint64_t> parse_scaled(std::string_view decimal, std::uint64_t scale);
+
+/// Users' text made safe for a terminal: control characters and invalid UTF-8 become escapes.
+std::string printable(std::string_view text);
+
+/// Users' text for a message: printable, in quotes, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// The text as a JSON string, quotes included.
+std::string json_string(std::string_view text);
+
+/// A message for a name that is not one of `valid`, with the nearest one that is.
+std::string unknown_name(std::string_view what, std::string_view name, std::span<const std::string_view> valid);
+
+} // namespace allocsim

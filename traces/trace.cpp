@@ -1,0 +1,18 @@
+#include "traces/trace.hpp"
+
+namespace allocsim {
+
+std::string Trace::name_text(BlockId block) const {
+    const BlockName id = name(block);
+    if (id.kind == BlockName::Kind::Text) {
+        return texts[id.value];
+    }
+    std::string number = id.kind == BlockName::Kind::Negative ? "-" : "";
+    return number.append(std::to_string(id.value));
+}
+
+std::size_t Trace::number_in_file(std::size_t event) const {
+    return event - static_cast<std::size_t>(std::ranges::upper_bound(added_events, event) - added_events.begin());
+}
+
+} // namespace allocsim
