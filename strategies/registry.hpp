@@ -1,0 +1,40 @@
+#pragma once
+
+#include "strategies/strategy_info.hpp"
+
+namespace allocsim {
+
+// Each is defined in the strategy's own file.
+StrategyInfo tlsf_info();
+StrategyInfo bump_info();
+StrategyInfo lds_info();
+StrategyInfo size_cache_info();
+StrategyInfo pow2_bins_info();
+StrategyInfo best_fit_info();
+StrategyInfo direct_info();
+
+const std::vector<StrategyInfo>& built_in_strategies();
+
+/// A strategy with its settings: what `-s` names. One choice can make any number of independent instances.
+class StrategyChoice {
+public:
+    /// Reads `NAME[:key=value,...]` for a built-in strategy. Throws InputError.
+    explicit StrategyChoice(std::string_view spec);
+    /// `info` must outlive the choice.
+    StrategyChoice(const StrategyInfo& info, std::string_view spec);
+
+    [[nodiscard]] const StrategyInfo& info() const { return *info_; }
+    [[nodiscard]] const std::string& as_written() const { return as_written_; }
+    [[nodiscard]] std::string spelled_out() const { return settings_.spelled_out(); }
+
+    [[nodiscard]] std::unique_ptr<Strategy> create(Device& device, Queues& queues) const {
+        return info_->create({settings_, device, queues});
+    }
+
+private:
+    const StrategyInfo* info_;
+    std::string as_written_;
+    Settings settings_;
+};
+
+} // namespace allocsim

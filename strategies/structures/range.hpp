@@ -1,0 +1,23 @@
+#pragma once
+
+#include "traces/units.hpp"
+
+namespace allocsim {
+
+/// The bytes `[start, end)` of a segment.
+struct Range {
+    Offset start{};
+    Offset end{};
+
+    static constexpr Range at(Offset start, Bytes length) { return {start, start + length}; }
+    [[nodiscard]] constexpr Bytes length() const { return end - start; }
+    [[nodiscard]] constexpr bool empty() const { return start >= end; }
+    bool operator==(const Range&) const = default;
+};
+
+/// A sort key that orders by `major`, then by `minor`.
+constexpr Uint128 two_part_key(std::uint64_t major, std::uint64_t minor) { return (Uint128{major} << 64U) | minor; }
+constexpr std::uint64_t major_part(Uint128 key) { return static_cast<std::uint64_t>(key >> 64U); }
+constexpr std::uint64_t minor_part(Uint128 key) { return static_cast<std::uint64_t>(key); }
+
+} // namespace allocsim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "strategies/strategy_info.hpp"
+#include "strategies/structures/pool.hpp"
+#include "strategies/structures/range.hpp"
+
+namespace allocsim {
+
+/// Makes a fixed-range strategy of a heap that grants exact sizes. The heap is built from its size, and has
+/// `optional<Range> allocate(size, align)` and `free(Range)`. `Accepts` says which requests it can express.
+template <class Heap, bool (*Accepts)(const Request&)>
+class RangeStrategy final : public Strategy {
+public:
+    explicit RangeStrategy(const StrategyContext& context)
+        : segment_(reserve_whole_device(context.device)), heap_(segment_.size) {}
+
+    [[nodiscard]] StrategyTraits traits() const override { return {.is_fixed_range = true}; }
+
+    Placement allocate(const Request& request) override {
+        if (!Accepts(request)) {
+            return Placement::refused(Status::Rejected);
+        }
+        const std::optional<Range> block = heap_.allocate(request.size, request.align);
+        if (!block) {
+            return Placement::refused(Status::OutOfMemory);
+        }
+        return {block->start, block->length(), {segment_.id, blocks_.add(*block)}};
+    }
+
+    void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override {
+        heap_.free(blocks_.remove(handle.token));
+    }
+
+private:
+    Segment segment_;
+    Heap heap_;
+    Pool<Range> blocks_;
+};
+
+} // namespace allocsim
