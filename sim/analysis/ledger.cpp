@@ -1,0 +1,104 @@
+#include "sim/analysis/ledger.hpp"
+
+namespace allocsim {
+
+Ledger::Ledger(const Trace& trace, const RunStart& start)
+    : start_(start), timelines_(trace.queue_labels.size()), busy_frees_(timelines_), blocks_(trace.slot_count) {}
+
+bool Ledger::holds(const Extent& extent) const {
+    Extent rest = extent;
+    if (rest.range.empty()) {
+        // An empty block may lie at the very end of its segment, so go by the byte before it.
+        rest = Extent::at(extent.segment, Offset{std::max<std::uint64_t>(raw(extent.range.start), 1) - 1}, 1_B);
+    }
+    held_.visit(rest, [&](const auto& held) {
+        const bool continues = held.extent.range.start <= rest.range.start;
+        if (continues) {
+            rest.range.start = Offset{raw(held.extent.range.end) - raw(held.value.page_slack)};
+        }
+        return continues && !rest.range.empty();
+    });
+    return rest.range.empty();
+}
+
+std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) const {
+    std::optional<BlockId> culprit;
+    busy_.visit(extent, [&](const auto& busy) {
+        if (!timelines_.is_safe(busy.value.after, queue)) {
+            culprit = busy.value.block;
+        }
+        return !culprit;
+    });
+    return culprit;
+}
+
+void Ledger::set_frontier(const GrantedBlock& block, Frontier after) {
+    clear_busy(block.extent);
+    if (busy_frees_.hold(block, after)) {
+        busy_.insert(block.extent, {epoch_, after, block.id});
+    }
+}
+
+void Ledger::clear_busy(const Extent& extent, std::optional<BlockId> only_of) {
+    busy_.carve(extent, [&](const auto& piece) {
+        const bool goes = !only_of || piece.value.block == *only_of;
+        if (goes && piece.value.born < epoch_) {
+            gone_.busy.push_back(piece.extent);
+        }
+        return goes;
+    });
+}
+
+void Ledger::signal(FrontierEntry reached) {
+    if (timelines_.signal(reached.queue, reached.value)) {
+        busy_frees_.advance(reached.queue, [this](const GrantedBlock& block) { clear_busy(block.extent, block.id); });
+    }
+}
+
+void Ledger::add_memory(const DeviceCall& call) {
+    const Bytes slack = call.kind == CallKind::Reserve ? padding_for(call.size, start_.page_size) : 0_B;
+    const Extent extent = Extent::at(call.segment.id, call.offset, call.size + slack);
+    if (held_.try_insert(extent, {epoch_, slack})) {
+        reserved_ += extent.range.length();
+    }
+}
+
+void Ledger::remove_memory(const Extent& extent) {
+    held_.carve(extent, [this](const auto& piece) {
+        reserved_ -= piece.extent.range.length();
+        if (piece.value.born < epoch_) {
+            gone_.scope.push_back(piece.extent);
+        }
+        return true;
+    });
+    clear_busy(extent);
+}
+
+HeapPicture Ledger::remembered_footprint() const {
+    HeapPicture picture = picture_before(epoch_, gone_);
+    if (start_.is_fixed_range) {
+        picture.scope = ever_granted_.extents();
+    }
+    return picture;
+}
+
+HeapPicture Ledger::picture_before(Epoch epoch, HeapPicture gone) const {
+    HeapPicture picture = std::move(gone);
+    for (const LiveBlock& live : blocks_) {
+        if (live.born < epoch) {
+            picture.live.push_back(live.block);
+        }
+    }
+    const auto collect = [epoch](const auto& map, std::vector<Extent>& extents) {
+        map.visit_all([&](const auto& entry) {
+            if (entry.value.born < epoch) {
+                extents.push_back(entry.extent);
+            }
+        });
+    };
+    collect(held_, picture.scope);
+    collect(busy_, picture.busy);
+    return picture;
+}
+
+} // namespace allocsim

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "sim/analysis/breakdown.hpp"
+#include "sim/analysis/granted_bytes.hpp"
+#include "sim/engine/frontier_watch.hpp"
+#include "sim/engine/run.hpp"
+#include "traces/trace.hpp"
+
+namespace allocsim {
+
+/// The state of the heap, rebuilt from the trace and the run alone.
+///
+/// It can remember one moment at no cost: each thing is stamped with the epoch in which it appeared, and is
+/// copied aside when it goes only if it is older than that moment. So a peak needs no second pass.
+class Ledger {
+public:
+    Ledger(const Trace& trace, const RunStart& start);
+    Ledger(const Ledger&) = delete;
+    Ledger& operator=(const Ledger&) = delete;
+    ~Ledger() = default;
+
+    [[nodiscard]] Bytes requested() const { return Bytes{saturate(requested_)}; }
+    [[nodiscard]] Bytes allocated() const { return Bytes{saturate(allocated_)}; }
+    [[nodiscard]] Bytes reserved() const { return reserved_; }
+    [[nodiscard]] Bytes footprint() const { return start_.is_fixed_range ? ever_granted_.total() : reserved_; }
+
+    /// Null if the slot's request failed.
+    [[nodiscard]] const GrantedBlock* block_in(Slot slot) const {
+        const LiveBlock& live = blocks_[raw(slot)];
+        return live.born == kNotLive ? nullptr : &live.block;
+    }
+
+    /// Whether all of the extent is in memory that the strategy reserved or mapped.
+    [[nodiscard]] bool holds(const Extent& extent) const;
+
+    /// The lowest block whose free makes some of these bytes unsafe for the queue.
+    [[nodiscard]] std::optional<BlockId> unsafe_for(const Extent& extent, QueueId queue) const {
+        return busy_.empty() ? std::nullopt : find_unsafe(extent, queue);
+    }
+
+    void grant(Slot slot, const GrantedBlock& block) {
+        blocks_[raw(slot)] = {block, epoch_};
+        requested_ += raw(block.requested);
+        allocated_ += raw(block.extent.range.length());
+        if (start_.is_fixed_range) {
+            ever_granted_.add(block.extent);
+        }
+    }
+
+    void free(Slot slot, Frontier after) {
+        LiveBlock& live = blocks_[raw(slot)];
+        requested_ -= raw(live.block.requested);
+        allocated_ -= raw(live.block.extent.range.length());
+        if (std::exchange(live.born, kNotLive) < epoch_) {
+            gone_.live.push_back(live.block);
+        }
+        if (!after.empty() || !busy_.empty()) {
+            set_frontier(live.block, after);
+        }
+    }
+
+    void signal(FrontierEntry reached);
+    void wait(QueueId queue, FrontierEntry awaited) { timelines_.wait(queue, awaited); }
+    void add_memory(const DeviceCall& call);
+    void remove_memory(const Extent& extent);
+
+    /// Replaces the remembered moment with this one.
+    void remember() {
+        ++epoch_;
+        gone_.scope.clear();
+        gone_.live.clear();
+        gone_.busy.clear();
+    }
+
+    /// The footprint at the remembered moment, since which a fixed range's footprint must not have grown.
+    [[nodiscard]] HeapPicture remembered_footprint() const;
+    /// All that is held now.
+    [[nodiscard]] HeapPicture all_held() const { return picture_before(kNotLive, {}); }
+
+private:
+    using Epoch = std::uint64_t;
+    static constexpr Epoch kNotLive = kMaxUint64;
+
+    struct LiveBlock {
+        GrantedBlock block;
+        Epoch born = kNotLive;
+    };
+    struct Held {
+        Epoch born = 0;
+        /// How much the extent exceeds what was asked for, by rounding to pages.
+        Bytes page_slack;
+    };
+    struct Busy {
+        Epoch born = 0;
+        Frontier after;
+        BlockId block{};
+    };
+
+    void set_frontier(const GrantedBlock& block, Frontier after);
+    void clear_busy(const Extent& extent, std::optional<BlockId> only_of = std::nullopt);
+    [[nodiscard]] std::optional<BlockId> find_unsafe(const Extent& extent, QueueId queue) const;
+    [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
+
+    RunStart start_;
+    Timelines timelines_;
+    FrontierWatch<GrantedBlock> busy_frees_;
+    std::vector<LiveBlock> blocks_;
+    RangeMap<Held> held_;
+    RangeMap<Busy> busy_;
+    GrantedBytes ever_granted_;
+    // Wide, because a faulty strategy can grant the same bytes any number of times.
+    Uint128 requested_ = 0;
+    Uint128 allocated_ = 0;
+    Bytes reserved_;
+    Epoch epoch_ = 0;
+    /// What the remembered moment had and is no more.
+    HeapPicture gone_;
+};
+
+} // namespace allocsim

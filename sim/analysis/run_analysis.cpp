@@ -1,0 +1,163 @@
+#include "sim/analysis/run_analysis.hpp"
+
+#include <bit>
+
+namespace allocsim {
+namespace {
+
+OomCause cause_of(Status status, Bytes size, const Breakdown& held, Bytes capacity) {
+    if (status == Status::OverLimit) {
+        return OomCause::Limit;
+    }
+    Bytes needed = size;
+    for (const auto& [part, cause] :
+         {std::pair{held.requested, OomCause::Capacity}, std::pair{held.rounding, OomCause::Rounding},
+          std::pair{held.pending, OomCause::Pending}}) {
+        needed = saturating_add(needed, part);
+        if (needed > capacity) {
+            return cause;
+        }
+    }
+    return OomCause::Fragmentation;
+}
+
+} // namespace
+
+void RunAnalysis::start(const RunStart& start) {
+    capacity_ = start.capacity;
+    ledger_ = std::make_unique<Ledger>(trace_, start);
+    if (verify_ == Verify::Yes) {
+        verifier_ = std::make_unique<Verifier>(trace_, *ledger_);
+    }
+}
+
+Flow RunAnalysis::take(const RunChunk& chunk) {
+    auto placement = chunk.placements.begin();
+    auto note = chunk.notes.begin();
+    const auto take_notes_until = [&](Moment moment) {
+        for (; note != chunk.notes.end() && note->moment <= moment; ++note) {
+            on_note(*note);
+        }
+    };
+    for (std::size_t index = chunk.first_event; index < chunk.end_event; ++index) {
+        take_notes_until(before(index));
+        const Event& event = trace_.events[index];
+        if (event.op == Op::Alloc) {
+            on_alloc(index, *placement++);
+        } else if (event.op == Op::Free) {
+            on_free(event.slot(), trace_.frontier(event));
+        } else if (event.op == Op::Signal) {
+            ledger_->signal({event.queue, event.value()});
+        } else if (event.op == Op::Wait) {
+            ledger_->wait(event.queue, event.awaited());
+        }
+    }
+    take_notes_until(before(chunk.end_event));
+    return Flow::Continue;
+}
+
+inline void RunAnalysis::on_alloc(std::size_t event, const Placement& placement) {
+    const Event& request = trace_.events[event];
+    const BlockId block{allocs_++};
+    add_to_digest(placement);
+    if (placement.status != Status::Ok) [[unlikely]] {
+        on_refusal(event, block, placement.status);
+        return;
+    }
+    ledger_->grant(request.slot(),
+                   {Extent::at(placement.handle.segment, placement.offset, placement.length), request.size(), block});
+    if (verifier_) {
+        verifier_->check_grant(event, placement);
+    }
+    metrics_.peak_requested = std::max(metrics_.peak_requested, ledger_->requested());
+    metrics_.peak_allocated = std::max(metrics_.peak_allocated, ledger_->allocated());
+    consider_peak(event);
+    if (request.failed()) [[unlikely]] {
+        on_free(request.slot(), {});
+    }
+}
+
+void RunAnalysis::on_refusal(std::size_t event, BlockId block, Status status) {
+    const Bytes size = trace_.events[event].size();
+    if (status == Status::Rejected) {
+        ++metrics_.rejected;
+        metrics_.rejected_empty += size == 0_B ? 1U : 0U;
+    } else if (metrics_.oom++ == 0) {
+        const Breakdown held = break_down(ledger_->all_held());
+        metrics_.first_oom = {trace_.number_in_file(event), block, size, held, cause_of(status, size, held, capacity_)};
+    }
+}
+
+inline void RunAnalysis::on_free(Slot slot, Frontier after) {
+    if (ledger_->block_in(slot) == nullptr) [[unlikely]] {
+        return;
+    }
+    if (verifier_) {
+        verifier_->note_free(slot);
+    }
+    ledger_->free(slot, after);
+}
+
+void RunAnalysis::on_note(const Note& note) {
+    if (const auto* call = std::get_if<DeviceCall>(&note.what)) {
+        on_call(event_at(note.moment), *call);
+    } else if (const auto* stall = std::get_if<Stall>(&note.what)) {
+        ++metrics_.stalls;
+        metrics_.stall_time += stall->duration;
+        ledger_->signal(stall->reached);
+    } else if (const auto* wait = std::get_if<ImposedWait>(&note.what)) {
+        ++metrics_.queue_waits;
+        ledger_->wait(wait->queue, wait->awaited);
+    }
+}
+
+void RunAnalysis::on_call(std::size_t event, const DeviceCall& call) {
+    ++metrics_.call_counts[raw(call.kind)];
+    metrics_.driver_time = saturating_add(metrics_.driver_time, call.duration);
+    if (call.kind == CallKind::Reserve || call.kind == CallKind::Map) {
+        ledger_->add_memory(call);
+        metrics_.peak_reserved = std::max(metrics_.peak_reserved, ledger_->reserved());
+        consider_peak(event);
+    } else if (call.kind != CallKind::ReserveAddresses) {
+        const Extent gone =
+            Extent::at(call.segment.id, call.offset, call.kind == CallKind::Unmap ? call.size : Bytes{kMaxUint64});
+        ledger_->remove_memory(gone);
+        if (verifier_) {
+            verifier_->check_release(event, gone);
+        }
+    }
+}
+
+inline void RunAnalysis::consider_peak(std::size_t event) {
+    const Uint128 now = two_part_key(raw(ledger_->footprint()), raw(ledger_->requested()));
+    const Uint128 peak = two_part_key(raw(metrics_.peak_footprint), raw(requested_at_peak_));
+    // Within one event the later state wins a tie, so that an empty block counts in the segment made for it.
+    if (now > peak || (now == peak && event == metrics_.peak_event)) {
+        metrics_.peak_footprint = ledger_->footprint();
+        requested_at_peak_ = ledger_->requested();
+        metrics_.peak_event = event;
+        ledger_->remember();
+    }
+}
+
+/// Stored results hold this value, so it must never change. It covers exactly what `--placements` writes.
+inline void RunAnalysis::add_to_digest(const Placement& placement) {
+    const Status status = placement.status == Status::OverLimit ? Status::OutOfMemory : placement.status;
+    for (const std::uint64_t word : {(std::uint64_t{raw(status)} << 32U) | raw(placement.handle.segment),
+                                     raw(placement.offset), raw(placement.length)}) {
+        metrics_.digest = std::rotl((metrics_.digest ^ ~word) * 0x9e3779b97f4a7c15, 29);
+    }
+}
+
+Metrics RunAnalysis::metrics() const {
+    Metrics metrics = metrics_;
+    metrics.peak_event = trace_.number_in_file(metrics_.peak_event);
+    metrics.at_peak = break_down(ledger_->remembered_footprint());
+    return metrics;
+}
+
+std::optional<Verdict> RunAnalysis::verdict() const {
+    return verifier_ ? std::optional{verifier_->verdict()} : std::nullopt;
+}
+
+} // namespace allocsim

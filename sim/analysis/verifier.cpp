@@ -1,0 +1,101 @@
+#include "sim/analysis/verifier.hpp"
+
+namespace allocsim {
+namespace {
+
+constexpr unsigned kSlotBits = 32;
+
+Slot slot_of_intruder(Uint128 key) { return Slot{static_cast<std::uint32_t>(key)}; }
+
+} // namespace
+
+Verifier::Verifier(const Trace& trace, const Ledger& ledger)
+    : trace_(trace), ledger_(ledger), standings_(trace.slot_count) {}
+
+void Verifier::check_grant(std::size_t event, const Placement& placement) {
+    const Event& request = trace_.events[event];
+    const GrantedBlock& block = block_in(request.slot());
+    standings_[raw(request.slot())] = {};
+    check_overlap(event, request.slot());
+    if (const std::optional<BlockId> freed = ledger_.unsafe_for(block.extent, request.queue)) {
+        report({ViolationKind::Hazard, event, block.id, freed});
+    }
+    if (!is_multiple(placement.offset, trace_.detail(request).align)) {
+        report({ViolationKind::Misaligned, event, block.id});
+    }
+    if (placement.length < request.size()) {
+        report({ViolationKind::TooShort, event, block.id});
+    }
+    if (!ledger_.holds(block.extent)) {
+        report_out_of_bounds(event, request.slot());
+    }
+}
+
+void Verifier::check_overlap(std::size_t event, Slot slot) {
+    const GrantedBlock& block = block_in(slot);
+    if (block.extent.range.empty()) {
+        return;
+    }
+    const GrantedBlock* lowest = intruders_.empty() ? nullptr : lowest_intruder_in(block.extent);
+    if (lowest == nullptr && disjoint_.try_insert(block.extent, slot)) [[likely]] {
+        return;
+    }
+    disjoint_.visit(block.extent, [&](const auto& live) {
+        if (lowest == nullptr || live.extent.range.start <= lowest->extent.range.start) {
+            lowest = &block_in(live.value);
+        }
+        return false;
+    });
+    if (lowest != nullptr) {
+        report({ViolationKind::Overlap, event, block.id, lowest->id});
+    }
+    intruders_.insert(intruder_key(slot), block.extent.end_key());
+    standings_[raw(slot)].overlaps = true;
+}
+
+void Verifier::note_free(Slot slot) {
+    const Extent& extent = block_in(slot).extent;
+    if (standings_[raw(slot)].overlaps) {
+        intruders_.erase(intruders_.find(intruder_key(slot)));
+    } else if (!extent.range.empty()) {
+        disjoint_.erase(extent);
+    }
+}
+
+void Verifier::check_release(std::size_t event, const Extent& extent) {
+    disjoint_.visit(extent, [&](const auto& live) {
+        report_out_of_bounds(event, live.value);
+        return true;
+    });
+    for (auto at = intruders_.first_at_least(extent.start_key() + 1); at && (at.key() >> kSlotBits) < extent.end_key();
+         at = at.next()) {
+        if (at.value() > extent.start_key()) {
+            report_out_of_bounds(event, slot_of_intruder(at.key()));
+        }
+    }
+}
+
+Uint128 Verifier::intruder_key(Slot slot) const { return (block_in(slot).extent.start_key() << kSlotBits) | raw(slot); }
+
+const GrantedBlock* Verifier::lowest_intruder_in(const Extent& extent) const {
+    const auto first = intruders_.first_at_least(extent.start_key() + 1);
+    if (!first || (first.key() >> kSlotBits) >= extent.end_key()) {
+        return nullptr;
+    }
+    return &block_in(slot_of_intruder(first.key()));
+}
+
+void Verifier::report_out_of_bounds(std::size_t event, Slot slot) {
+    if (!std::exchange(standings_[raw(slot)].is_out_of_bounds, true)) {
+        report({ViolationKind::OutOfBounds, event, block_in(slot).id});
+    }
+}
+
+void Verifier::report(Violation violation) {
+    if (verdict_.count++ < Verdict::kMostListed) {
+        violation.event = trace_.number_in_file(violation.event);
+        verdict_.listed.push_back(violation);
+    }
+}
+
+} // namespace allocsim

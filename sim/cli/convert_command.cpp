@@ -1,0 +1,37 @@
+#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/trace_output.hpp"
+
+namespace allocsim {
+namespace {
+
+class ConvertCommand final : public Command {
+public:
+    Usage usage() override {
+        std::vector<Option> options = input_.options("IN");
+        options.push_back(
+            {"OUT", "", "Ends in .jsonl or .atb, then .gz or .zst to compress; - is standard output", &output_});
+        options.push_back({"--json", "", "Describe the written trace as JSON", &json_});
+        return {"convert", "Write a trace in a native format", options, R"(Examples:
+  allocsim convert profile.json.gz profile.atb --device cuda:1
+  allocsim convert run.atb run.jsonl.zst
+  allocsim convert run.atb - | head)"};
+    }
+
+    ExitStatus run() override {
+        check_trace_output(output_, json_);
+        input_.refuse_as_output(output_);
+        write_trace_output(input_.load(), output_, json_);
+        return ExitStatus::Success;
+    }
+
+private:
+    TraceArgument input_;
+    std::string output_;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_convert_command() { return std::make_unique<ConvertCommand>(); }
+
+} // namespace allocsim

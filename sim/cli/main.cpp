@@ -1,0 +1,30 @@
+#include "sim/cli/command_line.hpp"
+#include "sim/cli/console.hpp"
+#include "traces/units.hpp"
+
+#include <array>
+
+namespace allocsim {
+namespace {
+
+ExitStatus run(std::span<char*> arguments) noexcept {
+    try {
+        const std::array commands{make_compare_command(), make_replay_command(), make_info_command(),
+                                  make_convert_command(), make_gen_command(),    make_strategies_command()};
+        Command* command = parse_command_line(arguments, commands);
+        return command != nullptr ? command->run() : ExitStatus::Success;
+    } catch (const InputError& error) {
+        print_error(error.what());
+        return ExitStatus::BadInput;
+    } catch (const std::bad_alloc&) {
+        print_error("this machine is out of memory; try a shorter trace or fewer --jobs");
+    } catch (const std::exception& error) {
+        print_error(error.what());
+    }
+    return ExitStatus::MachineFault;
+}
+
+} // namespace
+} // namespace allocsim
+
+int main(int argc, char** argv) { return raw(allocsim::run({argv, static_cast<std::size_t>(argc)})); }

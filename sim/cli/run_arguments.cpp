@@ -1,0 +1,101 @@
+#include "sim/cli/run_arguments.hpp"
+
+#include "sim/cli/console.hpp"
+#include "traces/retire_lag.hpp"
+#include "traces/support/quantities.hpp"
+
+#include <thread>
+
+namespace allocsim {
+namespace {
+
+template <class Enum>
+Enum choice_option(std::string_view name, const OptionText& text, std::initializer_list<std::string_view> values) {
+    const auto position = [&](std::string_view value) { return choose("value", value, values); };
+    return static_cast<Enum>(parse_option(name, text, position).value_or(0));
+}
+
+Bytes parse_device_size(std::string_view text) {
+    const Bytes size = parse_size(text);
+    if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
+        throw InputError(format_size(size) + " is out of range; give from 1 byte to 8 EiB");
+    }
+    return size;
+}
+
+std::size_t parse_jobs(std::string_view text) {
+    const std::uint64_t jobs = parse_count(text);
+    if (jobs == 0) {
+        throw InputError("0 threads can do no work; give 1 or more");
+    }
+    return jobs;
+}
+
+Bytes capacity_for(const TraceHeader& header, std::optional<Bytes> given) {
+    if (!given) {
+        return std::min(header.capacity.value_or(ModelDeviceOptions::kDefaultCapacity),
+                        ModelDeviceOptions::kMaxCapacity);
+    }
+    if (*given < header.baseline) {
+        throw InputError("--capacity: " + format_size(*given) + " is less than the " + format_size(header.baseline) +
+                         " that was live before the recording began; give the size of the whole device");
+    }
+    return *given - header.baseline;
+}
+
+} // namespace
+
+void Experiment::warn(std::string message) {
+    print_warning(message);
+    subject.loaded.warnings.push_back(std::move(message));
+}
+
+std::vector<Option> RunArguments::options(const std::vector<Option>& own) {
+    std::vector<Option> all = trace_.options();
+    all.insert(all.begin() + 1, own.begin(), own.end());
+    all.insert(all.end(),
+               {{"--capacity", "SIZE", "Device memory, such as 24GiB (default: the trace's, else 16TiB)", &capacity_},
+                {"--page-size", "SIZE", "A segment counts rounded up to this (default: 1)", &page_size_},
+                {"--address-order", "ORDER", "falling (default) or rising segment addresses", &address_order_},
+                {"--costs", "FILE", "Costs of driver calls, as JSON", &costs_},
+                {"--reuse", "WHEN", "safe (default), or immediate: hold no free back, to see what breaks", &reuse_},
+                {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
+                {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
+                {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
+                {"--backend", "NAME", "Where to run: model (default)", &backend_},
+                {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
+                json_option(json_)});
+    return all;
+}
+
+ReplayOptions RunArguments::replay_options() const {
+    choice_option<std::size_t>("--backend", backend_, {"model"});
+    return {.device = {.page_size = parse_option("--page-size", page_size_, parse_device_size).value_or(1_B),
+                       .address_order =
+                           choice_option<AddressOrder>("--address-order", address_order_, {"falling", "rising"})},
+            .engine = {.reuse = choice_option<Reuse>("--reuse", reuse_, {"safe", "immediate"}),
+                       .stalls = !no_stall_,
+                       .costs = parse_option("--costs", costs_, load_costs).value_or(Costs{})},
+            .verifies = !no_verify_};
+}
+
+Experiment RunArguments::prepare() const {
+    const ReplayOptions options = replay_options();
+    const std::optional<Bytes> capacity = parse_option("--capacity", capacity_, parse_device_size);
+    const std::optional<Nanos> lag = parse_option("--retire-lag", retire_lag_, parse_duration);
+    const std::size_t jobs =
+        parse_option("--jobs", jobs_, parse_jobs).value_or(std::max(std::thread::hardware_concurrency(), 1U));
+
+    Experiment experiment{Subject(trace_.load()), options, jobs};
+    Trace& trace = experiment.subject.loaded.trace;
+    experiment.options.device.capacity = capacity_for(trace.header, capacity);
+    if (lag) {
+        if (trace.times.empty() && *lag > Nanos{}) {
+            experiment.warn("the trace has no times, so under --retire-lag only a stall ever completes a free");
+        }
+        trace = with_retire_lag(std::move(trace), *lag);
+    }
+    return experiment;
+}
+
+} // namespace allocsim

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "sim/cli/trace_argument.hpp"
+#include "sim/report/report.hpp"
+#include "traces/support/progress.hpp"
+
+#include <atomic>
+
+namespace allocsim {
+
+/// A trace, and the conditions to run it under.
+struct Experiment {
+    Subject subject;
+    ReplayOptions options;
+    std::size_t jobs = 1;
+
+    [[nodiscard]] const Trace& trace() const { return subject.loaded.trace; }
+    /// Prints the warning, and adds it to the reports.
+    void warn(std::string message);
+};
+
+/// The arguments of every command that replays a trace.
+class RunArguments {
+public:
+    /// With the command's own options after the trace.
+    std::vector<Option> options(const std::vector<Option>& own);
+
+    [[nodiscard]] const TraceArgument& trace() const { return trace_; }
+    [[nodiscard]] bool wants_json() const { return json_; }
+
+    /// Checks the options, and only then reads the trace.
+    [[nodiscard]] Experiment prepare() const;
+
+private:
+    [[nodiscard]] ReplayOptions replay_options() const;
+
+    TraceArgument trace_;
+    OptionText capacity_;
+    OptionText page_size_;
+    OptionText address_order_;
+    OptionText costs_;
+    OptionText reuse_;
+    OptionText retire_lag_;
+    OptionText backend_;
+    OptionText jobs_;
+    bool no_stall_ = false;
+    bool no_verify_ = false;
+    bool json_ = false;
+};
+
+/// Reports the progress of any number of runs, on any threads, as one.
+class RunProgress final : public RunObserver {
+public:
+    RunProgress(Progress progress, std::uint64_t total_events) : progress_(std::move(progress)), total_(total_events) {}
+
+    Flow take(const RunChunk& chunk) override {
+        if (progress_) {
+            progress_(done_ += chunk.end_event - chunk.first_event, total_);
+        }
+        return Flow::Continue;
+    }
+
+private:
+    Progress progress_;
+    std::uint64_t total_;
+    std::atomic<std::uint64_t> done_ = 0;
+};
+
+} // namespace allocsim

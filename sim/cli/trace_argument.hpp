@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/cli/command.hpp"
+#include "traces/formats/loaded_trace.hpp"
+
+namespace allocsim {
+
+/// The trace that a command reads, and the option that picks its device.
+class TraceArgument {
+public:
+    std::vector<Option> options(const std::string& name = "TRACE");
+
+    /// Shows progress, and prints the warnings.
+    [[nodiscard]] LoadedTrace load() const;
+    /// For messages and reports.
+    [[nodiscard]] std::string name() const;
+    /// Throws InputError if writing `output` would replace the trace.
+    void refuse_as_output(const std::string& output) const;
+
+private:
+    std::string path_;
+    OptionText device_;
+};
+
+Option json_option(bool& flag);
+
+} // namespace allocsim

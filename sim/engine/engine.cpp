@@ -1,0 +1,170 @@
+#include "sim/engine/engine.hpp"
+
+#include "sim/engine/frontier_watch.hpp"
+#include "sim/engine/logged_device.hpp"
+#include "sim/engine/stall_planner.hpp"
+
+namespace allocsim {
+namespace {
+
+/// Small enough that a chunk is still in cache when the observers read it.
+constexpr std::size_t kChunkEvents = 1024;
+
+class Engine final : Queues, DeviceCallSink {
+public:
+    Engine(const Trace& trace, const StrategyChoice& choice, Device& device, const EngineOptions& options)
+        : trace_(trace), options_(options), timelines_(trace.queue_labels.size()), held_frees_(timelines_),
+          stalls_(trace, timelines_), device_(device, options.costs, *this), handles_(trace.slot_count),
+          placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
+          traits_(strategy_->traits()) {}
+
+    void run(std::span<RunObserver* const> observers) {
+        for (RunObserver* observer : observers) {
+            observer->start({device_.capacity(), device_.page_size(), traits_.is_fixed_range});
+        }
+        bool is_stopped = false;
+        for (std::size_t first = 0; first < trace_.events.size() && !is_stopped; first += kChunkEvents) {
+            const RunChunk chunk = play(first, std::min(first + kChunkEvents, trace_.events.size()));
+            for (RunObserver* observer : observers) {
+                is_stopped = observer->take(chunk) == Flow::Stop || is_stopped;
+            }
+            notes_.clear();
+        }
+    }
+
+private:
+    struct HeldFree {
+        Handle handle;
+        const Event* event = nullptr;
+    };
+
+    RunChunk play(std::size_t first, std::size_t end) {
+        Placement* placement = placements_.data();
+        for (std::size_t index = first; index < end; ++index) {
+            const Event& event = trace_.events[index];
+            if (event.op == Op::Alloc) {
+                allocate(index, event, *placement++);
+                continue;
+            }
+            now_ = after(index);
+            if (event.op == Op::Free) [[likely]] {
+                free(event);
+            } else {
+                play_other(event);
+            }
+        }
+        return {first, end, {placements_.data(), placement}, notes_};
+    }
+
+    void allocate(std::size_t index, const Event& event, Placement& placement) {
+        now_ = before(index);
+        const AllocDetail& detail = trace_.detail(event);
+        const Request request{event.size(), detail.align, event.queue, detail.pool};
+        // In place: a copy would read the result in wider pieces than it was written in, which stalls the CPU.
+        new (&placement) Placement(strategy_->allocate(request));
+        if (placement.status != Status::Ok || event.failed()) [[unlikely]] {
+            finish_unusual_request(index, request, placement);
+        }
+        handles_[raw(event.slot())] = placement.handle;
+    }
+
+    void finish_unusual_request(std::size_t index, const Request& request, Placement& placement) {
+        while (placement.status == Status::OutOfMemory && options_.stalls) {
+            const std::optional<Stall> stall = stalls_.next(trace_.time(index));
+            if (!stall) {
+                break;
+            }
+            notes_.push_back({now_, *stall});
+            signal(stall->reached);
+            placement = strategy_->allocate(request);
+        }
+        if (placement.status != Status::Ok) {
+            placement = Placement::refused(placement.status);
+        } else if (trace_.events[index].failed()) {
+            now_ = after(index);
+            strategy_->free(placement.handle, request.queue, {});
+        }
+    }
+
+    void free(const Event& event) {
+        const Handle handle = handles_[raw(event.slot())];
+        if (handle.segment == SegmentId::None) [[unlikely]] {
+            return;
+        }
+        const Frontier frontier = trace_.frontier(event);
+        if (frontier.empty() || !hold_back(handle, event)) {
+            strategy_->free(handle, event.queue, frontier);
+        }
+    }
+
+    bool hold_back(Handle handle, const Event& event) {
+        const Frontier frontier = trace_.frontier(event);
+        if (options_.stalls) {
+            stalls_.note_free(handle.segment, frontier);
+        }
+        if (options_.reuse == Reuse::Immediate || traits_.understands == Understands::Frontiers) {
+            return false;
+        }
+        std::optional<QueueId> in_order;
+        if (traits_.understands == Understands::StreamOrder) {
+            in_order = strategy_->receiving_queue(handle, event.queue);
+        }
+        return held_frees_.hold({handle, &event}, frontier, in_order);
+    }
+
+    void play_other(const Event& event) {
+        if (event.op == Op::Signal) {
+            signal({event.queue, event.value()});
+        } else if (event.op == Op::Wait) {
+            timelines_.wait(event.queue, event.awaited());
+        } else if (event.op == Op::Trim) {
+            strategy_->trim();
+        }
+    }
+
+    void signal(FrontierEntry reached) {
+        if (timelines_.signal(reached.queue, reached.value)) {
+            held_frees_.advance(reached.queue, [this](HeldFree held) {
+                strategy_->free(held.handle, held.event->queue, trace_.frontier(*held.event));
+            });
+        }
+    }
+
+    [[nodiscard]] const Timelines& timelines() const override { return timelines_; }
+
+    void impose_wait(QueueId queue, FrontierEntry awaited) override {
+        timelines_.wait(queue, awaited);
+        notes_.push_back({now_, ImposedWait{queue, awaited}});
+    }
+
+    void note_call(const DeviceCall& call) override {
+        if (call.kind == CallKind::Release || call.kind == CallKind::ReleaseAddresses) {
+            stalls_.note_release(call.segment.id);
+        }
+        notes_.push_back({now_, call});
+    }
+
+    const Trace& trace_;
+    const EngineOptions& options_;
+    Timelines timelines_;
+    FrontierWatch<HeldFree> held_frees_;
+    StallPlanner stalls_;
+    LoggedDevice device_;
+    /// By slot. A request that failed has no segment.
+    std::vector<Handle> handles_;
+    std::vector<Placement> placements_;
+    std::vector<Note> notes_;
+    Moment now_ = before(0);
+    // After all that it may call while it is being made.
+    std::unique_ptr<Strategy> strategy_;
+    StrategyTraits traits_;
+};
+
+} // namespace
+
+void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
+                std::span<RunObserver* const> observers) {
+    Engine(trace, strategy, device, options).run(observers);
+}
+
+} // namespace allocsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/engine/run.hpp"
+#include "strategies/registry.hpp"
+#include "traces/trace.hpp"
+
+namespace allocsim {
+
+enum class Reuse : std::uint8_t {
+    /// A free is held back until the strategy understands all that is left of its frontier.
+    Safe,
+    /// Nothing is held back.
+    Immediate,
+};
+
+struct EngineOptions {
+    Reuse reuse = Reuse::Safe;
+    /// Whether a request that lacks memory waits for busy bytes.
+    bool stalls = true;
+    Costs costs{};
+};
+
+/// Replays the trace against a new instance of the strategy, until the trace ends or an observer stops it.
+void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
+                std::span<RunObserver* const> observers);
+
+} // namespace allocsim

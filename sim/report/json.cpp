@@ -1,0 +1,182 @@
+#include "sim/report/json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace allocsim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json id_json(const Trace& trace, BlockId block) {
+    const std::string name = trace.name_text(block);
+    return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
+}
+
+Json trace_json(const Subject& subject) {
+    Json json;
+    json["format"] = subject.loaded.format;
+    json["device"] = text_or_null(subject.loaded.trace.header.device);
+    json["events"] = subject.summary.events;
+    json["allocs"] = subject.summary.count(Op::Alloc);
+    json["frees"] = subject.summary.count(Op::Free);
+    json["queues"] = subject.summary.queues;
+    json["baseline_bytes"] = raw(subject.loaded.trace.header.baseline);
+    json["warnings"] = subject.loaded.warnings;
+    return json;
+}
+
+void add_breakdown(Json& json, const Breakdown& breakdown) {
+    json["requested"] = raw(breakdown.requested);
+    json["rounding"] = raw(breakdown.rounding);
+    json["pending"] = raw(breakdown.pending);
+    json["stranded"] = raw(breakdown.stranded);
+    json["idle"] = raw(breakdown.idle);
+    json["largest_free"] = raw(breakdown.largest_free);
+}
+
+Json first_oom_json(const Trace& trace, const FirstOom& oom) {
+    Json json;
+    json["event"] = oom.event;
+    json["id"] = id_json(trace, oom.block);
+    json["size"] = raw(oom.size);
+    add_breakdown(json, oom.held);
+    json["cause"] = kOomCauseNames.at(raw(oom.cause));
+    return json;
+}
+
+Json driver_json(const Metrics& metrics) {
+    Json json;
+    json["reserves"] = metrics.calls(CallKind::Reserve);
+    json["releases"] = metrics.calls(CallKind::Release);
+    json["maps"] = metrics.calls(CallKind::Map);
+    json["unmaps"] = metrics.calls(CallKind::Unmap);
+    json["time_ns"] = raw(metrics.driver_time);
+    return json;
+}
+
+Json violations_json(const Trace& trace, const Verdict& verdict) {
+    Json list = Json::array();
+    for (const Violation& violation : verdict.listed) {
+        Json& json = list.emplace_back();
+        json["kind"] = kViolationNames.at(raw(violation.kind));
+        json["event"] = violation.event;
+        json["id"] = id_json(trace, violation.block);
+        json["other_id"] = violation.other ? id_json(trace, *violation.other) : Json();
+    }
+    return list;
+}
+
+Json report_json(const Subject& subject, const Report& report) {
+    const Trace& trace = subject.loaded.trace;
+    const Metrics& metrics = report.metrics;
+    Json json;
+    json["schema"] = kSchema;
+    json["strategy"] = report.strategy.spelled_out();
+    json["backend"] = "model";
+    json["trace"] = trace_json(subject);
+    json["capacity"] = raw(report.capacity);
+    json["lower_bound"] = raw(subject.summary.peak_requested);
+    json["peak_requested"] = raw(metrics.peak_requested);
+    json["peak_allocated"] = raw(metrics.peak_allocated);
+    json["peak_reserved"] = raw(metrics.peak_reserved);
+    json["peak_footprint"] = raw(metrics.peak_footprint);
+    json["efficiency"] = metrics.efficiency();
+    json["at_peak"]["event"] = metrics.peak_event;
+    add_breakdown(json["at_peak"], metrics.at_peak);
+    json["fragmentation"]["internal"] = metrics.internal_fragmentation();
+    json["fragmentation"]["external"] = metrics.external_fragmentation();
+    json["oom"] = metrics.oom;
+    json["rejected"] = metrics.rejected;
+    json["rejected_empty"] = metrics.rejected_empty;
+    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom) : Json();
+    json["driver"] = driver_json(metrics);
+    json["stalls"] = metrics.stalls;
+    json["stall_ns"] = raw(metrics.stall_time);
+    json["queue_waits"] = metrics.queue_waits;
+    json["clock_ns"] =
+        raw(saturating_add(saturating_add(subject.summary.duration, metrics.stall_time), metrics.driver_time));
+    json["verified"] = report.verdict.has_value();
+    json["violations"] = violations_json(trace, report.verdict.value_or(Verdict{}));
+    json["violation_count"] = report.violation_count();
+    json["fidelity"] = nullptr;
+    json["digest"] = fmt::format("{:016x}", metrics.digest);
+    return json;
+}
+
+Json parameter_json(const Parameter& parameter) {
+    constexpr std::array<std::string_view, 4> kKindNames{"size", "count", "flag", "choice"};
+    Json json;
+    json["name"] = parameter.name;
+    json["kind"] = kKindNames.at(raw(parameter.kind));
+    json["default"] = parameter.default_value;
+    json["values"] = describe_values(parameter);
+    json["help"] = parameter.help;
+    return json;
+}
+
+} // namespace
+
+std::string replay_json(const Subject& subject, const Report& report) { return dump(report_json(subject, report)); }
+
+std::string compare_json(const Subject& subject, std::span<const Report> ranked) {
+    Json json;
+    json["schema"] = kSchema;
+    json["lower_bound"] = raw(subject.summary.peak_requested);
+    json["ranked"] =
+        std::ranges::count_if(ranked, [](const Report& report) { return report.strategy.info().is_ranked; });
+    json["results"] = Json::array();
+    for (const Report& report : ranked) {
+        json["results"].push_back(report_json(subject, report));
+    }
+    return dump(json);
+}
+
+std::string info_json(const Subject& subject) {
+    const TraceSummary& summary = subject.summary;
+    const TraceHeader& header = subject.loaded.trace.header;
+    Json json;
+    json["schema"] = kSchema;
+    json["trace"] = trace_json(subject);
+    json["devices"] = subject.loaded.devices;
+    json["allocator"] = text_or_null(header.allocator);
+    json["capacity"] = header.capacity ? Json(raw(*header.capacity)) : Json();
+    for (std::size_t op = 0; op < kOpNames.size(); ++op) {
+        json["ops"][std::string(kOpNames[op])] = summary.op_counts[op];
+    }
+    json["failed_allocs"] = summary.failed_allocs;
+    json["frees_with_frontier"] = summary.frees_with_frontier;
+    json["peak_requested"] = raw(summary.peak_requested);
+    json["peak_event"] = summary.peak_event;
+    json["peak_live_blocks"] = summary.peak_live_blocks;
+    json["largest_request"] = raw(summary.largest_request);
+    json["live_blocks_at_end"] = summary.live_blocks_at_end;
+    json["live_bytes_at_end"] = raw(summary.live_bytes_at_end);
+    json["duration_ns"] = raw(summary.duration);
+    return dump(json);
+}
+
+std::string strategies_json(std::span<const StrategyInfo> strategies) {
+    Json json;
+    json["schema"] = kSchema;
+    for (const StrategyInfo& info : strategies) {
+        Json& entry = json["strategies"].emplace_back();
+        entry["name"] = info.name;
+        entry["models"] = text_or_null(info.models);
+        entry["summary"] = info.summary;
+        entry["ranked"] = info.is_ranked;
+        entry["parameters"] = Json::array();
+        for (const Parameter& parameter : info.parameters) {
+            entry["parameters"].push_back(parameter_json(parameter));
+        }
+    }
+    return dump(json);
+}
+
+} // namespace allocsim

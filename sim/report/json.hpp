@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/report/report.hpp"
+
+namespace allocsim {
+
+// Each gives one JSON object and a newline. The keys are public: add to them, never rename them.
+
+std::string replay_json(const Subject& subject, const Report& report);
+std::string compare_json(const Subject& subject, std::span<const Report> ranked);
+std::string info_json(const Subject& subject);
+std::string strategies_json(std::span<const StrategyInfo> strategies);
+
+} // namespace allocsim

@@ -1,0 +1,53 @@
+#include "sim/report/phrases.hpp"
+
+#include "traces/support/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+
+std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
+
+std::string headline(std::string_view name, const Subject& subject, Bytes capacity) {
+    const TraceHeader& header = subject.loaded.trace.header;
+    std::string text = fmt::format("{}{}: {}, {}, capacity {}\n", name,
+                                   header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
+                                   count_of(subject.summary.events, "event"), count_of(subject.summary.queues, "queue"),
+                                   format_size(capacity));
+    if (header.baseline > 0_B) {
+        text += fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
+                            format_size(header.baseline));
+    }
+    return text;
+}
+
+std::string shown_id(const Trace& trace, BlockId block) {
+    const std::string name = trace.name_text(block);
+    return trace.name(block).kind == BlockName::Kind::Text ? in_quotes(name) : name;
+}
+
+std::string explain_oom(const FirstOom& oom, Bytes capacity) {
+    const Breakdown& held = oom.held;
+    switch (oom.cause) {
+    case OomCause::Limit:
+        return "The strategy's own ceiling refused it, below the capacity. Raise that ceiling.";
+    case OomCause::Capacity:
+        return fmt::format("With the live requests it exceeds the capacity by {}, so no allocator could serve it.",
+                           format_size(saturating_add(held.requested, oom.size) - capacity));
+    case OomCause::Rounding:
+        return fmt::format("It would fit but for {} of rounding in the live blocks. A finer granule would help.",
+                           format_size(held.rounding));
+    case OomCause::Pending:
+        return fmt::format("It would fit but for {} that is freed and still in use on a queue. Synchronising "
+                           "earlier would help.",
+                           format_size(held.pending));
+    case OomCause::Fragmentation:
+        break;
+    }
+    return fmt::format("{} is free, but the strategy cannot use it: its largest free range is {}, and the device "
+                       "has {} more to give. Another strategy or setting may fit.",
+                       format_size(capacity - held.requested - held.rounding - held.pending),
+                       format_size(held.largest_free), format_size(saturating_sub(capacity, held.total)));
+}
+
+} // namespace allocsim

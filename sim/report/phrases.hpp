@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sim/report/report.hpp"
+
+namespace allocsim {
+
+// Wording that several text reports share.
+
+/// One of the five parts of a breakdown.
+struct BreakdownPart {
+    std::string_view name;
+    Bytes Breakdown::* bytes;
+    std::string_view meaning;
+};
+
+inline constexpr auto kBreakdownParts = std::to_array<BreakdownPart>({
+    {"requested", &Breakdown::requested, "what the live blocks asked for"},
+    {"rounding", &Breakdown::rounding, "granted beyond the requests"},
+    {"pending", &Breakdown::pending, "freed, but still in use on a queue"},
+    {"stranded", &Breakdown::stranded, "free, in a segment that a live or busy block pins"},
+    {"idle", &Breakdown::idle, "free, in segments that nothing uses"},
+});
+
+std::string percent(double share);
+/// The trace, its size and the capacity, in a line or two.
+std::string headline(std::string_view name, const Subject& subject, Bytes capacity);
+std::string shown_id(const Trace& trace, BlockId block);
+/// Why the request failed, and what would help.
+std::string explain_oom(const FirstOom& oom, Bytes capacity);
+
+} // namespace allocsim

@@ -1,0 +1,44 @@
+#include "sim/report/placements_csv.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would run it as a formula.
+std::string csv_text(std::string text) {
+    if (text.find_first_of("=+-@\t\r") == 0) {
+        text.insert(text.begin(), '\'');
+    }
+    if (text.find_first_of(",\"\r\n") == std::string::npos) {
+        return text;
+    }
+    std::string field = "\"";
+    for (const char c : text) {
+        field.append(c == '"' ? 2 : 1, c);
+    }
+    return field + '"';
+}
+
+} // namespace
+
+void PlacementsCsv::start(const RunStart& /*start*/) { output_.write("id,status,segment,offset,length\n"); }
+
+Flow PlacementsCsv::take(const RunChunk& chunk) {
+    std::string rows;
+    for (const Placement& placement : chunk.placements) {
+        const BlockId block{allocs_++};
+        const bool is_text = trace_.name(block).kind == BlockName::Kind::Text;
+        rows += is_text ? csv_text(trace_.name_text(block)) : trace_.name_text(block);
+        if (placement.status == Status::Ok) {
+            rows += fmt::format(",ok,{},{},{}\n", raw(placement.handle.segment), raw(placement.offset),
+                                raw(placement.length));
+        } else {
+            rows += placement.status == Status::Rejected ? ",rejected,,,\n" : ",oom,,,\n";
+        }
+    }
+    output_.write(rows);
+    return Flow::Continue;
+}
+
+} // namespace allocsim

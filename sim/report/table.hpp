@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace allocsim {
+
+enum class Tone : std::uint8_t { Plain, Strong, Faint, Good, Bad };
+
+/// Colours text, if the output is a terminal that wants it.
+struct Paint {
+    bool is_enabled = false;
+
+    [[nodiscard]] std::string operator()(Tone tone, const std::string& text) const;
+};
+
+/// Columns of text, each as wide as its widest cell.
+class Table {
+public:
+    /// One character for each column: `<` aligns it left, `>` right.
+    explicit Table(std::string alignments, std::size_t indent = 0)
+        : alignments_(std::move(alignments)), indent_(indent) {}
+
+    /// A row may have fewer cells than there are columns.
+    void add(std::vector<std::string> cells, Tone tone = Tone::Plain) { rows_.push_back({std::move(cells), tone}); }
+
+    [[nodiscard]] std::string render(Paint paint) const;
+
+private:
+    struct Row {
+        std::vector<std::string> cells;
+        Tone tone;
+    };
+
+    std::string alignments_;
+    std::size_t indent_;
+    std::vector<Row> rows_;
+};
+
+/// Breaks prose into lines that fit a narrow terminal, and ends it with a newline.
+std::string paragraph(std::string text);
+
+} // namespace allocsim
