@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# Installs what is missing and builds. Sourced by the scripts; it prints only to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+readonly root
+
+# Each need is "Debian package:evidence". The evidence is a command, or a header if it has a dot.
+# shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
+{
+    program_needs=(g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:CLI/CLI.hpp libfmt-dev:fmt/format.h
+        nlohmann-json3-dev:nlohmann/json.hpp libsimdjson-dev:simdjson.h libzstd-dev:zstd.h zlib1g-dev:zlib.h)
+    test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
+        librapidcheck-dev:rapidcheck.h libbenchmark-dev:benchmark/benchmark.h)
+    lint_needs=("${test_needs[@]}" git:git clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
+        shellcheck:shellcheck)
+}
+
+say() { printf 'allocsim: %s\n' "$*" >&2; }
+
+cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+
+has_header() {
+    local prefixes prefix
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}:/usr:/usr/local:/opt/homebrew"
+    for prefix in "${prefixes[@]}"; do
+        [[ -n $prefix && -e $prefix/include/$1 ]] && return
+    done
+    # Some systems keep headers where only the compiler knows.
+    "${CXX:-c++}" -std=c++20 -x c++ -M - <<<"#include <$1>" &>/dev/null
+}
+
+is_present() {
+    local evidence
+    for evidence in ${1#*:}; do
+        case $evidence in
+        c++) command -v "${CXX:-c++}" >/dev/null && return ;;
+        *.*) has_header "$evidence" && return ;;
+        *) command -v "$evidence" >/dev/null && return ;;
+        esac
+    done
+    return 1
+}
+
+# Exits 3 if something stays missing.
+install_missing() {
+    local need missing=() as_root=()
+    for need in "$@"; do
+        is_present "$need" || missing+=("${need%%:*}")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        say "these are missing, by their Debian names: ${missing[*]}"
+        say "install them with your package manager, then run this again"
+        exit 3
+    fi
+    if (($(id -u) != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "packages are missing and there is no sudo; as root, run: apt-get install ${missing[*]}"
+            exit 3
+        fi
+        as_root=(sudo)
+    fi
+    say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying the package lists at hand"
+    if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null; then
+        say "could not install: ${missing[*]}"
+        exit 3
+    fi
+}
+
+# is_configured PRESET [VARIABLE=VALUE...]
+is_configured() {
+    local folder=$root/build/$1 setting
+    shift
+    [[ -f $folder/build.ninja && $folder/build.ninja -nt $root/CMakePresets.json ]] || return 1
+    for setting in "CMAKE_HOME_DIRECTORY=$root" "$@"; do
+        sed -n "s/^${setting%%=*}:[A-Z]*=//p" "$folder/CMakeCache.txt" | grep -qxF "${setting#*=}" || return 1
+    done
+}
+
+# configure PRESET [VARIABLE=VALUE...]
+configure() {
+    is_configured "$@" && return
+    local preset=$1 log
+    shift
+    # A build folder that was copied or moved with the checkout still points at the old place.
+    is_configured "$preset" || rm -f "$root/build/$preset/CMakeCache.txt"
+    if ! log=$(cmake -S "$root" --preset "$preset" "${@/#/-D}" 2>&1 </dev/null); then
+        rm -f "$root/build/$preset/build.ninja"
+        printf '%s\n' "$log" >&2
+        say "CMake could not configure the build"
+        exit 3
+    fi
+}
+
+# Passes on a build's output. On a terminal its steps share one line; elsewhere only the first is announced.
+show_build() {
+    local line steps=0
+    while IFS= read -r line; do
+        case $line in
+        "ninja: Entering directory"* | "ninja: no work to do." | *"Re-checking globbed directories"*) ;;
+        \[[0-9]*\]*)
+            ((steps++ > 0)) || say "building $1"
+            [[ ! -t 1 ]] || printf '\033[K%.79s\r' "$line"
+            ;;
+        *) printf '%s\n' "$line" ;;
+        esac
+    done
+    [[ ! -t 1 || $steps == 0 ]] || printf '\033[K'
+}
+
+# build PRESET [TARGET]. Silent if all is up to date.
+build() {
+    if ! NINJA_STATUS='[%f/%t] ' ninja -C "$root/build/$1" -j "$(cores)" "${2:-all}" </dev/null |
+        show_build "build/$1" >&2; then
+        say "the build failed"
+        exit 3
+    fi
+}
+
+# Runs a function in a subshell, one at a time: both ends of a pipeline may want to build.
+exclusively() {
+    mkdir -p "$root/build"
+    (
+        if command -v flock >/dev/null; then flock 9; fi
+        "$@"
+    ) 9>"$root/build/.lock"
+}

@@ -1,0 +1,28 @@
+find_package(benchmark REQUIRED)
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# On its own, since Catch2 2 builds its whole implementation here and cannot use the precompiled header.
+add_library(allocsim_test_main OBJECT main.cpp)
+target_link_libraries(allocsim_test_main PUBLIC Catch2::Catch2)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp traces/*.cpp strategies/*.cpp sim/*.cpp)
+add_executable(allocsim_tests ${test_sources})
+target_link_libraries(allocsim_tests PRIVATE allocsim_test_main allocsim_sim rapidcheck nlohmann_json::nlohmann_json)
+target_precompile_headers(allocsim_tests PRIVATE support/catch.hpp <rapidcheck.h> <nlohmann/json.hpp> <fmt/format.h>)
+target_compile_definitions(allocsim_tests PRIVATE
+    ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
+add_dependencies(allocsim_tests allocsim)
+
+# Optimising the tests would take far longer than it saves.
+target_compile_options(allocsim_tests PRIVATE -O0)
+target_compile_options(allocsim_test_main PRIVATE -O0)
+
+include(Catch)
+catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
+
+if(NOT ALLOCSIM_SANITIZE)
+    file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+    add_executable(allocsim_benchmarks ${benchmark_sources})
+    target_link_libraries(allocsim_benchmarks PRIVATE allocsim_sim benchmark::benchmark nlohmann_json::nlohmann_json)
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "traces/trace.hpp"
+
+#include <functional>
+
+namespace allocsim::bench {
+
+/// 2 million events, about 10,000 live blocks, sizes log-uniform from 256 B to 16 MiB, random frees.
+const Trace& churn();
+
+/// A benchmark of the churn workload, with the time that it may take as a share of another's.
+struct Case {
+    std::string name;
+    std::function<void()> run;
+    std::string baseline{};
+    std::optional<double> target{};
+};
+
+std::vector<Case> replay_cases();
+std::vector<Case> reading_cases();
+
+} // namespace allocsim::bench

@@ -1,0 +1,101 @@
+#include "sim/report/table.hpp"
+#include "tests/benchmarks/cases.hpp"
+#include "traces/generators/workloads.hpp"
+
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+
+#include <map>
+
+namespace allocsim::bench {
+namespace {
+
+/// Keeps each case's fastest repetition, since noise only ever adds time, and prints them as ratios.
+class RatioReporter final : public benchmark::BenchmarkReporter {
+public:
+    explicit RatioReporter(const std::vector<Case>& cases) : cases_(cases) {}
+
+    bool ReportContext(const Context& context) override {
+        PrintBasicContext(&GetErrorStream(), context);
+        return true;
+    }
+
+    void ReportRuns(const std::vector<Run>& runs) override {
+        for (const Run& run : runs) {
+            if (run.run_type == Run::RT_Iteration) {
+                const double nanos = run.GetAdjustedRealTime() / static_cast<double>(churn().events.size());
+                double& fastest = fastest_.try_emplace(run.run_name.function_name, nanos).first->second;
+                fastest = std::min(fastest, nanos);
+            }
+        }
+    }
+
+    void Finalize() override {
+        Table table("<>><<");
+        table.add({"case", "ns/event", "ratio", "to", "target"});
+        for (const Case& measured : cases_) {
+            if (fastest_.contains(measured.name)) {
+                table.add(row_of(measured));
+            }
+        }
+        GetOutputStream() << table.render({});
+    }
+
+private:
+    [[nodiscard]] std::vector<std::string> row_of(const Case& measured) const {
+        const double nanos = fastest_.at(measured.name);
+        std::vector<std::string> row{measured.name, fmt::format("{:.1f}", nanos)};
+        if (const auto baseline = fastest_.find(measured.baseline); baseline != fastest_.end()) {
+            const double ratio = nanos / baseline->second;
+            row.insert(row.end(), {fmt::format("{:.3f}", ratio), measured.baseline});
+            if (measured.target) {
+                row.push_back(fmt::format("{}: {}", *measured.target, ratio <= *measured.target ? "met" : "MISSED"));
+            }
+        }
+        return row;
+    }
+
+    const std::vector<Case>& cases_;
+    std::map<std::string, double> fastest_;
+};
+
+int run(std::vector<std::string> arguments) {
+    // First, so that the user's flags override them.
+    arguments.insert(arguments.begin() + 1,
+                     {"--benchmark_repetitions=10", "--benchmark_enable_random_interleaving=true"});
+    std::vector<char*> pointers;
+    pointers.reserve(arguments.size());
+    for (std::string& argument : arguments) {
+        pointers.push_back(argument.data());
+    }
+    int count = static_cast<int>(pointers.size());
+    benchmark::Initialize(&count, pointers.data());
+    if (benchmark::ReportUnrecognizedArguments(count, pointers.data())) {
+        return 2;
+    }
+
+    std::vector<Case> cases = replay_cases();
+    std::ranges::move(reading_cases(), std::back_inserter(cases));
+    for (const Case& measured : cases) {
+        benchmark::RegisterBenchmark(measured.name.c_str(), [&measured](benchmark::State& state) {
+            while (state.KeepRunning()) {
+                measured.run();
+            }
+        })->Iterations(1);
+    }
+    RatioReporter reporter(cases);
+    benchmark::RunSpecifiedBenchmarks(&reporter);
+    benchmark::Shutdown();
+    return 0;
+}
+
+} // namespace
+
+const Trace& churn() {
+    static const Trace trace = generate("churn:live=10000,min-size=256,max-size=16MiB", 1, 2'000'000);
+    return trace;
+}
+
+} // namespace allocsim::bench
+
+int main(int argc, char** argv) { return allocsim::bench::run({argv, argv + argc}); }

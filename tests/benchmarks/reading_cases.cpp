@@ -1,0 +1,51 @@
+#include "tests/benchmarks/cases.hpp"
+#include "tests/support/memory_source.hpp"
+#include "traces/formats/atb.hpp"
+#include "traces/formats/jsonl.hpp"
+
+#include <benchmark/benchmark.h>
+#include <nlohmann/json.hpp>
+
+namespace allocsim::bench {
+namespace {
+
+constexpr const char* kBaseline = "read/nlohmann";
+
+class MemoryOutput final : public Output {
+public:
+    void write(std::string_view more) override { bytes += more; }
+    void commit() override {}
+
+    std::string bytes;
+};
+
+/// Only parses: it builds no trace and pairs no ids, as the real reader must.
+void parse_lines_with_nlohmann(std::string_view text) {
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        nlohmann::json event = nlohmann::json::parse(line);
+        benchmark::DoNotOptimize(event);
+        text.remove_prefix(line.size() + 1);
+    }
+}
+
+void read_whole(std::string_view bytes, LoadedTrace (*reader)(Input&)) {
+    Input input = test::input_from(bytes);
+    if (reader(input).trace.events.size() != churn().events.size()) {
+        throw std::logic_error("the reader lost events");
+    }
+}
+
+} // namespace
+
+std::vector<Case> reading_cases() {
+    const auto jsonl = std::make_shared<MemoryOutput>();
+    const auto atb = std::make_shared<MemoryOutput>();
+    write_jsonl(churn(), *jsonl, {});
+    write_atb(churn(), *atb);
+    return {{kBaseline, [=] { parse_lines_with_nlohmann(jsonl->bytes); }},
+            {"read/jsonl", [=] { read_whole(jsonl->bytes, read_jsonl); }, kBaseline, 1.0 / 8},
+            {"read/atb", [=] { read_whole(atb->bytes, read_atb); }, kBaseline}};
+}
+
+} // namespace allocsim::bench

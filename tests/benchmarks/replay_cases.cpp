@@ -1,0 +1,68 @@
+#include "sim/report/report.hpp"
+#include "tests/benchmarks/cases.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <cstdlib>
+
+namespace allocsim::bench {
+namespace {
+
+constexpr const char* kBaseline = "malloc";
+
+/// The same sequence on the C library's allocator, with sizes divided by 256 so that it fits in host memory.
+void run_malloc() {
+    const Trace& trace = churn();
+    std::vector<void*> blocks(trace.slot_count);
+    for (const Event& event : trace.events) {
+        void*& block = blocks[raw(event.slot())];
+        if (event.op == Op::Alloc) {
+            block = std::malloc(raw(event.size()) / 256);
+            benchmark::DoNotOptimize(block);
+        } else {
+            std::free(std::exchange(block, nullptr));
+        }
+    }
+    for (void* block : blocks) {
+        std::free(block);
+    }
+}
+
+/// Takes the log and does nothing with it.
+class Discard final : public RunObserver {
+public:
+    Flow take(const RunChunk& chunk) override {
+        benchmark::DoNotOptimize(chunk.placements.data());
+        return Flow::Continue;
+    }
+};
+
+void run_engine_alone(const StrategyChoice& strategy) {
+    ModelDevice device({});
+    Discard discard;
+    run_engine(churn(), strategy, device, {}, std::array<RunObserver*, 1>{&discard});
+}
+
+void run_analysed(const StrategyChoice& strategy, bool verifies) {
+    if (replay(churn(), strategy, {.verifies = verifies}).has_finding()) {
+        throw std::logic_error(strategy.as_written() + " fails on the workload, so its time means nothing");
+    }
+}
+
+} // namespace
+
+std::vector<Case> replay_cases() {
+    std::vector<Case> cases{{kBaseline, run_malloc}};
+    for (const StrategyInfo& info : built_in_strategies()) {
+        const StrategyChoice strategy(info.name);
+        const std::string& name = strategy.as_written();
+        const bool is_tlsf = name == "tlsf";
+        cases.push_back({"engine/" + name, [=] { run_engine_alone(strategy); }, kBaseline, is_tlsf ? 0.6 : 3.0});
+        cases.push_back({"measured/" + name, [=] { run_analysed(strategy, false); }, kBaseline});
+        cases.push_back({"verified/" + name, [=] { run_analysed(strategy, true); }, kBaseline,
+                         is_tlsf ? std::optional{2.5} : std::nullopt});
+    }
+    return cases;
+}
+
+} // namespace allocsim::bench
