@@ -7,20 +7,23 @@ namespace {
 
 class BestFitHeap {
 public:
-    explicit BestFitHeap(Bytes size) { holes_.add(Range::at(Offset{}, size)); }
-
-    std::optional<Range> allocate(Bytes size, Bytes align) {
-        const std::optional<Range> hole = holes_.take(size, align);
-        if (!hole) {
-            return std::nullopt;
+    explicit BestFitHeap(Bytes size) : holes_(size) {
+        if (size > 0_B) {
+            holes_.file(HoleSet<BestFit>::kFirst);
         }
-        const Range block = Range::at(hole->start + padding_for(hole->start, align), size);
-        holes_.add({hole->start, block.start});
-        holes_.add({block.end, hole->end});
-        return block;
     }
 
-    void free(Range block) { holes_.add(holes_.absorb_neighbours(block)); }
+    std::optional<HeapBlock> allocate(Bytes size, Bytes align) {
+        const Tile hole = holes_.take(size, align);
+        if (hole == Tile::None) {
+            return std::nullopt;
+        }
+        const Tile block = holes_.skip(hole, padding_for(holes_.offset(hole), align));
+        holes_.trim(block, size);
+        return HeapBlock{holes_.offset(block), raw(block)};
+    }
+
+    void free(std::uint32_t token) { holes_.file(holes_.absorb_neighbours(Tile{token})); }
 
 private:
     HoleSet<BestFit> holes_;

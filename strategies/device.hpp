@@ -9,6 +9,8 @@ enum class SegmentId : std::uint32_t { None = std::numeric_limits<std::uint32_t>
 
 struct Segment {
     SegmentId id = SegmentId::None;
+    /// For the device that made it.
+    std::uint32_t token = 0;
     Address address{};
     Bytes size;
     /// Addresses only: memory comes page by page, through `Device::map`.

@@ -11,11 +11,23 @@ class FaultyHeap {
 public:
     explicit FaultyHeap(Bytes size) : limit_(Offset{} + size) {}
 
-    std::optional<Range> allocate(Bytes size, Bytes align) {
+    std::optional<HeapBlock> allocate(Bytes size, Bytes align) {
+        const std::optional<Range> block = place(size, align);
+        return block ? std::optional{HeapBlock{block->start, live_.add(*block)}} : std::nullopt;
+    }
+
+    void free(std::uint32_t token) { give_back(live_.remove(token)); }
+
+private:
+    struct Hole : Range {
+        bool is_padding = false;
+    };
+
+    std::optional<Range> place(Bytes size, Bytes align) {
         const auto hole = std::ranges::find_if(
             holes_, [&](const Hole& h) { return h.length() >= size && is_multiple(h.start, align); });
         if (hole == holes_.end()) {
-            return allocate_at_top(size, align);
+            return place_at_top(size, align);
         }
         const Range block = Range::at(hole->start, size);
         hole->start = block.end;
@@ -23,13 +35,13 @@ public:
             const bool comes_back = hole->is_padding;
             holes_.erase(hole);
             if (comes_back) {
-                free(block);
+                give_back(block);
             }
         }
         return block;
     }
 
-    void free(Range block) {
+    void give_back(Range block) {
         insert(block);
         if (!holes_.empty() && holes_.back().end == top_) {
             const Hole last = holes_.back();
@@ -41,19 +53,15 @@ public:
         }
     }
 
-private:
-    struct Hole : Range {
-        bool is_padding = false;
-    };
-
-    std::optional<Range> allocate_at_top(Bytes size, Bytes align) {
-        const std::optional<Range> block = block_at_top(top_, limit_, size, align);
-        if (block) {
-            if (block->start > top_) {
-                holes_.push_back({{top_, block->start}, true});
-            }
-            top_ = block->end;
+    std::optional<Range> place_at_top(Bytes size, Bytes align) {
+        if (aligned_room({top_, limit_}, align) < size) {
+            return std::nullopt;
         }
+        const Range block = Range::at(top_ + padding_for(top_, align), size);
+        if (block.start > top_) {
+            holes_.push_back({{top_, block.start}, true});
+        }
+        top_ = block.end;
         return block;
     }
 
@@ -83,6 +91,7 @@ private:
         return std::nullopt;
     }
 
+    Pool<Range> live_;
     std::vector<Hole> holes_;
     Offset top_{};
     Offset limit_;

@@ -3,7 +3,7 @@
 namespace allocsim {
 
 Ledger::Ledger(const Trace& trace, const RunStart& start)
-    : start_(start), timelines_(trace.queue_labels.size()), busy_frees_(timelines_), blocks_(trace.slot_count) {}
+    : start_(start), timelines_(trace.queue_labels.size()), busy_frees_(timelines_), blocks_(trace.slot_count + 1) {}
 
 bool Ledger::holds(const Extent& extent) const {
     Extent rest = extent;

@@ -30,6 +30,9 @@ public:
         return live.born == kNotLive ? nullptr : &live.block;
     }
 
+    /// Takes any number, so that the caller need not look at the kind of event.
+    void prefetch(Slot slot) const { __builtin_prefetch(&blocks_[std::min<std::size_t>(raw(slot), blocks_.size() - 1)]); }
+
     /// Whether all of the extent is in memory that the strategy reserved or mapped.
     [[nodiscard]] bool holds(const Extent& extent) const;
 

@@ -49,7 +49,7 @@ public:
     }
 
     /// Takes an extent exactly as it was inserted.
-    void erase(const Extent& extent) { map_.erase(map_.find(extent.start_key())); }
+    void erase(const Extent& extent) { map_.erase(extent.start_key()); }
 
     /// Calls `visitor(entry)` on the entries that overlap `extent`, lowest first, while it returns true.
     template <class Visitor>

@@ -5,6 +5,8 @@
 namespace allocsim {
 namespace {
 
+constexpr std::size_t kPrefetchDistance = 6;
+
 OomCause cause_of(Status status, Bytes size, const Breakdown& held, Bytes capacity) {
     if (status == Status::OverLimit) {
         return OomCause::Limit;
@@ -40,6 +42,7 @@ Flow RunAnalysis::take(const RunChunk& chunk) {
         }
     };
     for (std::size_t index = chunk.first_event; index < chunk.end_event; ++index) {
+        ledger_->prefetch(trace_.events[std::min(index + kPrefetchDistance, chunk.end_event - 1)].slot());
         take_notes_until(before(index));
         const Event& event = trace_.events[index];
         if (event.op == Op::Alloc) {

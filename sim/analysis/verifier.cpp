@@ -49,14 +49,14 @@ void Verifier::check_overlap(std::size_t event, Slot slot) {
     if (lowest != nullptr) {
         report({ViolationKind::Overlap, event, block.id, lowest->id});
     }
-    intruders_.insert(intruder_key(slot), block.extent.end_key());
+    intruders_.insert(intruder_key(slot), {block.extent.end_key()});
     standings_[raw(slot)].overlaps = true;
 }
 
 void Verifier::note_free(Slot slot) {
     const Extent& extent = block_in(slot).extent;
     if (standings_[raw(slot)].overlaps) {
-        intruders_.erase(intruders_.find(intruder_key(slot)));
+        intruders_.erase(intruder_key(slot));
     } else if (!extent.range.empty()) {
         disjoint_.erase(extent);
     }
@@ -69,7 +69,7 @@ void Verifier::check_release(std::size_t event, const Extent& extent) {
     });
     for (auto at = intruders_.first_at_least(extent.start_key() + 1); at && (at.key() >> kSlotBits) < extent.end_key();
          at = at.next()) {
-        if (at.value() > extent.start_key()) {
+        if (at.value().weight > extent.start_key()) {
             report_out_of_bounds(event, slot_of_intruder(at.key()));
         }
     }

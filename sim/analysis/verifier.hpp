@@ -20,6 +20,9 @@ public:
     void check_release(std::size_t event, const Extent& extent);
 
 private:
+    struct IntruderEnd {
+        Uint128 weight = 0;
+    };
     struct Standing {
         bool overlaps = false;
         bool is_out_of_bounds = false;
@@ -37,7 +40,7 @@ private:
     /// The live blocks that overlapped none when they were granted: in a sound run, all of them.
     RangeMap<Slot> disjoint_;
     /// The others, by start and slot, weighted by their ends: an interval tree.
-    SortedMap<Uint128, Uint128, Weighted::Yes> intruders_;
+    SortedMap<Uint128, IntruderEnd> intruders_;
     /// By slot.
     std::vector<Standing> standings_;
     Verdict verdict_;

@@ -7,9 +7,6 @@ constexpr std::uint64_t kOrigin = 0x7f0000000000;
 /// Segments are aligned to this, and at least this far apart.
 constexpr Bytes kSpacing = 2_MiB;
 
-/// The addresses that a segment keeps others out of: its own, and the gap on its far side.
-Bytes span_of(Bytes size) { return size + padding_for(size, kSpacing) + kSpacing; }
-
 } // namespace
 
 ModelDevice::ModelDevice(const ModelDeviceOptions& options)
@@ -31,39 +28,33 @@ std::optional<Segment> ModelDevice::reserve(Bytes size) {
 std::optional<Segment> ModelDevice::reserve_addresses(Bytes size) { return make_segment(size, true); }
 
 std::optional<Segment> ModelDevice::make_segment(Bytes size, bool is_mappable) {
-    if (size > ModelDeviceOptions::kMaxCapacity) {
+    if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
         return std::nullopt;
     }
-    std::optional<Address> address = place(options_.address_order, span_of(size));
-    if (!address) {
-        const bool is_falling = options_.address_order == AddressOrder::Falling;
-        address = place(is_falling ? AddressOrder::Rising : AddressOrder::Falling, span_of(size));
+    if (std::optional<Segment> segment = place(options_.address_order, size, is_mappable)) {
+        return segment;
     }
-    if (!address) {
-        return std::nullopt;
-    }
-    return Segment{SegmentId{segments_made_++}, *address, size, is_mappable};
+    const bool is_falling = options_.address_order == AddressOrder::Falling;
+    return place(is_falling ? AddressOrder::Rising : AddressOrder::Falling, size, is_mappable);
 }
 
-std::optional<Address> ModelDevice::place(AddressOrder side, Bytes span) {
+std::optional<Segment> ModelDevice::place(AddressOrder side, Bytes size, bool is_mappable) {
     const bool is_below = side == AddressOrder::Falling;
-    const std::optional<Range> range = (is_below ? below_ : above_).allocate(span, 1_B);
-    if (!range) {
+    const Bytes aligned_size = size + padding_for(size, kSpacing);
+    // With the gap on its far side.
+    const std::optional<HeapBlock> span = (is_below ? below_ : above_).allocate(aligned_size + kSpacing, 1_B);
+    if (!span) {
         return std::nullopt;
     }
-    return Address{is_below ? kOrigin - (raw(range->end) - raw(kSpacing)) : kOrigin + raw(range->start)};
+    const Address address{is_below ? kOrigin - raw(span->offset + aligned_size) : kOrigin + raw(span->offset)};
+    return Segment{SegmentId{segments_made_++}, span->token, address, size, is_mappable};
 }
 
 void ModelDevice::release(const Segment& segment) {
     if (!segment.is_mappable) {
         held_ -= segment.size + padding_for(segment.size, options_.page_size);
     }
-    const Bytes span = span_of(segment.size);
-    if (raw(segment.address) < kOrigin) {
-        below_.free(Range::at(Offset{kOrigin - raw(segment.address) - raw(span - kSpacing)}, span));
-    } else {
-        above_.free(Range::at(Offset{raw(segment.address) - kOrigin}, span));
-    }
+    (raw(segment.address) < kOrigin ? below_ : above_).free(segment.token);
 }
 
 bool ModelDevice::map(const Segment& /*segment*/, Offset /*offset*/, Bytes size) {

@@ -33,7 +33,7 @@ public:
 
 private:
     std::optional<Segment> make_segment(Bytes size, bool is_mappable);
-    std::optional<Address> place(AddressOrder side, Bytes span);
+    std::optional<Segment> place(AddressOrder side, Bytes size, bool is_mappable);
 
     ModelDeviceOptions options_;
     Bytes held_;

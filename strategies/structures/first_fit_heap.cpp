@@ -2,26 +2,25 @@
 
 namespace allocsim {
 
-std::optional<Range> FirstFitHeap::allocate(Bytes size, Bytes align) {
-    if (const std::optional<Range> hole = holes_.take(size, align)) {
-        const Range block = Range::at(hole->start, size);
-        holes_.add({block.end, hole->end});
-        return block;
+std::optional<HeapBlock> FirstFitHeap::allocate(Bytes size, Bytes align) {
+    Tile block = holes_.take(size, align);
+    if (block != Tile::None) {
+        holes_.trim(block, size);
+    } else if (aligned_room(holes_.range(top_), align) >= size) {
+        block = holes_.skip(top_, padding_for(holes_.offset(top_), align));
+        top_ = holes_.split(block, size);
+    } else {
+        return std::nullopt;
     }
-    const std::optional<Range> block = block_at_top(top_, limit_, size, align);
-    if (block) {
-        holes_.add({top_, block->start});
-        top_ = block->end;
-    }
-    return block;
+    return HeapBlock{holes_.offset(block), raw(block)};
 }
 
-void FirstFitHeap::free(Range block) {
-    const Range hole = holes_.absorb_neighbours(block);
-    if (hole.end == top_) {
-        top_ = hole.start;
+void FirstFitHeap::free(std::uint32_t token) {
+    const Tile hole = holes_.absorb_neighbours(Tile{token});
+    if (holes_.above(hole) == top_) {
+        top_ = holes_.dissolve(top_);
     } else {
-        holes_.add(hole);
+        holes_.file(hole);
     }
 }
 

@@ -4,27 +4,19 @@
 
 namespace allocsim {
 
-/// The aligned block at the start of the untouched space `[top, limit)`, if it fits.
-inline std::optional<Range> block_at_top(Offset top, Offset limit, Bytes size, Bytes align) {
-    const Bytes padding = padding_for(top, align);
-    if (padding > limit - top || size > (limit - top) - padding) {
-        return std::nullopt;
-    }
-    return Range::at(top + padding, size);
-}
-
 /// First fit among the holes below a moving top, else at the top.
 class FirstFitHeap {
 public:
-    explicit FirstFitHeap(Bytes size) : limit_(Offset{} + size) {}
+    explicit FirstFitHeap(Bytes size) : holes_(size) {}
 
-    std::optional<Range> allocate(Bytes size, Bytes align);
-    void free(Range block);
+    /// Takes a positive size.
+    std::optional<HeapBlock> allocate(Bytes size, Bytes align);
+    void free(std::uint32_t token);
 
 private:
     HoleSet<FirstFit> holes_;
-    Offset top_{};
-    Offset limit_;
+    /// The untouched space: the last tile, perhaps empty, and never a hole.
+    Tile top_ = HoleSet<FirstFit>::kFirst;
 };
 
 } // namespace allocsim

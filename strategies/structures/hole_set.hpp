@@ -1,102 +1,125 @@
 #pragma once
 
-#include "strategies/structures/range.hpp"
 #include "strategies/structures/sorted_map.hpp"
+#include "strategies/structures/tiling.hpp"
 
 namespace allocsim {
 
 /// The lowest hole whose own start is aligned.
 struct FirstFit {
-    using Key = std::uint64_t;
-
-    static Key key(Range hole) { return raw(hole.start); }
-    static Offset start(Key key) { return Offset{key}; }
+    static std::uint64_t rank(Range hole) { return raw(hole.start); }
     static Bytes room(Range hole, Bytes align) { return is_multiple(hole.start, align) ? hole.length() : 0_B; }
 };
 
 /// The smallest hole that has room after padding, and the lowest among equals.
 struct BestFit {
-    using Key = Uint128;
-
-    static Key key(Range hole) { return two_part_key(raw(hole.length()), raw(hole.start)); }
-    static Offset start(Key key) { return Offset{minor_part(key)}; }
-    static Bytes room(Range hole, Bytes align) { return saturating_sub(hole.length(), padding_for(hole.start, align)); }
+    static Uint128 rank(Range hole) { return two_part_key(raw(hole.length()), raw(hole.start)); }
+    static Bytes room(Range hole, Bytes align) { return aligned_room(hole, align); }
 };
 
-/// Free ranges that never touch, searched by a `Fit` rule in logarithmic time. Each alignment that is asked for
-/// gets its own index of the room in each hole, so holes that only look large enough are never visited.
+struct HoleFlag {
+    bool is_hole = false;
+};
+
+/// A tiling with some tiles filed as holes, which a `Fit` rule searches in logarithmic time. Each alignment that
+/// is asked for gets its own index of the room in each hole, so holes that only look large enough are never visited.
 template <class Fit>
-class HoleSet {
+class HoleSet : public Tiling<HoleFlag> {
 public:
-    /// Takes out the whole hole that the rule picks for a positive size.
-    std::optional<Range> take(Bytes size, Bytes align) {
-        const std::optional<Offset> start = search(size, align);
-        if (!start) {
-            return std::nullopt;
+    using Tiling::Tiling;
+
+    /// Unfiles the hole that the rule picks for a positive size, if there is one.
+    Tile take(Bytes size, Bytes align) {
+        Index* index = index_for(align);
+        if (index == nullptr) [[unlikely]] {
+            return take_by_scan(size, align);
         }
-        return remove(ends_.find(raw(*start)));
+        const auto found = index->rooms.first_at_least(size);
+        if (!found) {
+            return Tile::None;
+        }
+        const Tile hole = found.value().tile;
+        index->rooms.erase(found);
+        unfile(hole, index);
+        return hole;
     }
 
-    /// Takes out the holes that touch `range`, and returns all of it as one.
-    Range absorb_neighbours(Range range) {
-        const auto gap = ends_.locate(raw(range.end));
-        Cursor below = gap.before();
-        const bool joins_below = below && below.value() == range.start;
-        if (joins_below) {
-            range.start = Offset{below.key()};
-        }
-        if (const Cursor above = gap.after(); above && above.key() == raw(range.end)) {
-            range.end = remove(above).end;
-            below = joins_below ? ends_.find(raw(range.start)) : below;
-        }
-        if (joins_below) {
-            remove(below);
-        }
-        return range;
-    }
-
-    /// The range must touch no hole. An empty one is ignored.
-    void add(Range hole) {
-        if (hole.empty()) {
-            return;
-        }
-        ends_.insert(raw(hole.start), hole.end);
+    /// The tile must not be empty, and must touch no hole.
+    void file(Tile hole) {
+        (*this)[hole].is_hole = true;
         for (Index& index : indexes_) {
-            index.add(hole);
+            add_to(index, hole);
         }
+    }
+
+    /// Cuts a tile down to `kept` bytes, and files the rest, if any.
+    void trim(Tile tile, Bytes kept) {
+        if (length(tile) > kept) {
+            file(split(tile, kept));
+        }
+    }
+
+    /// Files the low `padding` bytes of a tile, if any, and returns the rest.
+    Tile skip(Tile tile, Bytes padding) {
+        if (padding == 0_B) {
+            return tile;
+        }
+        const Tile rest = split(tile, padding);
+        file(tile);
+        return rest;
+    }
+
+    /// Joins a tile with the holes beside it, and returns the whole, unfiled.
+    Tile absorb_neighbours(Tile tile) {
+        if (const Tile upper = above(tile); (*this)[upper].is_hole) {
+            unfile(upper);
+            dissolve(upper);
+        }
+        if (const Tile lower = below(tile); (*this)[lower].is_hole) {
+            unfile(lower);
+            return dissolve(tile);
+        }
+        return tile;
     }
 
 private:
     /// Each index slows every change, so further alignments are served by a scan.
     static constexpr std::size_t kMaxIndexes = 32;
 
-    using Cursor = typename SortedMap<std::uint64_t, Offset>::Cursor;
-
+    struct Room {
+        Bytes weight;
+        Tile tile{};
+    };
     struct Index {
         Bytes align;
-        SortedMap<typename Fit::Key, Bytes, Weighted::Yes> rooms{};
-
-        void add(Range hole) {
-            if (const Bytes room = Fit::room(hole, align); room > 0_B) {
-                rooms.insert(Fit::key(hole), room);
-            }
-        }
+        SortedMap<decltype(Fit::rank({})), Room> rooms{};
     };
 
-    static Range range_at(Cursor hole) { return {Offset{hole.key()}, hole.value()}; }
-
-    Range remove(Cursor at) {
-        const Range hole = range_at(at);
-        ends_.erase(at);
-        for (Index& index : indexes_) {
-            if (Fit::room(hole, index.align) > 0_B) {
-                index.rooms.erase(index.rooms.find(Fit::key(hole)));
-            }
+    void add_to(Index& index, Tile hole) {
+        if (const Bytes room = Fit::room(range(hole), index.align); room > 0_B) {
+            index.rooms.insert(Fit::rank(range(hole)), {room, hole});
         }
-        return hole;
     }
 
-    const Index* index_for(Bytes align) {
+    void unfile(Tile hole, const Index* already_out_of = nullptr) {
+        (*this)[hole].is_hole = false;
+        for (Index& index : indexes_) {
+            if (&index != already_out_of && Fit::room(range(hole), index.align) > 0_B) {
+                index.rooms.erase(Fit::rank(range(hole)));
+            }
+        }
+    }
+
+    template <class Visitor>
+    void visit_holes(Visitor visitor) const {
+        for (Tile tile = kFirst; tile != Tile::None; tile = above(tile)) {
+            if ((*this)[tile].is_hole) {
+                visitor(tile);
+            }
+        }
+    }
+
+    Index* index_for(Bytes align) {
         if (const auto known = std::ranges::find(indexes_, align, &Index::align); known != indexes_.end()) {
             return &*known;
         }
@@ -104,29 +127,24 @@ private:
             return nullptr;
         }
         Index& index = indexes_.emplace_back(Index{align});
-        for (Cursor hole = ends_.first(); hole; hole = hole.next()) {
-            index.add(range_at(hole));
-        }
+        visit_holes([&](Tile hole) { add_to(index, hole); });
         return &index;
     }
 
-    std::optional<Offset> search(Bytes size, Bytes align) {
-        if (const Index* index = index_for(align)) {
-            const auto found = index->rooms.first_at_least(size);
-            return found ? std::optional{Fit::start(found.key())} : std::nullopt;
-        }
-        std::optional<Range> best;
-        for (Cursor at = ends_.first(); at; at = at.next()) {
-            const Range hole = range_at(at);
-            if (Fit::room(hole, align) >= size && (!best || Fit::key(hole) < Fit::key(*best))) {
+    Tile take_by_scan(Bytes size, Bytes align) {
+        Tile best = Tile::None;
+        visit_holes([&](Tile hole) {
+            if (Fit::room(range(hole), align) >= size &&
+                (best == Tile::None || Fit::rank(range(hole)) < Fit::rank(range(best)))) {
                 best = hole;
             }
+        });
+        if (best != Tile::None) {
+            unfile(best);
         }
-        return best ? std::optional{best->start} : std::nullopt;
+        return best;
     }
 
-    /// Each hole's end, by its start.
-    SortedMap<std::uint64_t, Offset> ends_;
     std::vector<Index> indexes_;
 };
 

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "strategies/strategy_info.hpp"
-#include "strategies/structures/pool.hpp"
 #include "strategies/structures/range.hpp"
 
 namespace allocsim {
 
 /// Makes a fixed-range strategy of a heap that grants exact sizes. The heap is built from its size, and has
-/// `optional<Range> allocate(size, align)` and `free(Range)`. `Accepts` says which requests it can express.
+/// `optional<HeapBlock> allocate(size, align)` and `free(token)`. `Accepts` says which requests it can express.
 template <class Heap, bool (*Accepts)(const Request&)>
 class RangeStrategy final : public Strategy {
 public:
@@ -20,21 +19,20 @@ public:
         if (!Accepts(request)) {
             return Placement::refused(Status::Rejected);
         }
-        const std::optional<Range> block = heap_.allocate(request.size, request.align);
+        const std::optional<HeapBlock> block = heap_.allocate(request.size, request.align);
         if (!block) {
             return Placement::refused(Status::OutOfMemory);
         }
-        return {block->start, block->length(), {segment_.id, blocks_.add(*block)}};
+        return {block->offset, request.size, {segment_.id, block->token}};
     }
 
     void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override {
-        heap_.free(blocks_.remove(handle.token));
+        heap_.free(handle.token);
     }
 
 private:
     Segment segment_;
     Heap heap_;
-    Pool<Range> blocks_;
 };
 
 } // namespace allocsim

@@ -9,15 +9,27 @@
 
 namespace allocsim {
 
-enum class Weighted : bool { No, Yes };
+struct NoWeight {};
 
-/// A B+ tree from distinct unsigned integers to plain values. In a weighted map the values are weights, and
+template <class Value>
+struct WeightOf {
+    using Type = NoWeight;
+};
+
+template <class Value>
+    requires requires { Value::weight; }
+struct WeightOf<Value> {
+    using Type = decltype(Value::weight);
+};
+
+/// A B+ tree from distinct unsigned integers to plain values. If the values have a member `weight`,
 /// the first entry of at least some weight is found in logarithmic time, which no standard container offers.
 ///
 /// Every change invalidates every cursor and gap. Nodes go when they are empty and are never rebalanced.
-template <class Key, class Value, Weighted kWeighted = Weighted::No>
+template <class Key, class Value>
 class SortedMap {
-    static constexpr bool kHasWeights = kWeighted == Weighted::Yes;
+    using Weight = typename WeightOf<Value>::Type;
+    static constexpr bool kHasWeights = !std::is_same_v<Weight, NoWeight>;
     static constexpr std::uint32_t kWidth = 32;
     /// Fills every unused place, and at least the last, so that a search needs no count and no branch.
     static constexpr Key kBeyond = static_cast<Key>(~Key{0});
@@ -37,10 +49,9 @@ class SortedMap {
         Leaf* next = nullptr;
         std::array<Value, kWidth> items{};
     };
-    struct NoWeight {};
     struct Child {
         Node* node = nullptr;
-        [[no_unique_address]] std::conditional_t<kHasWeights, Value, NoWeight> heaviest{};
+        [[no_unique_address]] Weight heaviest{};
     };
     struct Inner : Node {
         std::array<Child, kWidth> items{};
@@ -101,12 +112,7 @@ public:
         return {static_cast<Leaf*>(node), count_below(*node, key)};
     }
 
-    [[nodiscard]] Cursor find(Key key) const {
-        const Cursor found = locate(key).after();
-        return found && found.key() == key ? found : Cursor{};
-    }
-
-    [[nodiscard]] Cursor first_at_least(Value weight) const
+    [[nodiscard]] Cursor first_at_least(Weight weight) const
         requires kHasWeights
     {
         Node* node = root_;
@@ -131,7 +137,7 @@ public:
         put(leaf, gap.index_, key, value);
         if constexpr (kHasWeights) {
             for (const Node* node = &leaf; node->parent != nullptr; node = node->parent) {
-                entry_of(*node).heaviest = std::max(entry_of(*node).heaviest, value);
+                entry_of(*node).heaviest = std::max(entry_of(*node).heaviest, value.weight);
             }
         }
         if (leaf.count == kWidth) [[unlikely]] {
@@ -139,10 +145,10 @@ public:
         }
     }
 
-    void set(Cursor at, Value value)
-        requires(!kHasWeights)
-    {
-        at.leaf_->items[at.index_] = value;
+    /// The key must be present.
+    void erase(Key key) {
+        const Gap gap = locate(key);
+        erase(Cursor{gap.leaf_, gap.index_});
     }
 
     void erase(Cursor at) {
@@ -155,7 +161,7 @@ public:
         if (leaf.count == 0) [[unlikely]] {
             remove(leaf);
         } else if constexpr (kHasWeights) {
-            if (entry_of(leaf).heaviest == value) {
+            if (entry_of(leaf).heaviest == value.weight) {
                 reweigh(leaf);
             }
         }
@@ -181,21 +187,29 @@ private:
         std::vector<Page*> spare_;
     };
 
+    /// Two rounds of independent comparisons, which finish well before five dependent ones would.
     static std::uint32_t count_below(const Node& node, Key key) {
-        std::uint32_t count = 0;
-#pragma GCC unroll 5
-        for (std::uint32_t step = kWidth / 2; step > 0; step /= 2) {
-            count += step * static_cast<std::uint32_t>(node.keys[count + step - 1] < key);
+        constexpr std::uint32_t kGroup = 4;
+        std::uint32_t groups = 0;
+#pragma GCC unroll 8
+        for (std::uint32_t last = kGroup - 1; last < kWidth - 1; last += kGroup) {
+            groups += static_cast<std::uint32_t>(node.keys[last] < key);
+        }
+        const Key* group = &node.keys[std::size_t{groups} * kGroup];
+        std::uint32_t count = groups * kGroup;
+#pragma GCC unroll 8
+        for (std::uint32_t index = 0; index < kGroup - 1; ++index) {
+            count += static_cast<std::uint32_t>(group[index] < key);
         }
         return count;
     }
 
     static Child& entry_of(const Node& node) { return node.parent->items[node.place]; }
-    static Value weight_at(const Leaf& leaf, std::uint32_t index) { return leaf.items[index]; }
-    static Value weight_at(const Inner& inner, std::uint32_t index) { return inner.items[index].heaviest; }
+    static Weight weight_at(const Leaf& leaf, std::uint32_t index) { return leaf.items[index].weight; }
+    static Weight weight_at(const Inner& inner, std::uint32_t index) { return inner.items[index].heaviest; }
 
     template <class Page>
-    static std::uint32_t first_heavy(const Page& page, Value weight) {
+    static std::uint32_t first_heavy(const Page& page, Weight weight) {
         std::uint32_t index = 0;
         while (index < page.count && weight_at(page, index) < weight) {
             ++index;
@@ -221,7 +235,7 @@ private:
             if (page.parent == nullptr) {
                 return;
             }
-            const Value before = entry_of(page).heaviest;
+            const Weight before = entry_of(page).heaviest;
             entry_of(page) = child_for(page);
             const Inner& parent = *page.parent;
             if (parent.parent != nullptr && entry_of(parent).heaviest == before) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "strategies/structures/tiling.hpp"
 #include "strategies/tlsf/guards.hpp"
 #include "strategies/tlsf/size_classes.hpp"
 
@@ -9,9 +10,6 @@ namespace allocsim::tlsf {
 /// It is all in the header so that the strategy's hot paths compile into single functions.
 class Heap {
 public:
-    using BlockIndex = std::uint32_t;
-    static constexpr BlockIndex kNoBlock = 0;
-
     struct Rules {
         /// An unusable block gives up the part that was never granted.
         bool has_clean_tail = true;
@@ -19,45 +17,38 @@ public:
         bool cut_loses_guard = false;
     };
 
-    Heap(Bytes size, Rules rules, Guards& guards) : guards_(&guards), rules_(rules), fronts_(class_holding(size) + 1) {
-        // Block 0 ends every list. It also closes the ring of neighbours, as a used block that starts at the end.
-        blocks_.add({.offset = Offset{} + size});
+    Heap(Bytes size, Rules rules, Guards& guards)
+        : guards_(&guards), rules_(rules), blocks_(size), fronts_(class_holding(size) + 1) {
         if (size > 0_B) {
-            const BlockIndex whole = blocks_.add({});
-            blocks_[kNoBlock].above = blocks_[kNoBlock].below = whole;
-            file(whole, size);
+            file(Tiling<Block>::kFirst, size);
         }
     }
 
-    [[nodiscard]] Offset offset_of(BlockIndex block) const { return blocks_[block].offset; }
-    [[nodiscard]] Bytes length_of(BlockIndex block) const { return offset_of(blocks_[block].above) - offset_of(block); }
+    [[nodiscard]] Offset offset_of(Tile block) const { return blocks_.offset(block); }
+    [[nodiscard]] Bytes length_of(Tile block) const { return blocks_.length(block); }
+    void prefetch(Tile block) const { blocks_.prefetch(block); }
 
-    /// Finds a block of exactly `length` that `queue` may use; `grant` or `put_back` must follow.
-    BlockIndex find(Bytes length, QueueId queue) {
-        const SizeClass size_class = stocked_.first_from(class_serving(length));
-        if (size_class == ClassSet::kNone) {
-            return kNoBlock;
-        }
-        const BlockIndex block = fronts_[size_class];
-        if (blocks_[block].guard != Guard::None) {
+    /// Finds a block of exactly `length` that `queue` may use, if there is one; `grant` or `put_back` must follow.
+    Tile find(Bytes length, QueueId queue) {
+        const Tile block = candidate_for(length);
+        if (blocks_[block].guard != Guard::None) [[unlikely]] {
             return find_among_guarded(length, queue);
         }
-        unfile(block);
-        cut(block, length, Guard::None);
+        if (block != Tile::None) [[likely]] {
+            unfile(block);
+            cut(block, length, Guard::None);
+        }
         return block;
     }
 
-    void grant(BlockIndex block, Bytes length) {
-        Block& granted = blocks_[block];
-        highest_end_ = std::max(highest_end_, granted.offset + length);
-        if (granted.guard != Guard::None) {
-            guards_->drop(std::exchange(granted.guard, Guard::None));
-        }
+    void grant(Tile block, Bytes length) {
+        highest_end_ = std::max(highest_end_, offset_of(block) + length);
+        drop_guard(block);
     }
 
-    void put_back(BlockIndex block) { merge(block); }
+    void put_back(Tile block) { merge(block); }
 
-    void release(BlockIndex block, Frontier after) {
+    void release(Tile block, Frontier after) {
         if (!after.empty()) {
             blocks_[block].guard = guards_->make(after);
         }
@@ -65,106 +56,107 @@ public:
     }
 
 private:
+    /// The links of `Tile::None` take the writes that fall off either end of a list, and are never read.
     struct Block {
-        Offset offset{};
-        BlockIndex below = kNoBlock;
-        BlockIndex above = kNoBlock;
-        BlockIndex previous = kNoBlock;
-        BlockIndex next = kNoBlock;
+        Tile previous = Tile::None;
+        Tile next = Tile::None;
         Guard guard = Guard::None;
         /// Its list, if it is in one.
         SizeClass filed_in = ClassSet::kNone;
     };
 
-    void file(BlockIndex index, Bytes length) {
+    [[nodiscard]] Tile candidate_for(Bytes length) const { return fronts_[stocked_.first_from(class_serving(length))]; }
+    [[nodiscard]] bool is_filed(Tile block) const { return blocks_[block].filed_in != ClassSet::kNone; }
+
+    void drop_guard(Tile block) {
+        if (blocks_[block].guard != Guard::None) {
+            guards_->drop(std::exchange(blocks_[block].guard, Guard::None));
+        }
+    }
+
+    void file(Tile tile, Bytes length) {
         const SizeClass size_class = class_holding(length);
-        Block& block = blocks_[index];
+        const Tile next = std::exchange(fronts_[size_class], tile);
+        Block& block = blocks_[tile];
         block.filed_in = size_class;
-        block.previous = kNoBlock;
-        block.next = std::exchange(fronts_[size_class], index);
-        blocks_[block.next].previous = index;
+        block.previous = Tile::None;
+        block.next = next;
+        blocks_[next].previous = tile;
         stocked_.add(size_class);
     }
 
-    void unfile(BlockIndex index) {
-        Block& block = blocks_[index];
+    void unfile(Tile tile) {
+        Block& block = blocks_[tile];
         const SizeClass size_class = std::exchange(block.filed_in, ClassSet::kNone);
-        const BlockIndex previous = block.previous;
-        const BlockIndex next = block.next;
-        const BlockIndex front = previous == kNoBlock ? next : fronts_[size_class];
+        const Tile previous = block.previous;
+        const Tile next = block.next;
+        // Selected by a mask, since compilers would branch here, and the branch cannot be predicted.
+        const std::uint32_t is_front = previous == Tile::None ? ~0U : 0U;
+        const Tile front{(raw(next) & is_front) | (raw(fronts_[size_class]) & ~is_front)};
         blocks_[previous].next = next;
         blocks_[next].previous = previous;
         fronts_[size_class] = front;
-        stocked_.remove_if(front == kNoBlock, size_class);
+        stocked_.remove_if(front == Tile::None, size_class);
     }
 
     /// Keeps the low `length` bytes in `block`. The rest, if there is any, is filed with `guard`.
-    void cut(BlockIndex block, Bytes length, Guard guard) {
-        const Bytes rest_length = length_of(block) - length;
-        if (rest_length == 0_B) {
-            return;
+    void cut(Tile block, Bytes length, Guard guard) {
+        if (const Bytes rest_length = length_of(block) - length; rest_length > 0_B) {
+            const Tile rest = blocks_.split(block, length);
+            blocks_[rest].guard = guard;
+            file(rest, rest_length);
         }
-        const BlockIndex above = blocks_[block].above;
-        const BlockIndex rest =
-            blocks_.add({.offset = offset_of(block) + length, .below = block, .above = above, .guard = guard});
-        blocks_[block].above = blocks_[above].below = rest;
-        file(rest, rest_length);
     }
 
-    /// Gives the bytes of a block that is in no list to the one below it, and returns the guard that it had.
-    Guard dissolve(BlockIndex index) {
-        const Block& block = blocks_.remove(index);
-        blocks_[block.below].above = block.above;
-        blocks_[block.above].below = block.below;
-        return block.guard;
-    }
-
-    void merge(BlockIndex block) {
+    void merge(Tile block) {
         Guard second = Guard::None;
         Guard third = Guard::None;
-        if (const BlockIndex above = blocks_[block].above; blocks_[above].filed_in != ClassSet::kNone) {
+        const Tile above = blocks_.above(block);
+        const Tile below = blocks_.below(block);
+        blocks_.prefetch(below);
+        if (is_filed(above)) {
             unfile(above);
-            second = dissolve(above);
+            second = blocks_[above].guard;
+            blocks_.dissolve(above);
         }
-        if (const BlockIndex below = blocks_[block].below; blocks_[below].filed_in != ClassSet::kNone) {
+        if (is_filed(below)) {
             unfile(below);
-            third = dissolve(std::exchange(block, below));
+            third = blocks_[block].guard;
+            block = blocks_.dissolve(block);
         }
-        if ((raw(second) | raw(third)) != 0) {
+        if ((raw(second) | raw(third)) != 0) [[unlikely]] {
             blocks_[block].guard = guards_->join({blocks_[block].guard, second, third});
         }
         file(block, length_of(block));
     }
 
-    [[gnu::noinline]] BlockIndex find_among_guarded(Bytes length, QueueId queue) {
-        BlockIndex found = kNoBlock;
-        for (SizeClass size_class = 0; (size_class = stocked_.first_from(class_serving(length))) != ClassSet::kNone;) {
-            const BlockIndex block = fronts_[size_class];
+    [[gnu::noinline]] Tile find_among_guarded(Bytes length, QueueId queue) {
+        Tile block = candidate_for(length);
+        for (; block != Tile::None; block = candidate_for(length)) {
             const Guard guard = blocks_[block].guard;
             unfile(block);
             if (guard == Guard::None || guards_->admits(guard, queue)) {
                 const bool rest_inherits = !rules_.cut_loses_guard && length_of(block) > length;
                 cut(block, length, rest_inherits ? guards_->copy(guard) : Guard::None);
-                found = block;
                 break;
             }
             set_aside(block, length);
         }
-        for (const BlockIndex block : set_aside_) {
-            merge(block);
+        for (const Tile unusable : set_aside_) {
+            merge(unusable);
         }
         set_aside_.clear();
-        return found;
+        return block;
     }
 
     /// Hides the guarded part of an unusable block for the rest of this search, and files what is above it.
-    void set_aside(BlockIndex block, Bytes wanted) {
+    void set_aside(Tile block, Bytes wanted) {
         Bytes guarded = rules_.cut_loses_guard ? wanted : length_of(block);
         if (rules_.has_clean_tail) {
             guarded = std::min(guarded, std::max(highest_end_, offset_of(block)) - offset_of(block));
         }
         if (guarded == 0_B) {
-            guards_->drop(std::exchange(blocks_[block].guard, Guard::None));
+            drop_guard(block);
             file(block, length_of(block));
             return;
         }
@@ -174,11 +166,12 @@ private:
 
     Guards* guards_;
     Rules rules_;
-    Pool<Block> blocks_;
-    std::vector<BlockIndex> fronts_;
+    Tiling<Block> blocks_;
+    /// By class. That of `ClassSet::kNone` stays `Tile::None`.
+    std::vector<Tile> fronts_;
     ClassSet stocked_;
     Offset highest_end_{};
-    std::vector<BlockIndex> set_aside_;
+    std::vector<Tile> set_aside_;
 };
 
 } // namespace allocsim::tlsf

@@ -6,6 +6,8 @@ namespace allocsim {
 namespace tlsf {
 namespace {
 
+Tile tile_of(Handle handle) { return Tile{handle.token}; }
+
 /// The slabs that a request searches: the preferred one, and a few that lately took a busy block.
 class SlabOrder {
 public:
@@ -75,28 +77,29 @@ public:
         release_pending();
         const Bytes length = round_down(request.size + alignment_ - 1_B, alignment_);
         Handle found = find_in(order_.preferred(), length, request.queue);
-        if (found.token == Heap::kNoBlock) {
+        if (tile_of(found) == Tile::None) {
             found = find_in_other_slabs(length, request.queue);
-            if (found.token == Heap::kNoBlock) {
+            if (tile_of(found) == Tile::None) {
                 return Placement::refused(Status::OutOfMemory);
             }
         }
         Heap& slab = slabs_[raw(found.segment)];
         if (exceeds_budget(length)) {
-            slab.put_back(found.token);
+            slab.put_back(tile_of(found));
             return over_budget();
         }
-        slab.grant(found.token, length);
+        slab.grant(tile_of(found), length);
         charged_ += length;
         order_.prefer(found.segment);
-        return {slab.offset_of(found.token), length, found};
+        return {slab.offset_of(tile_of(found)), length, found};
     }
 
     [[gnu::flatten]] void free(Handle handle, QueueId /*queue*/, Frontier after) override {
         if (budget_ > 0_B) {
-            charged_ -= slabs_[raw(handle.segment)].length_of(handle.token);
+            charged_ -= slabs_[raw(handle.segment)].length_of(tile_of(handle));
         }
         if (defers_frees_) {
+            slabs_[raw(handle.segment)].prefetch(tile_of(handle));
             pending_.push_back({handle, after});
         } else {
             release(handle, after);
@@ -118,7 +121,7 @@ private:
     }
 
     void release(Handle handle, Frontier after) {
-        slabs_[raw(handle.segment)].release(handle.token, after);
+        slabs_[raw(handle.segment)].release(tile_of(handle), after);
         order_.note_release(handle.segment, after);
     }
 
@@ -129,7 +132,7 @@ private:
     }
 
     Handle find_in(SegmentId slab, Bytes length, QueueId queue) {
-        return {slab, slabs_[raw(slab)].find(length, queue)};
+        return {slab, raw(slabs_[raw(slab)].find(length, queue))};
     }
 
     [[gnu::noinline]] Handle find_in_other_slabs(Bytes length, QueueId queue) {
@@ -137,7 +140,7 @@ private:
             if (slab == order_.preferred()) {
                 continue;
             }
-            if (const Handle found = find_in(slab, length, queue); found.token != Heap::kNoBlock) {
+            if (const Handle found = find_in(slab, length, queue); tile_of(found) != Tile::None) {
                 return found;
             }
         }

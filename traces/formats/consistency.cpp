@@ -22,7 +22,7 @@ void check_details(const Trace& trace) {
         for (const TextId id : {detail.pool, detail.stack}) {
             if (id != TextId::None && !is_json[raw(id)]) {
                 const JsonValue& wrapper = document.parse(fmt::format(R"({{"":{}}})", trace.text(id)));
-                require(wrapper.at("").minified() == trace.text(id), "a pool or stack is not one JSON value");
+                require(minified(wrapper.at("")) == trace.text(id), "a pool or stack is not one JSON value");
                 is_json[raw(id)] = true;
             }
         }

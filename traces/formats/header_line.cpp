@@ -44,7 +44,7 @@ TraceHeader parse_header(const JsonValue& object) {
         } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
             header.baseline = Bytes{member.as_unsigned()};
         } else {
-            header.metadata.emplace_back(member.key, member.minified());
+            header.metadata.emplace_back(member.key, minified(member));
         }
     }
     return header;

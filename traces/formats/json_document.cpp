@@ -34,14 +34,12 @@ constexpr unsigned kMaxDepth = 200;
 }
 
 template <class T>
-[[gnu::always_inline]] inline T checked(simdjson::simdjson_result<T>&& result) {
+T checked(simdjson::simdjson_result<T>&& result) {
     if (result.error() != simdjson::SUCCESS) [[unlikely]] {
         fail(result.error());
     }
     return std::move(result).value_unsafe();
 }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The grammar alone: a number of any size is valid JSON, though simdjson refuses the huge ones.
 bool is_json_number(std::string_view text) {
@@ -66,26 +64,14 @@ bool is_json_number(std::string_view text) {
     return text.empty();
 }
 
-/// A token runs up to the next one.
-std::string_view without_trailing_space(std::string_view token) {
-    return token.empty() || token.back() > ' ' ? token : trim(token);
-}
-
 void read_number(JsonValue& value) {
-    constexpr std::size_t kDigitsThatAlwaysFit = 19;
-    const std::string_view text = value.source;
-    std::uint64_t number = 0;
-    std::size_t digits = 0;
-    for (; digits < text.size() && is_digit(text[digits]); ++digits) {
-        number = number * 10 + static_cast<unsigned>(text[digits] - '0');
+    if (!is_json_number(value.source)) {
+        throw JsonSyntaxError(fmt::format("{} is not a JSON value", in_quotes(value.source)));
     }
+    const std::optional<std::uint64_t> number = parse_digits(value.source);
     value.type = JsonValue::Type::Number;
-    value.number = number;
-    value.is_plain_unsigned =
-        digits == text.size() && digits <= kDigitsThatAlwaysFit && (text[0] != '0' || digits == 1);
-    if (!value.is_plain_unsigned && !is_json_number(text)) {
-        throw JsonSyntaxError(fmt::format("{} is not a JSON value", in_quotes(text)));
-    }
+    value.is_plain_unsigned = number.has_value();
+    value.number = number.value_or(0);
 }
 
 } // namespace
@@ -93,7 +79,6 @@ void read_number(JsonValue& value) {
 class JsonDocument::Parser {
 public:
     const JsonValue& parse(std::string_view text) {
-        text = trim(text);
         if (!text.starts_with('{')) {
             throw JsonSyntaxError("it does not start with '{'");
         }
@@ -110,38 +95,25 @@ public:
     }
 
 private:
-    /// The content of the string that starts at `start`, if it has no escape and so needs no copy.
-    static std::optional<std::string_view> plain_content(const char* start) {
-        const char* end = start;
-        while (*end != '"' && *end != '\\') {
-            ++end;
-        }
-        return *end == '"' ? std::optional{std::string_view(start, end)} : std::nullopt;
-    }
-
     void add_members(ondemand::object object, unsigned depth) {
         for (auto member : object) {
             ondemand::field field = checked(std::move(member));
-            const std::optional<std::string_view> plain = plain_content(field.key().raw());
-            add(plain ? *plain : checked(field.unescaped_key()), field.value(), depth);
+            const std::string_view key = checked(field.unescaped_key());
+            add(key, field.value(), depth);
         }
     }
 
-    [[gnu::always_inline]] void add(std::string_view key, ondemand::value& item, unsigned depth) {
+    void add(std::string_view key, ondemand::value& item, unsigned depth) {
         JsonValue& value = values_.emplace_back();
         value.key = key;
-        value.source = without_trailing_space(item.raw_json_token());
+        value.source = trim(item.raw_json_token());
         if (value.source.empty()) [[unlikely]] {
             fail(simdjson::TAPE_ERROR);
         }
         const char first = value.source[0];
         if (first == '"') {
-            const std::optional<std::string_view> plain = plain_content(value.source.data() + 1);
             value.type = JsonValue::Type::String;
-            if (plain) {
-                checked(item.get_raw_json_string()); // Skipping would take a string before a colon for a key.
-            }
-            value.content = plain ? *plain : checked(item.get_string());
+            value.content = checked(item.get_string());
         } else if (first == '{' || first == '[') {
             add_container(item, depth + 1);
         } else if (value.source == "true" || value.source == "false") {
@@ -181,76 +153,19 @@ JsonDocument::JsonDocument() : parser_(std::make_unique<Parser>()) {}
 
 JsonDocument::~JsonDocument() = default;
 
-const JsonValue& JsonDocument::parse_padded(std::string_view text) { return parser_->parse(text); }
+const JsonValue& JsonDocument::parse_padded(std::string_view text) {
+    text = trim(text);
+    const JsonValue* plain = shortcut_.parse(text);
+    return plain != nullptr ? *plain : parser_->parse(text);
+}
 
 const JsonValue& JsonDocument::parse(std::string_view text) {
     copy_.assign(text).append(Input::kPadding, ' ');
     return parse_padded({copy_.data(), text.size()});
 }
 
-const JsonValue* JsonValue::find(std::string_view name) const {
-    for (const JsonValue& member : *this) {
-        if (type == Type::Object && member.key == name && member.type != Type::Null) {
-            return &member;
-        }
-    }
-    return nullptr;
-}
-
-const JsonValue& JsonValue::at(std::string_view name) const {
-    const JsonValue* member = find(name);
-    if (member == nullptr) {
-        throw InputError(fmt::format("\"{}\" is missing; add it", name));
-    }
-    return *member;
-}
-
-void JsonValue::refuse(std::string_view problem) const {
-    throw InputError(fmt::format("\"{}\" is {}, which {}", printable(key), in_quotes(source), problem));
-}
-
-std::uint64_t JsonValue::unusual_magnitude() const {
-    if (type != Type::Number) {
-        refuse("is not a number; write an integer, without quotes");
-    }
-    if (source.find_first_of("eE") != std::string_view::npos) {
-        refuse("has an exponent; write an integer below 2^64 in full");
-    }
-    // Data frames write whole numbers as 1024.0.
-    const std::string_view digits = source.substr(source.starts_with('-') ? 1 : 0);
-    const std::size_t point = std::min(digits.find('.'), digits.size());
-    if (digits.find_first_not_of(".0", point) != std::string_view::npos) {
-        refuse("is fractional; write an integer");
-    }
-    const std::optional<std::uint64_t> whole = parse_digits(digits.substr(0, point));
-    if (!whole) {
-        refuse(fmt::format("is too large: it overflows 64 bits; the most is {}", kMaxUint64));
-    }
-    return *whole;
-}
-
-std::uint64_t JsonValue::as_unsigned() const {
-    if (is_negative()) {
-        refuse("is negative; write an integer of 0 or more");
-    }
-    return magnitude();
-}
-
-std::string_view JsonValue::as_string() const {
-    if (type != Type::String) {
-        refuse("is not a string; put it in quotes");
-    }
-    return content;
-}
-
-bool JsonValue::as_boolean() const {
-    if (type != Type::Boolean) {
-        refuse("is not a boolean; write true or false");
-    }
-    return source == "true";
-}
-
-std::string JsonValue::minified() const {
+std::string minified(const JsonValue& value) {
+    const std::string_view source = value.source;
     std::string compact(source.size() + simdjson::SIMDJSON_PADDING, ' ');
     std::size_t length = 0;
     if (const simdjson::error_code error = simdjson::minify(source.data(), source.size(), compact.data(), length)) {

@@ -1,69 +1,16 @@
 #pragma once
 
+#include "traces/formats/plain_json.hpp"
 #include "traces/support/errors.hpp"
-#include "traces/units.hpp"
 
 #include <memory>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace allocsim {
 
 class JsonSyntaxError : public InputError {
 public:
     using InputError::InputError;
-};
-
-/// A parsed value that keeps its text, so numbers are read exactly and errors can quote them.
-/// Its descendants follow it in memory. The typed accessors throw InputError, naming the key.
-struct JsonValue {
-    enum class Type : std::uint8_t { Null, Boolean, Number, String, Array, Object };
-
-    class Iterator {
-    public:
-        explicit Iterator(const JsonValue* value) : value_(value) {}
-        const JsonValue& operator*() const { return *value_; }
-        void operator++() { value_ += value_->extent; }
-        bool operator==(const Iterator&) const = default;
-
-    private:
-        const JsonValue* value_;
-    };
-
-    /// An array's elements have the array's key.
-    std::string_view key;
-    std::string_view source;
-    /// A string's content, without escapes.
-    std::string_view content;
-    /// The value, if `is_plain_unsigned`.
-    std::uint64_t number = 0;
-    /// The number of values in this one, itself included.
-    std::uint32_t extent = 1;
-    Type type = Type::Null;
-    bool is_plain_unsigned = false;
-
-    [[nodiscard]] Iterator begin() const { return Iterator{this + 1}; }
-    [[nodiscard]] Iterator end() const { return Iterator{this + extent}; }
-    /// An object's member, or null if it is absent or JSON's null.
-    [[nodiscard]] const JsonValue* find(std::string_view name) const;
-    [[nodiscard]] const JsonValue& at(std::string_view name) const;
-
-    [[nodiscard]] bool is_negative() const { return source.starts_with('-') && magnitude() != 0; }
-    /// An integer, without its sign.
-    [[nodiscard]] std::uint64_t magnitude() const { return is_plain_unsigned ? number : unusual_magnitude(); }
-    [[nodiscard]] std::uint64_t as_unsigned() const;
-    /// An address, which writers give as signed or unsigned.
-    [[nodiscard]] Address as_address() const { return Address{is_negative() ? 0 - magnitude() : magnitude()}; }
-    [[nodiscard]] std::string_view as_string() const;
-    [[nodiscard]] bool as_boolean() const;
-    /// The value's JSON, without white space.
-    [[nodiscard]] std::string minified() const;
-
-    [[noreturn]] void refuse(std::string_view problem) const;
-
-private:
-    [[nodiscard]] std::uint64_t unusual_magnitude() const;
 };
 
 /// Parses and validates JSON objects, one at a time.
@@ -80,9 +27,14 @@ public:
 
 private:
     class Parser;
+
+    PlainJsonParser shortcut_;
     std::unique_ptr<Parser> parser_;
     std::string copy_;
 };
+
+/// The value's JSON, without white space.
+std::string minified(const JsonValue& value);
 
 bool is_valid_utf8(std::string_view text);
 

@@ -196,10 +196,10 @@ private:
             detail.tag = builder_.text(tag->as_string());
         }
         if (const JsonValue* pool = fields.find(Key::Pool)) {
-            detail.pool = builder_.text(pool->minified());
+            detail.pool = builder_.text(minified(*pool));
         }
         if (const JsonValue* stack = fields.find(Key::Stack)) {
-            detail.stack = builder_.text(stack->minified());
+            detail.stack = builder_.text(minified(*stack));
         }
         return detail;
     }

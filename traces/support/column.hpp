@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
 
 namespace allocsim {
+
+/// `realloc`, but it throws std::bad_alloc, and asks for huge pages under a large block.
+void* grow_block(void* block, std::size_t size);
 
 /// A growing array of plain values. Unlike a vector it grows by `realloc`, which moves the pages of a
 /// large block without copying them, so loading a trace never needs twice its size.
@@ -60,11 +62,7 @@ private:
     }
 
     void reallocate(std::size_t capacity) {
-        void* moved = std::realloc(data_, capacity * sizeof(T));
-        if (moved == nullptr) {
-            throw std::bad_alloc();
-        }
-        data_ = static_cast<T*>(moved);
+        data_ = static_cast<T*>(grow_block(data_, capacity * sizeof(T)));
         capacity_ = capacity;
     }
 

@@ -72,17 +72,6 @@ std::optional<std::string_view> nearest(std::string_view name, std::span<const s
 
 } // namespace
 
-std::string_view trim(std::string_view text) {
-    const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-    while (!text.empty() && is_space(text.back())) {
-        text.remove_suffix(1);
-    }
-    while (!text.empty() && is_space(text.front())) {
-        text.remove_prefix(1);
-    }
-    return text;
-}
-
 std::string to_lower(std::string_view text) {
     std::string lower(text);
     for (char& c : lower) {

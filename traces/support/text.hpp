@@ -8,7 +8,17 @@
 
 namespace allocsim {
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+    const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+    while (!text.empty() && is_space(text.back())) {
+        text.remove_suffix(1);
+    }
+    while (!text.empty() && is_space(text.front())) {
+        text.remove_prefix(1);
+    }
+    return text;
+}
+
 std::string to_lower(std::string_view text);
 
 /// Decimal digits and nothing else; empty if that is not so, or the number exceeds 64 bits.

@@ -1,0 +1,72 @@
+#include "traces/formats/json_value.hpp"
+
+#include "traces/support/errors.hpp"
+#include "traces/support/text.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+
+const JsonValue* JsonValue::find(std::string_view name) const {
+    for (const JsonValue& member : *this) {
+        if (type == Type::Object && member.key == name && member.type != Type::Null) {
+            return &member;
+        }
+    }
+    return nullptr;
+}
+
+const JsonValue& JsonValue::at(std::string_view name) const {
+    const JsonValue* member = find(name);
+    if (member == nullptr) {
+        throw InputError(fmt::format("\"{}\" is missing; add it", name));
+    }
+    return *member;
+}
+
+void JsonValue::refuse(std::string_view problem) const {
+    throw InputError(fmt::format("\"{}\" is {}, which {}", printable(key), in_quotes(source), problem));
+}
+
+std::uint64_t JsonValue::unusual_magnitude() const {
+    if (type != Type::Number) {
+        refuse("is not a number; write an integer, without quotes");
+    }
+    if (source.find_first_of("eE") != std::string_view::npos) {
+        refuse("has an exponent; write an integer below 2^64 in full");
+    }
+    // Data frames write whole numbers as 1024.0.
+    const std::string_view digits = source.substr(source.starts_with('-') ? 1 : 0);
+    const std::size_t point = std::min(digits.find('.'), digits.size());
+    if (digits.find_first_not_of(".0", point) != std::string_view::npos) {
+        refuse("is fractional; write an integer");
+    }
+    const std::optional<std::uint64_t> whole = parse_digits(digits.substr(0, point));
+    if (!whole) {
+        refuse(fmt::format("is too large: it overflows 64 bits; the most is {}", kMaxUint64));
+    }
+    return *whole;
+}
+
+std::uint64_t JsonValue::unusual_unsigned() const {
+    if (is_negative()) {
+        refuse("is negative; write an integer of 0 or more");
+    }
+    return magnitude();
+}
+
+std::string_view JsonValue::as_string() const {
+    if (type != Type::String) {
+        refuse("is not a string; put it in quotes");
+    }
+    return content;
+}
+
+bool JsonValue::as_boolean() const {
+    if (type != Type::Boolean) {
+        refuse("is not a boolean; write true or false");
+    }
+    return source == "true";
+}
+
+} // namespace allocsim
