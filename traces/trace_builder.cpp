@@ -17,7 +17,7 @@ std::uint32_t dense_id(std::size_t count, const char* what) {
 
 TraceBuilder::TraceBuilder() : texts_(1) { trace_.details.push_back({}); }
 
-QueueId TraceBuilder::queue(std::uint64_t label) {
+QueueId TraceBuilder::look_up_queue(std::uint64_t label) {
     const auto [id, added] = queue_ids_.emplace(label);
     if (added) {
         *id = QueueId{dense_id(trace_.queue_labels.size(), "queue")};
@@ -46,7 +46,7 @@ std::uint32_t TraceBuilder::intern(const AllocDetail& detail) {
     return entry->second;
 }
 
-void TraceBuilder::append(const Event& event) {
+[[gnu::always_inline]] inline void TraceBuilder::append(const Event& event) {
     const std::size_t index = dense_id(trace_.events.size(), "event");
     trace_.events.push_back(event);
     if (now_ > Nanos{}) {

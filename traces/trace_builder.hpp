@@ -27,7 +27,9 @@ public:
     [[nodiscard]] bool empty() const { return trace_.events.empty(); }
     [[nodiscard]] std::size_t event_count() const { return trace_.events.size(); }
 
-    QueueId queue(std::uint64_t label);
+    QueueId queue(std::uint64_t label) {
+        return !trace_.queue_labels.empty() && trace_.queue_labels[0] == label ? QueueId{0} : look_up_queue(label);
+    }
     TextId text(std::string_view content);
     /// The queue that allocated a live block.
     [[nodiscard]] QueueId queue_of(Slot slot) const { return slot_queues_[raw(slot)]; }
@@ -46,6 +48,7 @@ public:
     Trace finish() &&;
 
 private:
+    QueueId look_up_queue(std::uint64_t label);
     void append(const Event& event);
     std::uint32_t intern(const AllocDetail& detail);
 

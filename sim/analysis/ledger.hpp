@@ -4,6 +4,7 @@
 #include "sim/analysis/granted_bytes.hpp"
 #include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/run.hpp"
+#include "traces/support/prefetch.hpp"
 #include "traces/trace.hpp"
 
 namespace allocsim {
@@ -31,7 +32,11 @@ public:
     }
 
     /// Takes any number, so that the caller need not look at the kind of event.
-    void prefetch(Slot slot) const { __builtin_prefetch(&blocks_[std::min<std::size_t>(raw(slot), blocks_.size() - 1)]); }
+    void prefetch(Slot slot) const {
+        const LiveBlock& live = blocks_[std::min<std::size_t>(raw(slot), blocks_.size() - 1)];
+        prefetch_object(live.block);
+        prefetch_object(live.born);
+    }
 
     /// Whether all of the extent is in memory that the strategy reserved or mapped.
     [[nodiscard]] bool holds(const Extent& extent) const;

@@ -146,10 +146,12 @@ inline void RunAnalysis::consider_peak(std::size_t event) {
 /// Stored results hold this value, so it must never change. It covers exactly what `--placements` writes.
 inline void RunAnalysis::add_to_digest(const Placement& placement) {
     const Status status = placement.status == Status::OverLimit ? Status::OutOfMemory : placement.status;
-    for (const std::uint64_t word : {(std::uint64_t{raw(status)} << 32U) | raw(placement.handle.segment),
-                                     raw(placement.offset), raw(placement.length)}) {
+    const auto mix = [this](std::uint64_t word) {
         metrics_.digest = std::rotl((metrics_.digest ^ ~word) * 0x9e3779b97f4a7c15, 29);
-    }
+    };
+    mix((std::uint64_t{raw(status)} << 32U) | raw(placement.handle.segment));
+    mix(raw(placement.offset));
+    mix(raw(placement.length));
 }
 
 Metrics RunAnalysis::metrics() const {

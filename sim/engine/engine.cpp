@@ -3,18 +3,20 @@
 #include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/logged_device.hpp"
 #include "sim/engine/stall_planner.hpp"
+#include "traces/support/prefetch.hpp"
 
 namespace allocsim {
 namespace {
 
 /// Small enough that a chunk is still in cache when the observers read it.
 constexpr std::size_t kChunkEvents = 1024;
+constexpr std::size_t kLookAhead = 4;
 
 class Engine final : Queues, DeviceCallSink {
 public:
     Engine(const Trace& trace, const StrategyChoice& choice, Device& device, const EngineOptions& options)
         : trace_(trace), options_(options), timelines_(trace.queue_labels.size()), held_frees_(timelines_),
-          stalls_(trace, timelines_), device_(device, options.costs, *this), handles_(trace.slot_count),
+          stalls_(trace, timelines_), device_(device, options.costs, *this), handles_(trace.slot_count + 1),
           placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
           traits_(strategy_->traits()) {}
 
@@ -42,6 +44,7 @@ private:
         Placement* placement = placements_.data();
         for (std::size_t index = first; index < end; ++index) {
             const Event& event = trace_.events[index];
+            look_ahead(index, end);
             if (event.op == Op::Alloc) {
                 allocate(index, event, *placement++);
                 continue;
@@ -54,6 +57,12 @@ private:
             }
         }
         return {first, end, {placements_.data(), placement}, notes_};
+    }
+
+    /// Fetches the handle that a coming free will need. For other events it fetches one in vain, without a branch.
+    void look_ahead(std::size_t index, std::size_t end) const {
+        const Event& coming = trace_.events[std::min(index + kLookAhead, end - 1)];
+        prefetch_object(handles_[std::min<std::size_t>(raw(coming.slot()), handles_.size() - 1)]);
     }
 
     void allocate(std::size_t index, const Event& event, Placement& placement) {

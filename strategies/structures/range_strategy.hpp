@@ -26,9 +26,7 @@ public:
         return {block->offset, request.size, {segment_.id, block->token}};
     }
 
-    void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override {
-        heap_.free(handle.token);
-    }
+    void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override { heap_.free(handle.token); }
 
 private:
     Segment segment_;

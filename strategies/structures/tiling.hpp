@@ -2,6 +2,7 @@
 
 #include "strategies/structures/pool.hpp"
 #include "strategies/structures/range.hpp"
+#include "traces/support/prefetch.hpp"
 
 namespace allocsim {
 
@@ -29,7 +30,7 @@ public:
     [[nodiscard]] Offset offset(Tile tile) const { return node(tile).offset; }
     [[nodiscard]] Range range(Tile tile) const { return {offset(tile), offset(above(tile))}; }
     [[nodiscard]] Bytes length(Tile tile) const { return range(tile).length(); }
-    void prefetch(Tile tile) const { __builtin_prefetch(&node(tile)); }
+    void prefetch(Tile tile) const { prefetch_object(node(tile)); }
 
     /// Keeps the low `length` bytes in `tile`, and returns a new tile for the rest, which may be empty.
     Tile split(Tile tile, Bytes length) {

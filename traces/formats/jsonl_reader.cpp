@@ -2,6 +2,7 @@
 #include "traces/formats/json_document.hpp"
 #include "traces/formats/json_scanner.hpp"
 #include "traces/formats/jsonl.hpp"
+#include "traces/formats/live_ids.hpp"
 #include "traces/support/parameters.hpp"
 #include "traces/trace_builder.hpp"
 
@@ -54,30 +55,35 @@ public:
             if (key == kKeyNames.size() || member.type == JsonValue::Type::Null) {
                 continue;
             }
-            if (std::exchange(values_[key], &member) != nullptr) {
+            if (std::exchange(positions_[key], static_cast<std::uint32_t>(&member - &object)) != 0) {
                 throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
             }
         }
     }
 
-    [[nodiscard]] const JsonValue* find(Key key) const { return values_[raw(key)]; }
+    [[nodiscard]] const JsonValue* find(Key key) const {
+        return positions_[raw(key)] != 0 ? &object_ + positions_[raw(key)] : nullptr;
+    }
     [[nodiscard]] const JsonValue& at(Key key) const {
         return find(key) != nullptr ? *find(key) : object_.at(kKeyNames[raw(key)]);
     }
 
 private:
     const JsonValue& object_;
-    std::array<const JsonValue*, kKeyNames.size()> values_{};
+    /// Counted from the object, which makes the table small enough to clear cheaply.
+    std::array<std::uint32_t, kKeyNames.size()> positions_{};
 };
 
 class JsonlReader {
 public:
     LoadedTrace read(Input& input) && {
         for (bool more = true; more; more = input.extend()) {
-            for (std::size_t end = 0; (end = input.window().find('\n')) != std::string_view::npos;) {
-                read_line(input.window().substr(0, end), true);
-                input.consume(end + 1);
+            std::string_view rest = input.window();
+            for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+                read_line(rest.substr(0, end), true);
+                rest.remove_prefix(end + 1);
             }
+            input.consume(input.window().size() - rest.size());
         }
         read_line(input.window(), false);
         if (builder_.empty() && !warnings_.empty()) {
@@ -176,8 +182,8 @@ private:
             builder_.alloc(block);
             return;
         }
-        const auto [slot, is_new] = live_[raw(block.name.kind)].emplace(block.name.value);
-        if (!is_new) {
+        Slot* slot = live_[raw(block.name.kind)].add(block.name.value);
+        if (slot == nullptr) {
             throw InputError(
                 fmt::format("alloc of id {}, which is already live; free it first or use another id", shown(id)));
         }
@@ -207,9 +213,8 @@ private:
     void read_free(const Fields& fields) {
         const JsonValue& id = fields.at(Key::Id);
         const BlockName name = name_of(id);
-        IntMap<Slot>& live = live_[raw(name.kind)];
-        const Slot* slot = live.find(name.value);
-        if (slot == nullptr) {
+        const std::optional<Slot> slot = live_[raw(name.kind)].take(name.value);
+        if (!slot) {
             throw InputError(fmt::format(
                 "free of id {}, which is not live: it is a double free, or was never allocated; remove this line",
                 shown(id)));
@@ -218,7 +223,6 @@ private:
         const QueueId queue = named_queue != nullptr ? queue_of(*named_queue) : builder_.queue_of(*slot);
         const JsonValue* after = fields.find(Key::After);
         builder_.free(*slot, queue, after != nullptr ? frontier_of(*after) : Frontier{});
-        live.erase(name.value);
     }
 
     Frontier frontier_of(const JsonValue& after) {
@@ -265,7 +269,7 @@ private:
     TraceBuilder builder_;
     JsonDocument document_;
     /// The live blocks, by the kind of their name.
-    std::array<IntMap<Slot>, 3> live_;
+    std::array<LiveIds, 3> live_;
     std::vector<FrontierEntry> frontier_;
     std::vector<std::string> warnings_;
     std::uint64_t line_ = 0;

@@ -67,16 +67,15 @@ private:
     }
 
     void add_by_address(const MemoryEvent& event, std::uint64_t address) {
-        const Slot* live = by_address_.find(address);
-        if (live != nullptr) {
+        const std::optional<Slot> live = by_address_.take(address);
+        if (live) {
             builder_.free(*live, queue_);
         }
         if (event.kind == Kind::Alloc) {
-            implied_frees_ += live != nullptr ? 1 : 0;
+            implied_frees_ += live ? 1U : 0U;
             by_address_[address] = alloc(event);
         } else {
-            dropped_frees_ += live == nullptr ? 1 : 0;
-            by_address_.erase(address);
+            dropped_frees_ += live ? 0U : 1U;
         }
     }
 

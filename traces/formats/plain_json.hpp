@@ -12,7 +12,8 @@ namespace allocsim {
 /// It gives no verdict on other text, valid or not: it declines, and the full parser decides.
 class PlainJsonParser {
 public:
-    /// Null if it declines. The result lasts as long as the text does, and until the next call.
+    /// Null if it declines. Eight readable bytes must follow `text`. The result lasts as long as the text does,
+    /// and until the next call.
     const JsonValue* parse(std::string_view text);
 
 private:

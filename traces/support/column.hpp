@@ -48,7 +48,9 @@ public:
     /// Appends `count` values for the caller to fill.
     std::span<T> extend(std::size_t count) {
         if (count > capacity_ - size_) [[unlikely]] {
-            reallocate(std::max(size_ + count, capacity_ * 2));
+            // Blocks that are too small to be moved by pages are copied, so get past those sizes quickly.
+            constexpr std::size_t kMovedByPages = (std::size_t{32} << 20U) / sizeof(T);
+            reallocate(std::max(size_ + count, capacity_ * (capacity_ < kMovedByPages ? 8 : 2)));
         }
         size_ += count;
         return {data_ + (size_ - count), count};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,8 +19,6 @@ public:
         return cell.used ? &cell.value : nullptr;
     }
 
-    [[nodiscard]] Value* find(std::uint64_t key) { return const_cast<Value*>(std::as_const(*this).find(key)); }
-
     /// The key's value, and whether it was added just now. The pointer lasts until the next change.
     std::pair<Value*, bool> emplace(std::uint64_t key) {
         if (size_ * 2 >= cells_.size()) {
@@ -35,11 +34,13 @@ public:
 
     Value& operator[](std::uint64_t key) { return *emplace(key).first; }
 
-    void erase(std::uint64_t key) {
+    /// Removes the key, and returns its value.
+    std::optional<Value> take(std::uint64_t key) {
         std::size_t gap = probe(key);
         if (!cells_[gap].used) {
-            return;
+            return std::nullopt;
         }
+        std::optional<Value> taken = std::move(cells_[gap].value);
         // Pull back the cells that probed past this one, so that no tombstone is needed.
         for (std::size_t at = (gap + 1) & mask(); cells_[at].used; at = (at + 1) & mask()) {
             if (((at - home(cells_[at].key)) & mask()) >= ((at - gap) & mask())) {
@@ -49,6 +50,7 @@ public:
         }
         cells_[gap] = Cell{};
         --size_;
+        return taken;
     }
 
 private:
