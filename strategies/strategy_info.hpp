@@ -3,6 +3,7 @@
 #include "strategies/strategy.hpp"
 #include "traces/support/parameters.hpp"
 
+#include <functional>
 #include <memory>
 
 namespace allocsim {
@@ -24,7 +25,7 @@ struct StrategyInfo {
     /// `compare` shows an unranked strategy last.
     bool is_ranked = true;
     /// Throws InputError for settings that contradict each other or the device.
-    std::unique_ptr<Strategy> (*create)(const StrategyContext&) = nullptr;
+    std::function<std::unique_ptr<Strategy>(const StrategyContext&)> create;
 };
 
 template <class Concrete>

@@ -65,10 +65,7 @@ Costs parse_costs(std::string_view text) {
 
 Costs load_costs(const std::string& path) {
     try {
-        Input input(open_source(path, {}));
-        while (input.extend()) {
-        }
-        return parse_costs(input.window());
+        return parse_costs(Input(open_source(path, {})).whole());
     } catch (const InputError& error) {
         throw InputError(input_name(path), error);
     }

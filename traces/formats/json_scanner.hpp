@@ -13,4 +13,7 @@ namespace allocsim {
 /// stray bytes), by ending a string only at a quote that is followed by something that may follow a string.
 std::optional<std::size_t> json_value_length(std::string_view text);
 
+/// Whether the text opens an object and ends before closing it.
+bool is_cut_off_object(std::string_view text);
+
 } // namespace allocsim

@@ -102,7 +102,7 @@ private:
         try {
             read_object(document_.parse_padded(text));
         } catch (const JsonSyntaxError& error) {
-            if (is_terminated || !text.starts_with('{') || json_value_length(text)) {
+            if (is_terminated || !is_cut_off_object(text)) {
                 throw InputError(fmt::format("line {}: malformed JSON {}: {}; write one JSON object a line", line_,
                                              in_quotes(text), error.what()));
             }

@@ -23,6 +23,13 @@ public:
     /// Lengthens the window, which moves it. Returns false at the end of the input.
     bool extend();
 
+    /// Lengthens the window to the end of the input.
+    std::string_view whole() {
+        while (extend()) {
+        }
+        return window();
+    }
+
     /// Consumes bytes into `buffer`, which is filled except at the end; returns their number.
     std::size_t read(std::span<char> buffer);
 

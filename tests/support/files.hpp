@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace allocsim::test {
+
+/// A path inside the checkout.
+std::string source_path(std::string_view relative);
+
+std::string read_bytes(const std::string& path);
+/// With any compression undone.
+std::string read_content(const std::string& path);
+
+/// A folder that goes with the object.
+class Scratch {
+public:
+    Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch();
+
+    [[nodiscard]] std::string path(std::string_view name) const { return folder_ / name; }
+    /// Writes exactly these bytes, and returns the path.
+    [[nodiscard]] std::string write(std::string_view name, std::string_view bytes) const;
+    [[nodiscard]] std::size_t file_count() const;
+
+private:
+    std::filesystem::path folder_;
+};
+
+struct ProgramResult {
+    /// The exit status, or 128 and the signal.
+    int status = 0;
+    std::string out;
+    std::string err;
+};
+
+/// Runs a Bash script, in which `allocsim` is the program and `$1`, `$2`, ... are `arguments`.
+ProgramResult run_script(const std::string& script, const std::vector<std::string>& arguments = {});
+ProgramResult run_program(const std::vector<std::string>& arguments);
+
+} // namespace allocsim::test
