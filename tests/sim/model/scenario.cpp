@@ -179,7 +179,7 @@ Trace product_trace(const Scenario& scenario) {
             builder.trim();
         }
     }
-    Trace trace = std::move(builder).finish();
+    const Trace trace = std::move(builder).finish();
     return scenario.retire_lag ? with_retire_lag(trace, Nanos{*scenario.retire_lag}) : trace;
 }
 

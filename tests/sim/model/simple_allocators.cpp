@@ -137,7 +137,7 @@ public:
             return kRejected;
         }
         std::vector<Span> smallest_first = gaps();
-        std::ranges::stable_sort(smallest_first, {}, &Span::length);
+        std::ranges::sort(smallest_first, {}, [](const Span& gap) { return std::pair(gap.length, gap.offset); });
         for (const Span& gap : smallest_first) {
             if (const auto block = take_from(gap, size, align)) {
                 return {.span = *block};
