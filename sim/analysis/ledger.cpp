@@ -6,11 +6,13 @@ Ledger::Ledger(const Trace& trace, const RunStart& start)
     : start_(start), timelines_(trace.queue_labels.size()), busy_frees_(timelines_), blocks_(trace.slot_count + 1) {}
 
 bool Ledger::holds(const Extent& extent) const {
-    Extent rest = extent;
-    if (rest.range.empty()) {
-        // An empty block may lie at the very end of its segment, so go by the byte before it.
-        rest = Extent::at(extent.segment, Offset{std::max<std::uint64_t>(raw(extent.range.start), 1) - 1}, 1_B);
+    if (extent.range.empty()) {
+        // An empty block is in bounds if it touches a byte that is, on either side.
+        const std::uint64_t offset = raw(extent.range.start);
+        return (offset < kMaxUint64 && holds(Extent::at(extent.segment, Offset{offset}, 1_B))) ||
+               (offset > 0 && holds(Extent::at(extent.segment, Offset{offset - 1}, 1_B)));
     }
+    Extent rest = extent;
     held_.visit(rest, [&](const auto& held) {
         const bool continues = held.extent.range.start <= rest.range.start;
         if (continues) {

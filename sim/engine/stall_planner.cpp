@@ -19,10 +19,9 @@ void StallPlanner::note_free(SegmentId segment, Frontier after) {
 }
 
 void StallPlanner::note_release(SegmentId segment) {
-    if (recent_.empty() && by_signal_.empty()) {
-        return;
+    if (raw(segment) >= is_released_.size()) {
+        is_released_.resize(2 * std::size_t{raw(segment)} + 1);
     }
-    is_released_.resize(std::max<std::size_t>(is_released_.size(), raw(segment) + 1));
     is_released_[raw(segment)] = true;
 }
 

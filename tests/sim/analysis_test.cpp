@@ -188,6 +188,22 @@ TEST_CASE("only mapped memory is in bounds and unmapping synchronises") {
     CHECK(outcome.metrics().calls(CallKind::Unmap) == 1);
 }
 
+TEST_CASE("an empty block is in bounds from the start of mapped memory to its end") {
+    const auto is_in_bounds = [](std::uint64_t offset) {
+        const Puppet puppet{.allocate = [=](const StrategyContext& context, std::uint32_t /*request*/) {
+            const Segment segment = *context.device.reserve_addresses(256_B);
+            context.device.map(segment, Offset{64}, 64_B);
+            return Placement{Offset{offset}, 0_B, {segment.id}};
+        }};
+        return run("alloc a 0", puppet).report.violation_count() == 0;
+    };
+    CHECK_FALSE(is_in_bounds(63));
+    CHECK(is_in_bounds(64));
+    CHECK(is_in_bounds(128));
+    CHECK_FALSE(is_in_bounds(129));
+    CHECK_FALSE(is_in_bounds(kMaxUint64));
+}
+
 TEST_CASE("the verifier lists a hundred violations and counts them all") {
     std::string trace;
     for (int block = 0; block < 150; ++block) {

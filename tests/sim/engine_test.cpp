@@ -94,6 +94,18 @@ TEST_CASE("a request does not stall for a ceiling of the strategy's own or for r
     CHECK(released.metrics().stalls == 0);
 }
 
+TEST_CASE("a free in a segment that is already released causes no stall") {
+    const Puppet puppet{.allocate = [](const StrategyContext& context, std::uint32_t request) {
+        if (request > 0) {
+            return Placement::refused(Status::OutOfMemory);
+        }
+        const Segment segment = *context.device.reserve(1_B);
+        context.device.release(segment);
+        return Placement{Offset{}, 1_B, {segment.id}};
+    }};
+    CHECK(run("alloc a 1; free a after=0:1; alloc b 1; signal 0 1", puppet).metrics().stalls == 0);
+}
+
 TEST_CASE("a retire lag keeps frees busy for that long") {
     const auto lagged = [](const char* trace, const char* strategy, const ReplayOptions& options = {}) {
         return run(with_retire_lag(sketch(trace), Nanos{100}), StrategyChoice(strategy), options);
