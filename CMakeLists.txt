@@ -53,7 +53,7 @@ function(add_layer name)
 endfunction()
 
 add_layer(traces PUBLIC fmt::fmt
-    PRIVATE simdjson::simdjson ZLIB::ZLIB
+    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
 add_layer(strategies PUBLIC allocsim_traces)
 add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json Threads::Threads)

@@ -36,10 +36,6 @@ public:
 
     [[nodiscard]] bool is_signalled(FrontierEntry entry) const { return signalled_[raw(entry.queue)] >= entry.value; }
 
-    [[nodiscard]] bool is_complete(Frontier frontier) const {
-        return std::ranges::all_of(frontier, [this](FrontierEntry entry) { return is_signalled(entry); });
-    }
-
     /// Whether later work on `queue` follows the entry just by running in order.
     [[nodiscard]] bool is_on(FrontierEntry entry, QueueId queue) const {
         return entry.queue == queue || entry.queue == lag_twin(queue, size() / 2);

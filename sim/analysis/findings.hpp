@@ -32,6 +32,13 @@ enum class OomCause : std::uint8_t { Limit, Capacity, Rounding, Pending, Fragmen
 inline constexpr std::array<std::string_view, 5> kOomCauseNames{"limit", "capacity", "rounding", "pending",
                                                                 "fragmentation"};
 
+struct FirstRejected {
+    std::size_t event = 0;
+    BlockId block{};
+    Bytes size;
+    Bytes align;
+};
+
 struct FirstOom {
     std::size_t event = 0;
     BlockId block{};
@@ -58,6 +65,8 @@ struct Metrics {
     /// The rejected requests for zero bytes, which are no finding.
     std::uint64_t rejected_empty = 0;
     std::optional<FirstOom> first_oom;
+    /// Of more than zero bytes.
+    std::optional<FirstRejected> first_rejected;
 
     std::array<std::uint64_t, kCallKindNames.size()> call_counts{};
     Nanos driver_time;

@@ -3,7 +3,7 @@
 namespace allocsim {
 
 Ledger::Ledger(const Trace& trace, const RunStart& start)
-    : start_(start), timelines_(trace.queue_labels.size()), busy_frees_(timelines_), blocks_(trace.slot_count + 1) {}
+    : start_(start), timelines_(trace.queue_labels.size()), watch_(timelines_), blocks_(trace.slot_count + 1) {}
 
 bool Ledger::holds(const Extent& extent) const {
     if (extent.range.empty()) {
@@ -26,8 +26,8 @@ bool Ledger::holds(const Extent& extent) const {
 std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) const {
     std::optional<BlockId> culprit;
     busy_.visit(extent, [&](const auto& busy) {
-        if (!timelines_.is_safe(busy.value.after, queue)) {
-            culprit = busy.value.block;
+        if (const BusyFree& freed = busy_frees_[busy.value.free]; !timelines_.is_safe(freed.after, queue)) {
+            culprit = freed.block.id;
         }
         return !culprit;
     });
@@ -36,25 +36,38 @@ std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) 
 
 void Ledger::set_frontier(const GrantedBlock& block, Frontier after) {
     clear_busy(block.extent);
-    if (busy_frees_.hold(block, after)) {
-        busy_.insert(block.extent, {epoch_, after, block.id});
+    const std::uint32_t index = busy_frees_.add({block, after, block.extent.range.length()});
+    if (watch_.hold(index, after)) {
+        busy_.insert(block.extent, {epoch_, index});
+    } else {
+        busy_frees_.remove(index);
     }
 }
 
-void Ledger::clear_busy(const Extent& extent, std::optional<BlockId> only_of) {
+void Ledger::clear_busy(const Extent& extent, std::optional<std::uint32_t> only_of) {
     busy_.carve(extent, [&](const auto& piece) {
-        const bool goes = !only_of || piece.value.block == *only_of;
-        if (goes && piece.value.born < epoch_) {
+        if (only_of && piece.value.free != *only_of) {
+            return false;
+        }
+        busy_frees_[piece.value.free].carried -= piece.extent.range.length();
+        if (piece.value.born < epoch_) {
             gone_.busy.push_back(piece.extent);
         }
-        return goes;
+        return true;
     });
 }
 
 void Ledger::signal(FrontierEntry reached) {
-    if (timelines_.signal(reached.queue, reached.value)) {
-        busy_frees_.advance(reached.queue, [this](const GrantedBlock& block) { clear_busy(block.extent, block.id); });
+    if (!timelines_.signal(reached.queue, reached.value)) {
+        return;
     }
+    watch_.advance(reached.queue, [this](std::uint32_t index) {
+        // Without the test, many frees of the same bytes would each walk all that lies there now.
+        if (const BusyFree& freed = busy_frees_[index]; freed.carried > 0_B) {
+            clear_busy(freed.block.extent, index);
+        }
+        busy_frees_.remove(index);
+    });
 }
 
 void Ledger::add_memory(const DeviceCall& call) {
@@ -78,7 +91,7 @@ void Ledger::remove_memory(const Extent& extent) {
 
 HeapPicture Ledger::remembered_footprint() const {
     HeapPicture picture = picture_before(epoch_, gone_);
-    if (start_.is_fixed_range) {
+    if (start_.traits.is_fixed_range) {
         picture.scope = ever_granted_.extents();
     }
     return picture;

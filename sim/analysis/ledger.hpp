@@ -23,7 +23,7 @@ public:
     [[nodiscard]] Bytes requested() const { return Bytes{saturate(requested_)}; }
     [[nodiscard]] Bytes allocated() const { return Bytes{saturate(allocated_)}; }
     [[nodiscard]] Bytes reserved() const { return reserved_; }
-    [[nodiscard]] Bytes footprint() const { return start_.is_fixed_range ? ever_granted_.total() : reserved_; }
+    [[nodiscard]] Bytes footprint() const { return start_.traits.is_fixed_range ? ever_granted_.total() : reserved_; }
 
     /// Null if the slot's request failed.
     [[nodiscard]] const GrantedBlock* block_in(Slot slot) const {
@@ -50,7 +50,7 @@ public:
         blocks_[raw(slot)] = {block, epoch_};
         requested_ += raw(block.requested);
         allocated_ += raw(block.extent.range.length());
-        if (start_.is_fixed_range) {
+        if (start_.traits.is_fixed_range) {
             ever_granted_.add(block.extent);
         }
     }
@@ -100,18 +100,25 @@ private:
     };
     struct Busy {
         Epoch born = 0;
+        /// An index of `busy_frees_`.
+        std::uint32_t free = 0;
+    };
+    struct BusyFree {
+        GrantedBlock block;
         Frontier after;
-        BlockId block{};
+        /// How many of its bytes have not been freed again or released since.
+        Bytes carried;
     };
 
     void set_frontier(const GrantedBlock& block, Frontier after);
-    void clear_busy(const Extent& extent, std::optional<BlockId> only_of = std::nullopt);
+    void clear_busy(const Extent& extent, std::optional<std::uint32_t> only_of = std::nullopt);
     [[nodiscard]] std::optional<BlockId> find_unsafe(const Extent& extent, QueueId queue) const;
     [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
 
     RunStart start_;
     Timelines timelines_;
-    FrontierWatch<GrantedBlock> busy_frees_;
+    Pool<BusyFree> busy_frees_;
+    FrontierWatch<std::uint32_t> watch_;
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
     RangeMap<Busy> busy_;

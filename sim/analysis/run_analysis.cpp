@@ -26,7 +26,7 @@ OomCause cause_of(Status status, Bytes size, const Breakdown& held, Bytes capaci
 } // namespace
 
 void RunAnalysis::start(const RunStart& start) {
-    capacity_ = start.capacity;
+    start_ = start;
     ledger_ = std::make_unique<Ledger>(trace_, start);
     if (verify_ == Verify::Yes) {
         verifier_ = std::make_unique<Verifier>(trace_, *ledger_);
@@ -85,9 +85,14 @@ void RunAnalysis::on_refusal(std::size_t event, BlockId block, Status status) {
     if (status == Status::Rejected) {
         ++metrics_.rejected;
         metrics_.rejected_empty += size == 0_B ? 1U : 0U;
+        if (size > 0_B && !metrics_.first_rejected) {
+            metrics_.first_rejected = {trace_.number_in_file(event), block, size,
+                                       trace_.detail(trace_.events[event]).align};
+        }
     } else if (metrics_.oom++ == 0) {
         const Breakdown held = break_down(ledger_->all_held());
-        metrics_.first_oom = {trace_.number_in_file(event), block, size, held, cause_of(status, size, held, capacity_)};
+        metrics_.first_oom = {trace_.number_in_file(event), block, size, held,
+                              cause_of(status, size, held, start_.capacity)};
     }
 }
 

@@ -14,6 +14,7 @@ public:
     void start(const RunStart& start) override;
     Flow take(const RunChunk& chunk) override;
 
+    [[nodiscard]] StrategyTraits traits() const { return start_.traits; }
     /// Of the events taken so far.
     [[nodiscard]] Metrics metrics() const;
     /// Empty for an unverified run.
@@ -30,7 +31,7 @@ private:
 
     const Trace& trace_;
     Verify verify_;
-    Bytes capacity_;
+    RunStart start_;
     std::unique_ptr<Ledger> ledger_;
     std::unique_ptr<Verifier> verifier_;
     Metrics metrics_;

@@ -46,7 +46,7 @@ Exits 1 if a request runs out of memory or is rejected, or the verifier finds a 
         }
         if (arguments_.wants_json()) {
             print(replay_json(experiment.subject, report));
-        } else if (placements_ != "-") {
+        } else if (!is_standard_output(placements_.value_or(""))) {
             print(replay_text(arguments_.trace().name(), experiment.subject, report, output_paint()));
         }
         return report.has_finding() ? ExitStatus::Finding : ExitStatus::Success;
@@ -57,7 +57,7 @@ private:
         if (!placements_) {
             return nullptr;
         }
-        if (placements_ == "-" && arguments_.wants_json()) {
+        if (is_standard_output(*placements_) && arguments_.wants_json()) {
             throw InputError("--placements - and --json both need standard output; give --placements a file");
         }
         arguments_.trace().refuse_as_output(*placements_);

@@ -3,12 +3,13 @@
 #include "sim/cli/console.hpp"
 #include "sim/report/json.hpp"
 #include "traces/formats/trace_files.hpp"
+#include "traces/io/output.hpp"
 #include "traces/support/errors.hpp"
 
 namespace allocsim {
 
 void check_trace_output(const std::string& path, bool wants_json) {
-    if (path == "-" && wants_json) {
+    if (is_standard_output(path) && wants_json) {
         throw InputError("the trace and --json both need standard output; write the trace to a file");
     }
     format_for_name(path);
@@ -16,7 +17,7 @@ void check_trace_output(const std::string& path, bool wants_json) {
 
 void write_trace_output(LoadedTrace loaded, const std::string& path, bool wants_json) {
     // A bar would garble a trace that goes to the same terminal.
-    save_trace(loaded.trace, path, path == "-" ? Progress{} : ProgressBar("writing").callback());
+    save_trace(loaded.trace, path, is_standard_output(path) ? Progress{} : ProgressBar("writing").callback());
     if (wants_json) {
         loaded.format = format_for_name(path);
         print(info_json(Subject(std::move(loaded))));

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 2> kCostKeys{"base_ns", "per_mib_ns"};
 
 std::uint64_t whole_number(const std::string& key, const json& value) {
     if (!value.is_number_unsigned()) {
-        throw InputError(key + " is not an integer of 0 or more; write it like 25000");
+        throw InputError(key + " is not an integer of 0 or more; write digits only, without quotes");
     }
     return value.get<std::uint64_t>();
 }

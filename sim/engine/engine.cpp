@@ -22,7 +22,7 @@ public:
 
     void run(std::span<RunObserver* const> observers) {
         for (RunObserver* observer : observers) {
-            observer->start({device_.capacity(), device_.page_size(), traits_.is_fixed_range});
+            observer->start({device_.capacity(), device_.page_size(), traits_});
         }
         bool is_stopped = false;
         for (std::size_t first = 0; first < trace_.events.size() && !is_stopped; first += kChunkEvents) {
@@ -101,13 +101,12 @@ private:
             return;
         }
         const Frontier frontier = trace_.frontier(event);
-        if (frontier.empty() || !hold_back(handle, event)) {
+        if (frontier.empty() || !hold_back(handle, event, frontier)) {
             strategy_->free(handle, event.queue, frontier);
         }
     }
 
-    bool hold_back(Handle handle, const Event& event) {
-        const Frontier frontier = trace_.frontier(event);
+    bool hold_back(Handle handle, const Event& event, Frontier frontier) {
         if (options_.stalls) {
             stalls_.note_free(handle.segment, frontier);
         }

@@ -12,7 +12,7 @@ namespace allocsim {
 struct RunStart {
     Bytes capacity;
     Bytes page_size;
-    bool is_fixed_range = false;
+    StrategyTraits traits;
 };
 
 /// A driver call that succeeded.

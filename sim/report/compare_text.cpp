@@ -113,7 +113,10 @@ std::string legend(std::span<const Report> ranked) {
 
 std::string compare_text(std::string_view name, const Subject& subject, std::span<const Report> ranked, Paint paint) {
     const Report& best = ranked.front();
-    const std::string verdict = best.strategy.info().is_ranked ? fmt::format("\n{}\n", conclusion(subject, best)) : "";
+    std::string verdict = best.strategy.info().is_ranked ? fmt::format("\n{}\n", conclusion(subject, best)) : "";
+    for (const Report& report : ranked) {
+        verdict += blocked_holes_note(subject, report);
+    }
     return fmt::format("{}\n{}{}{}\n{}\n", headline(name, subject, best.capacity),
                        ranking_table(subject, ranked, paint), verdict, failures_table(ranked, paint),
                        paint(Tone::Faint, legend(ranked)));

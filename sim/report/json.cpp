@@ -41,11 +41,16 @@ void add_breakdown(Json& json, const Breakdown& breakdown) {
     json["largest_free"] = raw(breakdown.largest_free);
 }
 
-Json first_oom_json(const Trace& trace, const FirstOom& oom) {
+Json request_json(const Trace& trace, const auto& request) {
     Json json;
-    json["event"] = oom.event;
-    json["id"] = id_json(trace, oom.block);
-    json["size"] = raw(oom.size);
+    json["event"] = request.event;
+    json["id"] = id_json(trace, request.block);
+    json["size"] = raw(request.size);
+    return json;
+}
+
+Json first_oom_json(const Trace& trace, const FirstOom& oom) {
+    Json json = request_json(trace, oom);
     add_breakdown(json, oom.held);
     json["cause"] = kOomCauseNames.at(raw(oom.cause));
     return json;
@@ -96,6 +101,7 @@ Json report_json(const Subject& subject, const Report& report) {
     json["rejected"] = metrics.rejected;
     json["rejected_empty"] = metrics.rejected_empty;
     json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom) : Json();
+    json["first_rejected"] = metrics.first_rejected ? request_json(trace, *metrics.first_rejected) : Json();
     json["driver"] = driver_json(metrics);
     json["stalls"] = metrics.stalls;
     json["stall_ns"] = raw(metrics.stall_time);

@@ -1,5 +1,6 @@
 #include "sim/report/phrases.hpp"
 
+#include "sim/report/table.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
@@ -24,6 +25,20 @@ std::string headline(std::string_view name, const Subject& subject, Bytes capaci
 std::string shown_id(const Trace& trace, BlockId block) {
     const std::string name = trace.name_text(block);
     return trace.name(block).kind == BlockName::Kind::Text ? in_quotes(name) : name;
+}
+
+std::string blocked_holes_note(const Subject& subject, const Report& report) {
+    const Breakdown& peak = report.metrics.at_peak;
+    // Twice the largest request is beyond what rounding to size classes could hide.
+    const Bytes ample = saturating_add(subject.summary.largest_request, subject.summary.largest_request);
+    const bool has_frontiers = !subject.loaded.trace.frontiers.empty() && subject.summary.queues > 1;
+    if (report.traits.understands != Understands::Frontiers || !has_frontiers || peak.largest_free <= ample ||
+        peak.stranded <= peak.total - peak.stranded) {
+        return "";
+    }
+    return '\n' + paragraph(fmt::format("Note that one busy free bars other queues from the whole hole that it merges "
+                                        "with. That is the likely reason why {} grew though it had a free range of {}.",
+                                        printable(report.strategy.as_written()), format_size(peak.largest_free)));
 }
 
 std::string explain_oom(const FirstOom& oom, Bytes capacity) {

@@ -25,6 +25,8 @@ std::string percent(double share);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const Subject& subject, Bytes capacity);
 std::string shown_id(const Trace& trace, BlockId block);
+/// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
+std::string blocked_holes_note(const Subject& subject, const Report& report);
 /// Why the request failed, and what would help.
 std::string explain_oom(const FirstOom& oom, Bytes capacity);
 

@@ -72,6 +72,15 @@ std::string oom_text(const Trace& trace, const FirstOom& oom, Bytes capacity, Pa
                        breakdown_table(oom.held, paint));
 }
 
+std::string rejected_text(const Trace& trace, const FirstRejected& request, Paint paint) {
+    const std::string title =
+        fmt::format("First rejected, at event {}: id {} asked for {}, aligned to {}.", request.event,
+                    shown_id(trace, request.block), format_size(request.size), raw(request.align));
+    return fmt::format("\n{}\nThe strategy cannot express that: it exceeds its whole heap or slab, or has an alignment "
+                       "that it lacks.\n",
+                       paint(Tone::Bad, title));
+}
+
 std::string describe(const Trace& trace, const Violation& violation) {
     const std::string id = shown_id(trace, violation.block);
     const std::string other = violation.other ? shown_id(trace, *violation.other) : "";
@@ -111,13 +120,12 @@ std::string replay_text(std::string_view name, const Subject& subject, const Rep
         fmt::format("{}{}\n\n{}\nThe footprint at its peak, event {}:\n{}", headline(name, subject, report.capacity),
                     report.strategy.spelled_out(), figures_table(subject, report, paint), metrics.peak_event,
                     breakdown_table(metrics.at_peak, paint));
+    text += blocked_holes_note(subject, report);
     if (metrics.first_oom) {
         text += oom_text(subject.loaded.trace, *metrics.first_oom, report.capacity, paint);
     }
-    if (metrics.rejected > metrics.rejected_empty) {
-        text += '\n';
-        text += paragraph("A rejected request has a size or an alignment that the strategy cannot express, such as "
-                          "more than its whole heap. --placements FILE shows which they are.");
+    if (metrics.first_rejected) {
+        text += rejected_text(subject.loaded.trace, *metrics.first_rejected, paint);
     }
     if (report.verdict && report.verdict->count > 0) {
         text += violations_text(subject.loaded.trace, *report.verdict, paint);

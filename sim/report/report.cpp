@@ -12,7 +12,7 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No);
     observers.push_back(&analysis);
     run_engine(trace, strategy, device, options.engine, observers);
-    return {strategy, options.device.capacity, analysis.metrics(), analysis.verdict()};
+    return {strategy, analysis.traits(), options.device.capacity, analysis.metrics(), analysis.verdict()};
 }
 
 void rank(std::vector<Report>& reports) {

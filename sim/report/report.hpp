@@ -26,6 +26,7 @@ struct ReplayOptions {
 /// The result of one strategy on one trace.
 struct Report {
     StrategyChoice strategy;
+    StrategyTraits traits;
     Bytes capacity;
     Metrics metrics;
     /// Empty for an unverified run.

@@ -3,6 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <csignal>
+
 namespace allocsim::test {
 namespace {
 
@@ -60,7 +62,7 @@ TEST_CASE("a report has every public key with its worked value") {
         "at_peak": {"event": 8, "requested": 6291456, "rounding": 0, "pending": 4194304, "stranded": 0, "idle": 0,
                     "largest_free": 0},
         "fragmentation": {"internal": 0.0, "external": 0.0},
-        "oom": 1, "rejected": 0, "rejected_empty": 0,
+        "oom": 1, "rejected": 0, "rejected_empty": 0, "first_rejected": null,
         "first_oom": {"event": 21, "id": "staging", "size": 1048576, "requested": 0, "rounding": 0,
                       "pending": 10485760, "stranded": 0, "idle": 0, "largest_free": 0, "cause": "pending"},
         "driver": {"reserves": 1, "releases": 0, "maps": 0, "unmaps": 0, "time_ns": 230000},
@@ -201,6 +203,29 @@ TEST_CASE("a failed write exits 3 and leaves the old file as it was") {
     CHECK(scratch.file_count() == 1);
     CHECK(run_program({"convert", two_queues(), scratch.path("missing/t.atb")}).status == 3);
     CHECK(run_script("allocsim strategies >&-").status == 3);
+}
+
+TEST_CASE("an open descriptor is appended to and a killed run leaves no file") {
+    const Scratch scratch;
+    const std::string log = scratch.write("log", "before\n");
+    run_script(R"(allocsim replay "$1" --placements /dev/fd/3 3>>"$2")", {two_queues(), log});
+    CHECK(read_bytes(log).starts_with("before\nid,status"));
+    CHECK(run_program({"replay", two_queues(), "--placements", "/dev/stdout", "--json"}).status == 2);
+#ifdef __linux__
+    CHECK(run_script(R"(ulimit -c 0 -f 8; allocsim gen churn -o "$1")", {scratch.path("t.jsonl")}).status ==
+          128 + SIGXFSZ);
+    CHECK(scratch.file_count() == 1);
+#endif
+}
+
+TEST_CASE("the text report points at a rejected request and at holes that frontiers block") {
+    const Words small{"replay", two_queues(), "--capacity", "2MiB"};
+    CHECK(json_of(small, 1)["first_rejected"] == json::parse(R"({"event": 1, "id": "input-1", "size": 4194304})"));
+    CHECK_THAT(run_program(small).out, has("First rejected, at event 1: id 'input-1'"));
+    const std::string pipeline = "allocsim gen pipeline --events 5k | allocsim ";
+    CHECK_THAT(run_script(pipeline + "replay -").out, has("one busy free"));
+    CHECK_THAT(run_script(pipeline + "compare -").out, has("one busy free"));
+    CHECK_THAT(run_script(pipeline + "replay - -s bump").out, has("stranded") && !has("one busy free"));
 }
 
 TEST_CASE("an output never replaces its input") {

@@ -51,7 +51,7 @@ std::size_t Scratch::file_count() const {
 }
 
 ProgramResult run_script(const std::string& script, const std::vector<std::string>& arguments) {
-    std::vector<std::string> words{"bash", "-c", "allocsim() { \"$0\" \"$@\"; }; set -o pipefail; " + script,
+    std::vector<std::string> words{"bash", "-c", R"(allocsim() { "$0" "$@"; }; set -o pipefail; )" + script,
                                    ALLOCSIM_PROGRAM};
     words.insert(words.end(), arguments.begin(), arguments.end());
     std::vector<char*> pointers;

@@ -18,7 +18,8 @@ std::string memory(std::string_view ts, std::int64_t bytes, std::int64_t address
 }
 
 std::string profile_of(const std::vector<std::string>& events) {
-    return fmt::format("{{\"a\": {{\"traceEvents\": 1}}, \"traceEvents\": [{}], \"z\": 2}}", fmt::join(events, ",\n"));
+    return fmt::format(R"({{"a": {{"traceEvents": 1}}, "b": "allocsim", "traceEvents": [{}], "z": 2}})",
+                       fmt::join(events, ",\n"));
 }
 
 LoadedTrace load(const std::vector<std::string>& events, std::string_view device = {}) {
@@ -45,7 +46,7 @@ std::string outline(const Trace& trace) {
 void check_figures(const std::string& path, const nlohmann::json& expected) {
     const Subject subject(load_trace(path));
     const Report report = replay(subject.loaded.trace, StrategyChoice("tlsf"), {});
-    CHECK(subject.loaded.trace.header.device == expected["device"]);
+    CHECK(subject.loaded.trace.header.device == expected["device"].get<std::string>());
     CHECK(subject.summary.count(Op::Alloc) == expected["allocs"]);
     CHECK(subject.summary.live_blocks_at_end == expected["live_at_end"]);
     CHECK(raw(report.metrics.peak_requested) == expected["peak_requested"]);
@@ -56,7 +57,7 @@ void check_figures(const std::string& path, const nlohmann::json& expected) {
 
 TEST_CASE("profile events are sorted stably by their exact decimal time") {
     const LoadedTrace loaded = load({memory("1790857026000000.01", -1, 5), memory("1790857026000000.01", 2, 5),
-                                     memory("1790857026000000.001", 1, 5), memory("1790857026000001", -2, 5)});
+                                     memory("1790857026000000.001", 1, 5), memory("1.790857026000001E+15", -2, 5)});
     CHECK(loaded.format == "kineto");
     CHECK(outline(loaded.trace) == "+1@0 -1@9 +2@9 -2@999");
     CHECK(loaded.warnings.empty());
@@ -110,7 +111,7 @@ TEST_CASE("profiler steps become marks without their GPU twins") {
 
 TEST_CASE("invalid JSON in the names of other events loses no memory event") {
     const char* name = GENERATE(R"(C:\users\x.py)", R"(C:\dir\)", "bad \xff\x01 bytes\n", R"(say "hi)", R"(d["key"] {)",
-                                R"x(f("a", "b"))x", R"x(g({"a": "b"}))x");
+                                R"x(f("a", "b"))x", R"x(g({"a": "b"}, 2))x", R"(["x", "y"])", R"(x"}, y)");
     const std::string broken = fmt::format(R"({{"ph": "X", "name": "{}", "pid": 1, "args": {{"n": [1]}}}})", name);
     CHECK(outline(load({broken, memory("1", 4, 1), broken, broken, memory("2", -4, 1), broken}).trace) ==
           "+4@0 -4@1000");
@@ -122,7 +123,7 @@ TEST_CASE("a profile is found and read across any number of buffers") {
     for (int block = 0; block < 6000; ++block) {
         events.push_back(memory("1", 1, block));
     }
-    std::string text = "{\"before\": " + ballast + "," + profile_of(events).substr(1);
+    std::string text = "{\"first\": 1,\n\"before\": " + ballast + "," + profile_of(events).substr(1);
     const Scratch scratch;
     CHECK(load_trace(scratch.write("lines", text)).trace.events.size() == 6000);
     std::erase(text, '\n');

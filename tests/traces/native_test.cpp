@@ -13,8 +13,8 @@ namespace {
 
 using nlohmann::json;
 
-const char* const kAlloc = R"({"op":"alloc","id":1,"size":8})"
-                           "\n";
+constexpr const char* kAlloc = R"({"op":"alloc","id":1,"size":8})"
+                               "\n";
 
 std::string everything_path() { return source_path("tests/data/everything.jsonl"); }
 
@@ -121,7 +121,13 @@ TEST_CASE("a cut-off last line is dropped with a warning and any other fault the
     }
     CHECK_THROWS_WITH(read_lines(kAlloc + std::string(R"({"op":"trim",})")), has("line 2: malformed"));
     CHECK_THROWS_WITH(read_lines(kAlloc + std::string(R"({"op":"trim" "t":1})")), has("line 2: malformed"));
+    CHECK_THROWS_WITH(read_lines(kAlloc + std::string(R"({"op":"trim" oops)")), has("line 2: malformed"));
     CHECK_THROWS_WITH(read_lines(kAlloc + std::string("oops")), has("line 2: malformed"));
+}
+
+TEST_CASE("the free of a request that failed in the recording is dropped") {
+    CHECK(sketch("alloc a 8 failed=true; free a; alloc a 8; free a").events.size() == 3);
+    CHECK_THROWS_WITH(sketch("alloc a 8 failed=true; free a; free a"), has("line 3"));
 }
 
 TEST_CASE("a file without events or of another kind or version is refused by name") {

@@ -11,7 +11,7 @@
 namespace allocsim {
 namespace {
 
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kAtbVersion = 1;
 constexpr std::size_t kReadStep = std::size_t{256} * 1024;
 
 // Sections are the columns' own bytes. A change to one of these layouts needs a new version and a migration.
@@ -126,7 +126,7 @@ LoadedTrace read_atb(Input& input) {
     }
     const auto version = reader.number<std::uint32_t>();
     try {
-        check_version(".atb", version, kVersion);
+        check_version(".atb", version, kAtbVersion);
     } catch (const InputError& error) {
         throw InputError(fmt::format("byte {}", kAtbMagic.size()), error);
     }
@@ -158,7 +158,7 @@ void write_atb(const Trace& trace, Output& output) {
         output.write(bytes_of(&sum));
     };
     output.write(kAtbMagic);
-    output.write(bytes_of(&kVersion));
+    output.write(bytes_of(&kAtbVersion));
     for_each_section(trace, packed, [&](std::string_view /*name*/, const auto& column) {
         const std::uint64_t count = column.size();
         write_checked(bytes_of(&count));

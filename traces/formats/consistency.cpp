@@ -59,16 +59,21 @@ public:
         require(event.op == Op::Trim || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
         switch (event.op) {
         case Op::Alloc:
-            return check_alloc(event);
+            check_alloc(event);
+            return;
         case Op::Free:
-            return check_free(event);
+            check_free(event);
+            return;
         case Op::Wait:
-            return require(is_queue(event.awaited().queue), "it waits on an unknown queue");
+            require(is_queue(event.awaited().queue), "it waits on an unknown queue");
+            return;
         case Op::Mark:
-            return require(raw(event.name()) < trace_.texts.size(), "its name is missing");
+            require(raw(event.name()) < trace_.texts.size(), "its name is missing");
+            return;
         case Op::Driver:
-            return require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
-                           "its driver call is invalid");
+            require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
+                    "its driver call is invalid");
+            return;
         case Op::Signal:
         case Op::Trim:
             return;

@@ -41,8 +41,6 @@ void refuse_other_kinds(std::string_view head) {
 
 /// A profile is one huge object; a native trace starts with a small one that has "op" or "format".
 Format format_of_object(std::string_view head, bool is_whole_file) {
-    const std::size_t line_end = head.find('\n');
-    const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
     std::string_view rest = trim(head.substr(1));
     const auto take_value_then = [&](char punctuation) -> std::string_view {
         const std::string_view value = rest.substr(0, json_value_length(rest).value_or(rest.size()));
@@ -56,13 +54,16 @@ Format format_of_object(std::string_view head, bool is_whole_file) {
             return Format::Kineto;
         }
         const std::string_view value = take_value_then(',');
-        if (key == R"("op")" || value == R"("allocsim")") {
+        if (key == R"("op")" || (key == R"("format")" && value == R"("allocsim")")) {
             return Format::Jsonl;
         }
     }
-    // Neither key is in sight: `traceEvents` may come after any amount of other data.
-    const bool outlasts_head = !is_whole_file && line_end == std::string_view::npos;
-    return opens_a_block || outlasts_head ? Format::Kineto : Format::Jsonl;
+    // Neither key is in sight. `traceEvents` may come after any amount of other data, but no event is that long.
+    const std::size_t line_end = head.find('\n');
+    const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
+    const bool outlasts_head = !is_whole_file && !json_value_length(head);
+    const bool starts_lines = line_end != std::string_view::npos && trim(head.substr(line_end)).starts_with(R"({"op")");
+    return (opens_a_block || outlasts_head) && !starts_lines ? Format::Kineto : Format::Jsonl;
 }
 
 } // namespace

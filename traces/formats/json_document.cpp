@@ -134,7 +134,7 @@ private:
             add_members(checked(item.get_object()), depth);
         } else {
             for (auto element : checked(item.get_array())) {
-                ondemand::value element_value = checked(std::move(element));
+                ondemand::value element_value = checked(simdjson::simdjson_result<ondemand::value>(element));
                 add(values_[index].key, element_value, depth);
             }
         }

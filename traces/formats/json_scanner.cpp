@@ -1,5 +1,7 @@
 #include "traces/formats/json_scanner.hpp"
 
+#include <cstdint>
+
 namespace allocsim {
 namespace {
 
@@ -20,6 +22,16 @@ public:
         return '\0';
     }
 
+    /// After an opening quote: whether the string is followed by a colon, or by the end.
+    bool is_key() {
+        while (position_ < text_.size() && text_[position_] != '"') {
+            position_ += text_[position_] == '\\' ? 2U : 1U;
+        }
+        ++position_;
+        const char after = next();
+        return after == ':' || after == '\0';
+    }
+
 private:
     std::string_view text_;
     std::size_t position_;
@@ -27,16 +39,30 @@ private:
 
 bool may_follow_value(char c) { return c == ',' || c == '}' || c == ']' || c == '\0'; }
 
-bool ends_string(Lookahead after_quote, bool is_member_value) {
+/// Where a string stands, which limits what may follow it.
+enum class Role : std::uint8_t { OutermostValue, InnerValue, Other };
+
+Role role_at(bool is_after_colon, std::size_t depth) {
+    if (!is_after_colon) {
+        return Role::Other;
+    }
+    return depth == 1 ? Role::OutermostValue : Role::InnerValue;
+}
+
+bool ends_string(Lookahead after_quote, Role role) {
     const char next = after_quote.next();
-    if (!is_member_value) {
+    if (role == Role::Other) {
         return next == ':' || may_follow_value(next);
     }
+    const char second = after_quote.next();
     if (next == ',') {
-        const char key = after_quote.next();
-        return key == '"' || key == '}' || key == '\0';
+        return second == '"' ? after_quote.is_key() : second == '}' || second == '\0';
     }
-    return next == '}' ? may_follow_value(after_quote.next()) : next == '\0';
+    if (next == '}' && second == ',' && role == Role::OutermostValue) {
+        const char sibling = after_quote.next();
+        return sibling == '{' || sibling == '"' || may_follow_value(sibling);
+    }
+    return next == '}' ? may_follow_value(second) : next == '\0';
 }
 
 /// Whether a quote after a backslash ends the string after all, as in "C:\dir\": what follows, a line break or
@@ -50,31 +76,28 @@ bool ends_string_despite_backslash(std::string_view text, std::size_t quote) {
     return text.substr(quote + 1, 1).find_first_of("\r\n") == 0;
 }
 
-enum class Quotes : bool { Strict, Tolerant };
-
 /// The position of the quote that closes the string that opens at `start`.
-std::size_t closing_quote(std::string_view text, std::size_t start, bool is_member_value, Quotes quotes) {
+std::size_t closing_quote(std::string_view text, std::size_t start, Role role) {
     for (std::size_t at = start + 1; at < text.size(); ++at) {
         if (text[at] == '\\') {
             ++at;
-            if (quotes == Quotes::Tolerant && text.substr(at).starts_with('"') &&
-                ends_string_despite_backslash(text, at)) {
+            if (text.substr(at).starts_with('"') && ends_string_despite_backslash(text, at)) {
                 return at;
             }
-        } else if (text[at] == '"' && (quotes == Quotes::Strict || ends_string({text, at + 1}, is_member_value))) {
+        } else if (text[at] == '"' && ends_string({text, at + 1}, role)) {
             return at;
         }
     }
     return kUnfinished;
 }
 
-std::size_t closing_bracket(std::string_view text, Quotes quotes) {
+std::size_t closing_bracket(std::string_view text) {
     std::size_t depth = 0;
     bool after_colon = false;
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char c = text[at];
         if (c == '"') {
-            at = closing_quote(text, at, after_colon, quotes);
+            at = closing_quote(text, at, role_at(after_colon, depth));
             if (at == kUnfinished) {
                 break;
             }
@@ -90,15 +113,10 @@ std::size_t closing_bracket(std::string_view text, Quotes quotes) {
 
 } // namespace
 
-bool is_cut_off_object(std::string_view text) {
-    return text.starts_with('{') && closing_bracket(text, Quotes::Strict) == kUnfinished;
-}
-
 std::optional<std::size_t> json_value_length(std::string_view text) {
     const bool is_string = text.starts_with('"');
     if (is_string || text.starts_with('{') || text.starts_with('[')) {
-        const std::size_t last =
-            is_string ? closing_quote(text, 0, false, Quotes::Tolerant) : closing_bracket(text, Quotes::Tolerant);
+        const std::size_t last = is_string ? closing_quote(text, 0, Role::Other) : closing_bracket(text);
         return last == kUnfinished ? std::nullopt : std::optional{last + 1};
     }
     const std::size_t end = text.find_first_of(",:]} \t\r\n");

@@ -48,7 +48,7 @@ std::string_view JsonStream::value() {
         fail_truncated();
     }
     if (*length == 0) {
-        throw InputError(place() + ": malformed JSON: a value is missing");
+        throw InputError(place() + ": malformed JSON: a value is missing; look for stray quotes in a name before it");
     }
     handed_out_ = *length;
     return input_.window().substr(0, *length);

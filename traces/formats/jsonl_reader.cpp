@@ -1,6 +1,6 @@
+#include "traces/formats/cut_off.hpp"
 #include "traces/formats/header_line.hpp"
 #include "traces/formats/json_document.hpp"
-#include "traces/formats/json_scanner.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/live_ids.hpp"
 #include "traces/support/parameters.hpp"
@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <utility>
 
 namespace allocsim {
@@ -65,7 +66,8 @@ public:
         return positions_[raw(key)] != 0 ? &object_ + positions_[raw(key)] : nullptr;
     }
     [[nodiscard]] const JsonValue& at(Key key) const {
-        return find(key) != nullptr ? *find(key) : object_.at(kKeyNames[raw(key)]);
+        const JsonValue* value = find(key);
+        return value != nullptr ? *value : object_.at(kKeyNames[raw(key)]);
     }
 
 private:
@@ -179,6 +181,7 @@ private:
         }
         if (const JsonValue* failed = fields.find(Key::Failed); failed != nullptr && failed->as_boolean()) {
             block.failed = true;
+            failed_.emplace(block.name.kind, block.name.value);
             builder_.alloc(block);
             return;
         }
@@ -214,6 +217,9 @@ private:
         const JsonValue& id = fields.at(Key::Id);
         const BlockName name = name_of(id);
         const std::optional<Slot> slot = live_[raw(name.kind)].take(name.value);
+        if (!slot && failed_.erase({name.kind, name.value}) > 0) {
+            return;
+        }
         if (!slot) {
             throw InputError(fmt::format(
                 "free of id {}, which is not live: it is a double free, or was never allocated; remove this line",
@@ -270,6 +276,8 @@ private:
     JsonDocument document_;
     /// The live blocks, by the kind of their name.
     std::array<LiveIds, 3> live_;
+    /// The ids of failed allocs. A program may go on to free one, which frees nothing.
+    std::set<std::pair<BlockName::Kind, std::uint64_t>> failed_;
     std::vector<FrontierEntry> frontier_;
     std::vector<std::string> warnings_;
     std::uint64_t line_ = 0;

@@ -22,11 +22,27 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 /// From the decimal text, because microseconds since 1970 in nanoseconds are beyond a double's exact range.
+std::optional<std::uint64_t> micros_to_nanos(std::string_view decimal) {
+    constexpr std::uint64_t kLargestExponent = 16;
+    std::uint64_t scale = 1000;
+    // The profiler writes no exponent, but tools that rewrite its files may.
+    const std::size_t mark = decimal.find_first_of("eE");
+    if (mark != std::string_view::npos) {
+        const std::string_view digits = decimal.substr(mark + 1);
+        const std::optional<std::uint64_t> exponent = parse_digits(digits.substr(digits.starts_with('+') ? 1 : 0));
+        if (!exponent || *exponent > kLargestExponent) {
+            return std::nullopt;
+        }
+        for (std::uint64_t power = 0; power < *exponent; ++power) {
+            scale *= 10;
+        }
+    }
+    return parse_scaled(decimal.substr(0, mark), scale);
+}
+
 Nanos time_of(const JsonValue& event) {
-    constexpr std::uint64_t kNanosPerMicro = 1000;
     const JsonValue& stamp = event.at("ts");
-    const auto nanos =
-        parse_scaled(stamp.type == JsonValue::Type::String ? stamp.content : stamp.source, kNanosPerMicro);
+    const auto nanos = micros_to_nanos(stamp.type == JsonValue::Type::String ? stamp.content : stamp.source);
     if (!nanos) {
         stamp.refuse("is not a time; expected microseconds as a plain decimal");
     }

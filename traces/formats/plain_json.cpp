@@ -87,7 +87,9 @@ private:
             run = plain_run(load_word(at_));
         }
         content = {start, at_};
-        return at_ < last_ && *at_++ == '"';
+        const bool is_closed = at_ < last_ && *at_ == '"';
+        ++at_;
+        return is_closed;
     }
 
     template <int Depth>

@@ -1,77 +1,22 @@
 #include "traces/io/output.hpp"
 
-#include "traces/io/file_handle.hpp"
+#include "traces/io/file_output.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/text.hpp"
 
 #define ZLIB_CONST
 #include <fmt/format.h>
-#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include <filesystem>
 #include <vector>
 
 namespace allocsim {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kChunk = std::size_t{128} * 1024;
 constexpr std::string_view kGzipSuffix = ".gz";
 constexpr std::string_view kZstdSuffix = ".zst";
-
-/// Writes beside the target and renames, except to what cannot be replaced, such as a pipe.
-class FileOutput final : public Output {
-public:
-    explicit FileOutput(const std::string& path) : name_(path == "-" ? "standard output" : printable(path)) {
-        if (path == "-" || path == "/dev/stdout") {
-            return;
-        }
-        std::error_code ignored;
-        const fs::file_status status = fs::status(path, ignored);
-        if (!fs::exists(status) || fs::is_regular_file(status)) {
-            target_ = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-            partial_ = fs::path(target_).replace_filename(
-                fmt::format(".{:.100}.{}.part", target_.filename().string(), getpid()));
-        }
-        owned_.reset(std::fopen(partial_.empty() ? path.c_str() : partial_.c_str(), "wb"));
-        file_ = owned_.get();
-        check(file_ != nullptr);
-        if (fs::is_regular_file(status)) {
-            fs::permissions(partial_, status.permissions(), ignored);
-        }
-    }
-    FileOutput(const FileOutput&) = delete;
-    FileOutput& operator=(const FileOutput&) = delete;
-    ~FileOutput() override {
-        std::error_code ignored;
-        fs::remove(partial_, ignored);
-    }
-
-    void write(std::string_view bytes) override {
-        check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
-    }
-
-    void commit() override {
-        check(owned_ ? std::fclose(owned_.release()) == 0 : std::fflush(file_) == 0);
-        check(partial_.empty() || std::rename(partial_.c_str(), target_.c_str()) == 0);
-    }
-
-private:
-    void check(bool succeeded) const {
-        if (!succeeded) {
-            throw MachineError(fmt::format("cannot write {}: {}", name_, last_error()));
-        }
-    }
-
-    std::string name_;
-    fs::path target_;
-    fs::path partial_;
-    FileHandle owned_;
-    std::FILE* file_ = stdout;
-};
 
 class GzipOutput final : public Output {
 public:

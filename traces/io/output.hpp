@@ -19,6 +19,8 @@ public:
 /// A file, or standard output for `-`; compressed if its name ends in `.gz` or `.zst`.
 std::unique_ptr<Output> open_output(const std::string& path);
 
+inline bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
+
 /// The name in lower case, without the ending that selects a compression.
 std::string without_compression_suffix(std::string_view path);
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -82,8 +83,8 @@ std::string to_lower(std::string_view text) {
 
 std::optional<std::uint64_t> parse_digits(std::string_view text) {
     std::uint64_t value = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    const char* end = std::to_address(text.end());
+    const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
     return error == std::errc{} && stop == end ? std::optional{value} : std::nullopt;
 }
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "traces/io/file_handle.hpp"
+#include "traces/io/output.hpp"
+
+#include <filesystem>
+
+namespace allocsim {
+
+/// Writes beside the target and renames, except to what must not be replaced, such as a pipe or an open descriptor.
+class FileOutput final : public Output {
+public:
+    explicit FileOutput(const std::string& path);
+    FileOutput(const FileOutput&) = delete;
+    FileOutput& operator=(const FileOutput&) = delete;
+    ~FileOutput() override;
+
+    void write(std::string_view bytes) override;
+    void commit() override;
+
+private:
+    void open_partial();
+    void check(bool succeeded) const;
+
+    std::string name_;
+    /// Both are empty when writing in place.
+    std::filesystem::path target_;
+    std::filesystem::path partial_;
+    /// How to reach the file while it has no name of its own.
+    std::string unnamed_;
+    FileHandle owned_;
+    std::FILE* file_ = stdout;
+};
+
+} // namespace allocsim
