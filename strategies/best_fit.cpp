@@ -29,14 +29,14 @@ private:
     HoleSet<BestFit> holes_;
 };
 
-bool accepts(const Request& request) { return request.size > 0_B; }
+bool is_not_empty(const Request& request) { return request.size > 0_B; }
 
 } // namespace
 
 StrategyInfo best_fit_info() {
     return {.name = "best-fit",
             .summary = "The smallest hole of one range, lowest address first; grants exact sizes.",
-            .create = create<RangeStrategy<BestFitHeap, accepts>>};
+            .create = create<RangeStrategy<BestFitHeap, is_not_empty>>};
 }
 
 } // namespace allocsim

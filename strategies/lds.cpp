@@ -97,11 +97,13 @@ private:
     Offset limit_;
 };
 
-bool accepts(const Request& request) { return request.size > 0_B && is_multiple(request.size, request.align); }
+bool is_whole_elements(const Request& request) {
+    return request.size > 0_B && is_multiple(request.size, request.align);
+}
 
 std::unique_ptr<Strategy> create_lds(const StrategyContext& context) {
-    return context.settings.flag("defects") ? create<RangeStrategy<FaultyHeap, accepts>>(context)
-                                            : create<RangeStrategy<FirstFitHeap, accepts>>(context);
+    return context.settings.flag("defects") ? create<RangeStrategy<FaultyHeap, is_whole_elements>>(context)
+                                            : create<RangeStrategy<FirstFitHeap, is_whole_elements>>(context);
 }
 
 } // namespace

@@ -32,7 +32,9 @@ public:
     }
     TextId text(std::string_view content);
     /// The queue that allocated a live block.
-    [[nodiscard]] QueueId queue_of(Slot slot) const { return slot_queues_[raw(slot)]; }
+    [[nodiscard]] QueueId queue_of(Slot slot) const {
+        return trace_.queue_labels.size() == 1 ? QueueId{0} : slot_queues_[raw(slot)];
+    }
 
     /// Sets the time of the events that follow. Time never falls.
     void advance_to(Nanos time) { now_ = std::max(now_, time); }

@@ -78,12 +78,14 @@ public:
             const auto [whole, value] = entry_at(at);
             const Range piece{std::max(whole.range.start, extent.range.start),
                               std::min(whole.range.end, extent.range.end)};
+            const Cursor next = at.next();
+            const bool is_last = !next || next.key() >= extent.end_key();
             if (takes(Entry{{whole.segment, piece}, value})) {
                 map_.erase(at);
                 insert({whole.segment, {whole.range.start, piece.start}}, value);
                 insert({whole.segment, {piece.end, whole.range.end}}, value);
             }
-            extent.range.start = piece.end;
+            extent.range.start = is_last ? extent.range.end : piece.end;
         }
     }
 

@@ -2,15 +2,16 @@
 #include "sim/cli/console.hpp"
 #include "traces/units.hpp"
 
-#include <array>
-
 namespace allocsim {
 namespace {
 
 ExitStatus run(std::span<char*> arguments) noexcept {
     try {
-        const std::array commands{make_compare_command(), make_replay_command(), make_info_command(),
-                                  make_convert_command(), make_gen_command(),    make_strategies_command()};
+        std::vector<std::unique_ptr<Command>> commands;
+        for (const auto make : {make_compare_command, make_replay_command, make_info_command, make_convert_command,
+                                make_gen_command, make_strategies_command}) {
+            commands.push_back(make());
+        }
         Command* command = parse_command_line(arguments, commands);
         return command != nullptr ? command->run() : ExitStatus::Success;
     } catch (const InputError& error) {

@@ -9,7 +9,7 @@
 namespace allocsim::bench {
 namespace {
 
-constexpr const char* kBaseline = "read/nlohmann";
+constexpr const char* kNlohmann = "read/nlohmann";
 
 class MemoryOutput final : public Output {
 public:
@@ -43,9 +43,9 @@ std::vector<Case> reading_cases() {
     const auto atb = std::make_shared<MemoryOutput>();
     write_jsonl(churn(), *jsonl, {});
     write_atb(churn(), *atb);
-    return {{kBaseline, [=] { parse_lines_with_nlohmann(jsonl->bytes); }},
-            {"read/jsonl", [=] { read_whole(jsonl->bytes, read_jsonl); }, kBaseline, 1.0 / 8},
-            {"read/atb", [=] { read_whole(atb->bytes, read_atb); }, kBaseline}};
+    return {{kNlohmann, [=] { parse_lines_with_nlohmann(jsonl->bytes); }},
+            {"read/jsonl", [=] { read_whole(jsonl->bytes, read_jsonl); }, kNlohmann, 1.0 / 8},
+            {"read/atb", [=] { read_whole(atb->bytes, read_atb); }, kNlohmann}};
 }
 
 } // namespace allocsim::bench

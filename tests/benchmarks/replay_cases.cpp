@@ -8,7 +8,7 @@
 namespace allocsim::bench {
 namespace {
 
-constexpr const char* kBaseline = "malloc";
+constexpr const char* kMalloc = "malloc";
 
 /// The same sequence on the C library's allocator, with sizes divided by 256 so that it fits in host memory.
 void run_malloc() {
@@ -52,14 +52,14 @@ void run_analysed(const StrategyChoice& strategy, bool verifies) {
 } // namespace
 
 std::vector<Case> replay_cases() {
-    std::vector<Case> cases{{kBaseline, run_malloc}};
+    std::vector<Case> cases{{kMalloc, run_malloc}};
     for (const StrategyInfo& info : built_in_strategies()) {
         const StrategyChoice strategy(info.name);
         const std::string& name = strategy.as_written();
         const bool is_tlsf = name == "tlsf";
-        cases.push_back({"engine/" + name, [=] { run_engine_alone(strategy); }, kBaseline, is_tlsf ? 0.6 : 3.0});
-        cases.push_back({"measured/" + name, [=] { run_analysed(strategy, false); }, kBaseline});
-        cases.push_back({"verified/" + name, [=] { run_analysed(strategy, true); }, kBaseline,
+        cases.push_back({"engine/" + name, [=] { run_engine_alone(strategy); }, kMalloc, is_tlsf ? 0.6 : 3.0});
+        cases.push_back({"measured/" + name, [=] { run_analysed(strategy, false); }, kMalloc});
+        cases.push_back({"verified/" + name, [=] { run_analysed(strategy, true); }, kMalloc,
                          is_tlsf ? std::optional{2.5} : std::nullopt});
     }
     return cases;

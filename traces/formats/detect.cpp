@@ -11,6 +11,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::size_t kHeadLength = std::size_t{256} << 10U;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kFormats = "allocsim reads JSON Lines, .atb and PyTorch profiler files, plain, gzip or zstd";
 
@@ -76,7 +77,10 @@ Format detect_format(Input& input) {
     if (input.window().starts_with(kByteOrderMark)) {
         input.consume(kByteOrderMark.size());
     }
-    const bool is_whole_file = !input.extend();
+    bool is_whole_file = false;
+    while (!is_whole_file && input.window().size() < kHeadLength) {
+        is_whole_file = !input.extend();
+    }
     const std::string_view head = trim(input.window());
     if (head.starts_with('{')) {
         return format_of_object(head, is_whole_file);

@@ -154,9 +154,8 @@ JsonDocument::JsonDocument() : parser_(std::make_unique<Parser>()) {}
 JsonDocument::~JsonDocument() = default;
 
 const JsonValue& JsonDocument::parse_padded(std::string_view text) {
-    text = trim(text);
     const JsonValue* plain = shortcut_.parse(text);
-    return plain != nullptr ? *plain : parser_->parse(text);
+    return plain != nullptr ? *plain : parser_->parse(trim(text));
 }
 
 const JsonValue& JsonDocument::parse(std::string_view text) {

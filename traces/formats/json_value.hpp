@@ -40,7 +40,7 @@ struct JsonValue {
     [[nodiscard]] const JsonValue* find(std::string_view name) const;
     [[nodiscard]] const JsonValue& at(std::string_view name) const;
 
-    [[nodiscard]] bool is_negative() const { return source.starts_with('-') && magnitude() != 0; }
+    [[nodiscard]] bool is_negative() const { return !is_plain_unsigned && source.starts_with('-') && magnitude() != 0; }
     /// An integer, without its sign.
     [[nodiscard]] std::uint64_t magnitude() const { return is_plain_unsigned ? number : unusual_magnitude(); }
     [[nodiscard]] std::uint64_t as_unsigned() const { return is_plain_unsigned ? number : unusual_unsigned(); }

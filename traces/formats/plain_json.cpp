@@ -7,13 +7,22 @@
 namespace allocsim {
 namespace {
 
-// Strings and numbers are read eight bytes at a time: a loop over bytes would mispredict at each one's end.
+// Numbers are read eight bytes at a time, since a loop over digits would mispredict at each one's end.
+// Strings are nearly all keys, whose lengths the processor learns.
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::ptrdiff_t kDigitsThatAlwaysFit = 19;
 constexpr unsigned kWordBytes = 8;
 constexpr std::array<std::uint64_t, kWordBytes + 1> kPowersOfTen{1,       10,        100,        1'000,      10'000,
                                                                  100'000, 1'000'000, 10'000'000, 100'000'000};
+
+constexpr auto kIsPlainInString = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t c = ' '; c < 0x7f; ++c) {
+        table[c] = c != '"' && c != '\\' && c != '}';
+    }
+    return table;
+}();
 
 constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return byte * std::uint64_t{0x0101010101010101}; }
 
@@ -28,14 +37,7 @@ unsigned bytes_before_flag(std::uint64_t flags) {
     return static_cast<unsigned>(std::countr_zero(flags & in_each_byte(0x80))) / 8;
 }
 
-// In both of these a carry or borrow can flag a wrong byte, but only after a right one.
-
-/// Bytes before the first quote, backslash, control character or non-ASCII byte.
-unsigned plain_run(std::uint64_t word) {
-    return bytes_before_flag(word | (word - in_each_byte(' ')) | ((word ^ in_each_byte('"')) - in_each_byte(1)) |
-                             ((word ^ in_each_byte('\\')) - in_each_byte(1)));
-}
-
+/// A carry or borrow can flag a wrong byte, but only after a right one.
 unsigned digit_run(std::uint64_t word) {
     return bytes_before_flag(word | (word - in_each_byte('0')) | (word + in_each_byte(0x7f - '9')));
 }
@@ -48,7 +50,7 @@ std::uint64_t value_of_digits(std::uint64_t word, unsigned count) {
     return (word * 10'000 + (word >> 32U)) & 0xffffffff;
 }
 
-/// The text ends in '}', which stops every loop here but the one over a string.
+/// The text ends in '}', which stops every loop here.
 class Scan {
 public:
     Scan(std::string_view text, std::span<JsonValue> values)
@@ -83,13 +85,11 @@ private:
     /// After the opening quote.
     bool string(std::string_view& content) {
         const char* start = at_;
-        for (unsigned run = kWordBytes; run == kWordBytes && at_ < last_; at_ += run) {
-            run = plain_run(load_word(at_));
+        while (kIsPlainInString[static_cast<unsigned char>(*at_)]) {
+            ++at_;
         }
         content = {start, at_};
-        const bool is_closed = at_ < last_ && *at_ == '"';
-        ++at_;
-        return is_closed;
+        return *at_++ == '"';
     }
 
     template <int Depth>

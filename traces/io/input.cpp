@@ -7,7 +7,8 @@
 namespace allocsim {
 namespace {
 
-constexpr std::size_t kFirstWindow = std::size_t{256} << 10U;
+/// Small, so that the text does not push the reader's tables out of the cache.
+constexpr std::size_t kFirstWindow = std::size_t{64} << 10U;
 constexpr std::size_t kLargestWindow = std::size_t{1} << 30U;
 constexpr std::size_t kArchiveCheckLength = std::size_t{256} << 20U;
 
@@ -30,7 +31,8 @@ bool Input::extend() {
         capacity *= 2;
         buffer_.resize(capacity + kPadding);
     }
-    const std::size_t count = source_->read({buffer_.data() + kept, capacity - kept});
+    const std::size_t count =
+        source_->read({buffer_.data() + kept, std::min(capacity - kept, std::max(kept, kFirstWindow))});
     end_ += count;
     fetched_ += count;
     return count > 0;
