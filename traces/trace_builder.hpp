@@ -27,6 +27,7 @@ public:
     [[nodiscard]] bool empty() const { return trace_.events.empty(); }
     [[nodiscard]] std::size_t event_count() const { return trace_.events.size(); }
 
+    /// Most traces have one queue, so this and `queue_of` answer for it without touching a table.
     QueueId queue(std::uint64_t label) {
         return !trace_.queue_labels.empty() && trace_.queue_labels[0] == label ? QueueId{0} : look_up_queue(label);
     }

@@ -119,6 +119,7 @@ private:
     Timelines timelines_;
     Pool<BusyFree> busy_frees_;
     FrontierWatch<std::uint32_t> watch_;
+    /// By slot, plus one so that `prefetch` never meets an empty table.
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
     RangeMap<Busy> busy_;

@@ -158,7 +158,7 @@ private:
     FrontierWatch<HeldFree> held_frees_;
     StallPlanner stalls_;
     LoggedDevice device_;
-    /// By slot. A request that failed has no segment.
+    /// By slot, plus one so that `look_ahead` never meets an empty table. A request that failed has no segment.
     std::vector<Handle> handles_;
     std::vector<Placement> placements_;
     std::vector<Note> notes_;

@@ -16,6 +16,7 @@ constexpr unsigned kWordBytes = 8;
 constexpr std::array<std::uint64_t, kWordBytes + 1> kPowersOfTen{1,       10,        100,        1'000,      10'000,
                                                                  100'000, 1'000'000, 10'000'000, 100'000'000};
 
+/// '}' is left out so that the text's last byte stops a string, with no test for the end.
 constexpr auto kIsPlainInString = [] {
     std::array<bool, 256> table{};
     for (std::size_t c = ' '; c < 0x7f; ++c) {
