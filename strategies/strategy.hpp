@@ -56,6 +56,8 @@ public:
     virtual ~Queues() = default;
 
     [[nodiscard]] virtual const Timelines& timelines() const = 0;
+    /// By queue: the number that the trace gave it, which for a stream is its handle. 0 is the default stream.
+    [[nodiscard]] virtual std::span<const std::uint64_t> labels() const = 0;
     /// Orders later work on `queue` after `awaited`.
     virtual void impose_wait(QueueId queue, FrontierEntry awaited) = 0;
 };

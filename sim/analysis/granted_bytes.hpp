@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/analysis/range_map.hpp"
+#include "strategies/structures/range_map.hpp"
 
 namespace allocsim {
 

@@ -139,6 +139,7 @@ private:
     }
 
     [[nodiscard]] const Timelines& timelines() const override { return timelines_; }
+    [[nodiscard]] std::span<const std::uint64_t> labels() const override { return trace_.queue_labels; }
 
     void impose_wait(QueueId queue, FrontierEntry awaited) override {
         timelines_.wait(queue, awaited);

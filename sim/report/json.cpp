@@ -117,7 +117,7 @@ Json report_json(const Subject& subject, const Report& report) {
 }
 
 Json parameter_json(const Parameter& parameter) {
-    constexpr std::array<std::string_view, 4> kKindNames{"size", "count", "flag", "choice"};
+    constexpr std::array<std::string_view, 6> kKindNames{"size", "count", "flag", "choice", "fraction", "text"};
     Json json;
     json["name"] = parameter.name;
     json["kind"] = kKindNames.at(raw(parameter.kind));

@@ -1,7 +1,7 @@
-#include "strategies/structures/sorted_map.hpp"
 #include "strategies/tlsf/size_classes.hpp"
 #include "tests/support/catch.hpp"
 #include "traces/generators/random.hpp"
+#include "traces/support/sorted_map.hpp"
 
 #include <map>
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace allocsim {
 namespace {
@@ -103,6 +104,19 @@ Nanos parse_duration(std::string_view text) {
 std::uint64_t parse_count(std::string_view text) {
     return parse_with_unit(text, "whole number", "8, 10k or 2M",
                            [](std::string_view unit) { return scale_among(kCountUnits, unit); });
+}
+
+double parse_fraction(std::string_view text) {
+    const std::string digits(trim(text));
+    char* end = nullptr;
+    const double value = std::strtod(digits.c_str(), &end);
+    // strtod also takes signs, hexadecimal and words.
+    const bool is_decimal = digits.find_first_of("0123456789.") == 0 &&
+                            digits.find_first_not_of("0123456789.eE-") == std::string::npos && *end == '\0';
+    if (!is_decimal || value > 1) {
+        throw InputError(fmt::format("{} is not a fraction from 0 to 1; write it like 0.8", in_quotes(digits)));
+    }
+    return value;
 }
 
 std::string format_size(Bytes size) { return format_with_unit(raw(size), kBinaryUnits); }

@@ -15,6 +15,8 @@ Bytes parse_size(std::string_view text);
 Nanos parse_duration(std::string_view text);
 /// `2000000`, `2M`, `10k`, in powers of a thousand.
 std::uint64_t parse_count(std::string_view text);
+/// A decimal from 0 to 1, as the nearest double.
+double parse_fraction(std::string_view text);
 
 std::string format_size(Bytes size);
 std::string format_duration(Nanos duration);

@@ -2,7 +2,7 @@
 
 #include "strategies/device.hpp"
 #include "strategies/structures/range.hpp"
-#include "strategies/structures/sorted_map.hpp"
+#include "traces/support/sorted_map.hpp"
 
 namespace allocsim {
 
