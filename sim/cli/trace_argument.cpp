@@ -8,13 +8,15 @@
 namespace allocsim {
 
 std::vector<Option> TraceArgument::options(const std::string& name) {
-    return {{name, "", "JSON Lines, .atb or PyTorch profile; may be compressed; - is standard input", &path_},
+    return {{name, "", "JSON Lines, .atb, PyTorch profile, RMM log or interval CSV; - is standard input", &path_},
             {"--device", "DEVICE", "Device of a multi-device recording: 1, cuda:1, cpu (default: the busiest GPU)",
-             &device_}};
+             &device_},
+            {"--inclusive-upper", "", "In interval CSV, a buffer is still live at its upper", &inclusive_upper_}};
 }
 
 LoadedTrace TraceArgument::load() const {
-    LoadedTrace loaded = load_trace(path_, device_.value_or(""), ProgressBar("reading").callback());
+    const ReadOptions options{.device = device_.value_or(""), .inclusive_upper = inclusive_upper_};
+    LoadedTrace loaded = load_trace(path_, options, ProgressBar("reading").callback());
     for (const std::string& warning : loaded.warnings) {
         print_warning(name() + ": " + warning);
     }

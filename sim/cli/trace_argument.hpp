@@ -5,7 +5,7 @@
 
 namespace allocsim {
 
-/// The trace that a command reads, and the option that picks its device.
+/// The trace that a command reads, and the options that say how to read it.
 class TraceArgument {
 public:
     std::vector<Option> options(const std::string& name = "TRACE");
@@ -20,6 +20,7 @@ public:
 private:
     std::string path_;
     OptionText device_;
+    bool inclusive_upper_ = false;
 };
 
 Option json_option(bool& flag);

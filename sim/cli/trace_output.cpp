@@ -2,6 +2,7 @@
 
 #include "sim/cli/console.hpp"
 #include "sim/report/json.hpp"
+#include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/io/output.hpp"
 #include "traces/support/errors.hpp"
@@ -20,6 +21,9 @@ void write_trace_output(LoadedTrace loaded, const std::string& path, bool wants_
     save_trace(loaded.trace, path, is_standard_output(path) ? Progress{} : ProgressBar("writing").callback());
     if (wants_json) {
         loaded.format = format_for_name(path);
+        if (loaded.format == kIntervalsName) { // It keeps the blocks only, so it is another trace.
+            loaded.trace = load_trace(path).trace;
+        }
         print(info_json(Subject(std::move(loaded))));
     }
 }

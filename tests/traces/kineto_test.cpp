@@ -23,7 +23,7 @@ std::string profile_of(const std::vector<std::string>& events) {
 }
 
 LoadedTrace load(const std::vector<std::string>& events, std::string_view device = {}) {
-    return load_trace(Scratch().write("profile", profile_of(events)), device);
+    return load_trace(Scratch().write("profile", profile_of(events)), {.device = std::string(device)});
 }
 
 /// `+size`, `-size` or a mark's name, each with its time.

@@ -1,6 +1,8 @@
 #include "traces/formats/detect.hpp"
 
 #include "traces/formats/atb.hpp"
+#include "traces/formats/csv/detect_csv.hpp"
+#include "traces/formats/csv/rmm_log.hpp"
 #include "traces/formats/json_scanner.hpp"
 #include "traces/support/text.hpp"
 
@@ -12,8 +14,11 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadLength = std::size_t{256} << 10U;
+/// A job may print much before the first row of its RMM log.
+constexpr std::size_t kTextHeadLength = std::size_t{16} << 20U;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-constexpr std::string_view kFormats = "allocsim reads JSON Lines, .atb and PyTorch profiler files, plain, gzip or zstd";
+constexpr std::string_view kFormats =
+    "allocsim reads JSON Lines, .atb, PyTorch profiler files, RMM logs and interval CSV, plain, gzip or zstd";
 
 void refuse_other_kinds(std::string_view head) {
     if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("{\0\"\0"sv)) {
@@ -59,12 +64,38 @@ Format format_of_object(std::string_view head, bool is_whole_file) {
             return Format::Jsonl;
         }
     }
+    if (head.find(fmt::format("\n{}", kRmmLogHeader)) !=
+        std::string_view::npos) { // Amid a job's other output, which is JSON.
+        return Format::RmmLog;
+    }
     // Neither key is in sight. `traceEvents` may come after any amount of other data, but no event is that long.
     const std::size_t line_end = head.find('\n');
     const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
     const bool outlasts_head = !is_whole_file && !json_value_length(head);
     const bool starts_lines = line_end != std::string_view::npos && trim(head.substr(line_end)).starts_with(R"({"op")");
     return (opens_a_block || outlasts_head) && !starts_lines ? Format::Kineto : Format::Jsonl;
+}
+
+/// Returns whether the window holds all of the input.
+bool extend_to(Input& input, std::size_t length) {
+    bool is_whole_file = false;
+    while (!is_whole_file && input.window().size() < length) {
+        is_whole_file = !input.extend();
+    }
+    return is_whole_file;
+}
+
+/// What is no CSV goes to the JSON Lines reader, which names the line that it cannot read.
+Format format_of_text(Input& input) {
+    std::optional<Format> format = find_csv_format(input.window());
+    if (!format) {
+        extend_to(input, kTextHeadLength);
+        format = find_csv_format(input.window());
+    }
+    if (!format) {
+        refuse_csv_look_alikes(input.window());
+    }
+    return format.value_or(Format::Jsonl);
 }
 
 } // namespace
@@ -77,17 +108,17 @@ Format detect_format(Input& input) {
     if (input.window().starts_with(kByteOrderMark)) {
         input.consume(kByteOrderMark.size());
     }
-    bool is_whole_file = false;
-    while (!is_whole_file && input.window().size() < kHeadLength) {
-        is_whole_file = !input.extend();
-    }
+    const bool is_whole_file = extend_to(input, kHeadLength);
     const std::string_view head = trim(input.window());
     if (head.starts_with('{')) {
         return format_of_object(head, is_whole_file);
     }
     // The profiler's older export is a bare array of events.
-    const bool is_event_array = head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos;
-    return is_event_array ? Format::Kineto : Format::Jsonl;
+    if (head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos) {
+        return Format::Kineto;
+    }
+    // A web page may show a table, but is none.
+    return head.starts_with('<') ? Format::Jsonl : format_of_text(input);
 }
 
 } // namespace allocsim

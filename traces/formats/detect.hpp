@@ -4,7 +4,7 @@
 
 namespace allocsim {
 
-enum class Format : std::uint8_t { Jsonl, Atb, Kineto };
+enum class Format : std::uint8_t { Jsonl, Atb, Kineto, RmmLog, Intervals };
 
 /// Tells the format from the first bytes, and consumes a byte-order mark.
 /// Throws InputError for a file that is recognisably something else.

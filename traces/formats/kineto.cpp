@@ -1,11 +1,9 @@
 #include "traces/formats/kineto.hpp"
 
+#include "traces/formats/block_pairer.hpp"
 #include "traces/formats/devices.hpp"
 #include "traces/formats/kineto_profile.hpp"
 #include "traces/support/quantities.hpp"
-#include "traces/trace_builder.hpp"
-
-#include <fmt/format.h>
 
 namespace allocsim {
 namespace {
@@ -24,84 +22,18 @@ Bytes baseline_before(const MemoryEvent& first) {
     return saturating_sub(*first.total_allocated, first.kind == Kind::Alloc ? first.size : 0_B);
 }
 
-/// Pairs frees with their allocs: by address, or without one, with the newest live block of that size.
-class EventPairer {
-public:
-    explicit EventPairer(TraceBuilder& builder) : builder_(builder), queue_(builder.queue(0)) {}
-
-    void add(const MemoryEvent& event) {
-        if (event.kind == Kind::Failure) {
-            ++failures_;
-            alloc(event);
-        } else if (event.address) {
-            add_by_address(event, raw(*event.address));
-        } else {
-            add_by_size(event);
-        }
+void pair_event(BlockPairer& pairer, const MemoryEvent& event) {
+    const RecordedBlock block{.size = event.size, .address = event.address};
+    if (event.kind == Kind::Alloc) {
+        pairer.alloc(block);
+    } else if (event.kind == Kind::Free) {
+        pairer.free(block);
+    } else {
+        pairer.fail(block);
     }
+}
 
-    void append_warnings(std::vector<std::string>& warnings) const {
-        if (has_guessed_) {
-            warnings.emplace_back("the profile has no addresses, so each free is paired with the newest live block "
-                                  "of its size: the peak is right, but lifetimes are guesses");
-        }
-        if (dropped_frees_ > 0 || implied_frees_ > 0) {
-            warnings.push_back(fmt::format("dropped {} of blocks that the recording never allocated; {} at a live "
-                                           "address freed the old block first",
-                                           count_of(dropped_frees_, "free"), count_of(implied_frees_, "alloc")));
-        }
-        if (failures_ > 0) {
-            warnings.push_back(fmt::format("{} failed in the recording, which does not show the capacity; give it "
-                                           "with --capacity to see the failure",
-                                           count_of(failures_, "request")));
-        }
-    }
-
-private:
-    Slot alloc(const MemoryEvent& event) {
-        return builder_.alloc({.name = {.value = ++allocs_},
-                               .size = event.size,
-                               .queue = queue_,
-                               .address = event.address,
-                               .failed = event.kind == Kind::Failure});
-    }
-
-    void add_by_address(const MemoryEvent& event, std::uint64_t address) {
-        const std::optional<Slot> live = by_address_.take(address);
-        if (live) {
-            builder_.free(*live, queue_);
-        }
-        if (event.kind == Kind::Alloc) {
-            implied_frees_ += live ? 1U : 0U;
-            by_address_[address] = alloc(event);
-        } else {
-            dropped_frees_ += live ? 0U : 1U;
-        }
-    }
-
-    void add_by_size(const MemoryEvent& event) {
-        has_guessed_ = true;
-        std::vector<Slot>& live = by_size_[raw(event.size)];
-        if (event.kind == Kind::Alloc) {
-            live.push_back(alloc(event));
-        } else if (live.empty()) {
-            ++dropped_frees_;
-        } else {
-            builder_.free(live.back(), queue_);
-            live.pop_back();
-        }
-    }
-
-    TraceBuilder& builder_;
-    QueueId queue_;
-    IntMap<Slot> by_address_;
-    IntMap<std::vector<Slot>> by_size_;
-    std::uint64_t allocs_ = 0;
-    std::uint64_t dropped_frees_ = 0;
-    std::uint64_t implied_frees_ = 0;
-    std::uint64_t failures_ = 0;
-    bool has_guessed_ = false;
-};
+bool lacks_address(const MemoryEvent& event) { return event.kind != Kind::Failure && !event.address; }
 
 } // namespace
 
@@ -135,14 +67,18 @@ LoadedTrace read_kineto(Input& input, std::string_view device) {
             builder.mark(step->name);
         }
     };
-    EventPairer pairer(builder);
+    BlockPairer pairer(builder);
     for (const MemoryEvent& event : events) {
         mark_until(event.time);
         builder.advance_to(event.time - start);
-        pairer.add(event);
+        pair_event(pairer, event);
     }
     mark_until(Nanos{kMaxUint64});
 
+    if (std::ranges::any_of(events, lacks_address)) {
+        loaded.warnings.emplace_back("the profile has no addresses, so each free is paired with the newest live block "
+                                     "of its size: the peak is right, but lifetimes are guesses");
+    }
     pairer.append_warnings(loaded.warnings);
     if (profile.unreadable_steps > 0) {
         loaded.warnings.push_back("left out " + count_of(profile.unreadable_steps, "step mark") +

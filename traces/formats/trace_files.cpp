@@ -1,6 +1,8 @@
 #include "traces/formats/trace_files.hpp"
 
 #include "traces/formats/atb.hpp"
+#include "traces/formats/csv/intervals.hpp"
+#include "traces/formats/csv/rmm_log.hpp"
 #include "traces/formats/detect.hpp"
 #include "traces/formats/devices.hpp"
 #include "traces/formats/jsonl.hpp"
@@ -10,13 +12,17 @@
 namespace allocsim {
 namespace {
 
-LoadedTrace read_any_format(Input& input, std::string_view device) {
+LoadedTrace read_any_format(Input& input, const ReadOptions& options) {
     try {
         switch (detect_format(input)) {
         case Format::Atb:
             return read_atb(input);
         case Format::Kineto:
-            return read_kineto(input, device);
+            return read_kineto(input, options.device);
+        case Format::RmmLog:
+            return read_rmm_log(input);
+        case Format::Intervals:
+            return read_intervals(input, options.inclusive_upper);
         case Format::Jsonl:
             break;
         }
@@ -33,15 +39,19 @@ LoadedTrace read_any_format(Input& input, std::string_view device) {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
 
-LoadedTrace load_trace(const std::string& path, std::string_view device, const Progress& progress) {
+LoadedTrace load_trace(const std::string& path, const ReadOptions& options, const Progress& progress) {
     try {
         Input input(open_source(path, progress));
-        LoadedTrace loaded = read_any_format(input, device);
+        LoadedTrace loaded = read_any_format(input, options);
         if (loaded.trace.events.empty()) {
             throw InputError("the trace is empty: it has no events; check the step that recorded it");
         }
-        if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, device)) {
-            loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(device) + " is ignored");
+        if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, options.device)) {
+            loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(options.device) +
+                                      " is ignored");
+        }
+        if (options.inclusive_upper && loaded.format != kIntervalsName) {
+            loaded.warnings.emplace_back("this is not interval CSV, so --inclusive-upper is ignored");
         }
         return loaded;
     } catch (const InputError& error) {
@@ -54,11 +64,15 @@ std::string_view format_for_name(const std::string& path) {
     if (name.ends_with(".atb")) {
         return kAtbName;
     }
+    if (name.ends_with(".csv")) {
+        return kIntervalsName;
+    }
     if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name == "-" || name.starts_with("/dev/")) {
         return kJsonlName;
     }
-    throw InputError(printable(path) +
-                     ": the name does not tell the format; end it in .jsonl or .atb, then .gz or .zst to compress");
+    throw InputError(
+        printable(path) +
+        ": the name does not tell the format; end it in .jsonl, .atb or .csv, then .gz or .zst to compress");
 }
 
 void save_trace(const Trace& trace, const std::string& path, const Progress& progress) {
@@ -66,6 +80,8 @@ void save_trace(const Trace& trace, const std::string& path, const Progress& pro
     const std::unique_ptr<Output> output = open_output(path);
     if (format == kAtbName) {
         write_atb(trace, *output);
+    } else if (format == kIntervalsName) {
+        write_intervals(trace, *output, progress);
     } else {
         write_jsonl(trace, *output, progress);
     }

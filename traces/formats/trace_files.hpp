@@ -5,9 +5,16 @@
 
 namespace allocsim {
 
-/// Reads a trace of any format from a file, or from standard input for `-`. `device` picks one of several,
-/// and is empty for the default. Throws InputError, naming the file.
-LoadedTrace load_trace(const std::string& path, std::string_view device = {}, const Progress& progress = {});
+/// What a file cannot say of itself.
+struct ReadOptions {
+    /// Picks one of several; empty for the default.
+    std::string device{};
+    /// The buffers of interval CSV are still live at their `upper`.
+    bool inclusive_upper = false;
+};
+
+/// Reads a trace of any format from a file, or from standard input for `-`. Throws InputError, naming the file.
+LoadedTrace load_trace(const std::string& path, const ReadOptions& options = {}, const Progress& progress = {});
 
 /// Writes a trace in the format and compression that the name asks for; `-` is JSON Lines on standard output.
 void save_trace(const Trace& trace, const std::string& path, const Progress& progress = {});

@@ -1,0 +1,226 @@
+#include "traces/formats/csv/gaps.hpp"
+#include "traces/formats/csv/intervals.hpp"
+#include "traces/formats/csv/layout.hpp"
+#include "traces/formats/csv/lines.hpp"
+#include "traces/formats/csv/row.hpp"
+#include "traces/formats/csv/unique_ids.hpp"
+#include "traces/formats/json_document.hpp"
+#include "traces/support/quantities.hpp"
+#include "traces/support/text.hpp"
+#include "traces/trace_builder.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+enum class BufferColumn : std::uint8_t { Id, Lower, Upper, Size, Alignment, Offset, Hint, Gaps };
+constexpr auto kBufferColumns = std::to_array<CsvColumn>({{{"id", "buffer", "buffer_id"}, true},
+                                                          {{"lower", "start", "begin"}, true},
+                                                          {{"upper", "end"}, true},
+                                                          {{"size"}, true},
+                                                          {{"alignment"}},
+                                                          {{"offset"}},
+                                                          {{"hint"}},
+                                                          {{"gaps"}}});
+
+/// A cell may hold line breaks, but a quote that is open for longer than this is a mistake.
+constexpr std::uint64_t kMostLinesInRow = 100;
+
+/// Rows that deserve one warning between them.
+struct RowTally {
+    void add(std::uint64_t line) { first_line = count++ == 0 ? line : first_line; }
+
+    void append_warning(std::vector<std::string>& warnings, std::string_view message) const {
+        if (count > 0) {
+            warnings.push_back(
+                fmt::format("{}, the first at line {}, {}", count_of(count, "row"), first_line, message));
+        }
+    }
+
+    std::uint64_t count = 0;
+    std::uint64_t first_line = 0;
+};
+
+class IntervalsReader {
+public:
+    IntervalsReader(Input& input, bool inclusive_upper) : lines_(input), inclusive_upper_(inclusive_upper) {}
+
+    LoadedTrace read() && {
+        std::optional<CsvLayout> layout;
+        while (const std::optional<std::string_view> line = lines_.next()) {
+            line_ = lines_.number();
+            try {
+                if (layout) {
+                    read_line(*line, *layout);
+                } else {
+                    layout = CsvLayout::of_header(*line, kBufferColumns);
+                }
+            } catch (const SourceError&) {
+                throw;
+            } catch (const InputError& error) {
+                throw InputError(fmt::format("line {}", line_), error);
+            }
+        }
+        if (edges_.empty()) {
+            throw InputError(never_live_.count > 0
+                                 ? "no buffer is ever live; if lifetimes include upper, give --inclusive-upper"
+                                 : "the trace is empty: no whole row follows the header; check the step that wrote it");
+        }
+        never_live_.append_warning(warnings_, "had an empty lifetime and made no request; if lifetimes include upper, "
+                                              "give --inclusive-upper");
+        renamed_.append_warning(warnings_, "repeated an id, which got a suffix such as #2");
+        windowed_.append_warning(warnings_,
+                                 "had a gap with @, in which the whole buffer is held: peaks may be too high");
+        append_events();
+        return {.trace = std::move(builder_).finish(), .format = kIntervalsName, .warnings = std::move(warnings_)};
+    }
+
+private:
+    /// A buffer's arrival or departure. They sort into the order of events.
+    struct Edge {
+        std::int64_t time = 0;
+        bool is_alloc = false;
+        std::size_t buffer = 0;
+
+        auto operator<=>(const Edge&) const = default;
+    };
+
+    void read_line(std::string_view line, const CsvLayout& layout) {
+        const bool is_closed = row_.split(line, layout.separator()) || split_with_next_lines(line, layout.separator());
+        if (is_closed && row_.is_blank()) {
+            return;
+        }
+        // Sound files lack the final newline too, so only a missing value shows a cut.
+        const bool lacks_value = row_.fields().size() < layout.width() || cell(layout, BufferColumn::Size).text.empty();
+        if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value)) {
+            warnings_.push_back(lines_.cut_off_warning());
+            return;
+        }
+        if (!is_closed) {
+            throw InputError("a quote is opened and not closed; close it, or remove it");
+        }
+        layout.check_width(row_.fields());
+        read_buffer(layout);
+    }
+
+    bool split_with_next_lines(std::string_view line, char separator) {
+        joined_ = line;
+        while (!row_.split(joined_, separator)) {
+            const std::optional<std::string_view> next = lines_.next();
+            if (!next || lines_.number() - line_ >= kMostLinesInRow) {
+                return false;
+            }
+            joined_.append("\n").append(*next);
+        }
+        return true;
+    }
+
+    [[nodiscard]] CsvCell cell(const CsvLayout& layout, BufferColumn column) const {
+        return layout.cell(row_.fields(), raw(column));
+    }
+
+    void read_buffer(const CsvLayout& layout) {
+        const CsvCell upper = cell(layout, BufferColumn::Upper);
+        const bool is_inclusive = inclusive_upper_ || upper.column == "end";
+        const TimeSpan life{cell(layout, BufferColumn::Lower).as_signed(), read_upper(upper, is_inclusive)};
+        if (life.upper < life.lower) {
+            upper.refuse(fmt::format("is before the buffer's start, {}; correct one of them", life.lower));
+        }
+        NewBlock block{.name = claim_name(cell(layout, BufferColumn::Id)),
+                       .size = Bytes{cell(layout, BufferColumn::Size).as_unsigned()},
+                       .queue = builder_.queue(0)};
+        if (const CsvCell alignment = cell(layout, BufferColumn::Alignment); !alignment.text.empty()) {
+            block.detail.align = Bytes{alignment.as_unsigned()};
+            if (block.detail.align == 0_B) {
+                alignment.refuse("is not an alignment; write 1 or more");
+            }
+        }
+        if (const CsvCell offset = cell(layout, BufferColumn::Offset); !offset.text.empty()) {
+            block.address = Address{offset.as_unsigned()};
+        }
+        const Gaps gaps = read_gaps(cell(layout, BufferColumn::Gaps), life, block.size, is_inclusive);
+        if (gaps.has_window) {
+            windowed_.add(line_);
+        }
+        add_buffer(block, life, gaps.absences);
+    }
+
+    BlockName claim_name(const CsvCell& name) {
+        // Spreadsheets also save in old encodings, which JSON cannot hold.
+        const std::string wanted = printable(name.text);
+        if (!is_valid_utf8(wanted)) {
+            name.refuse("is not UTF-8; save the file as UTF-8");
+        }
+        const std::string id = ids_.claim(wanted);
+        if (id != wanted) {
+            renamed_.add(line_);
+        }
+        const std::optional<std::uint64_t> number = parse_digits(id);
+        if (number && std::to_string(*number) == id) {
+            return {BlockName::Kind::Unsigned, *number};
+        }
+        return {BlockName::Kind::Text, raw(builder_.text(id))};
+    }
+
+    void add_buffer(const NewBlock& block, TimeSpan life, std::span<const TimeSpan> absences) {
+        const std::size_t edges_before = edges_.size();
+        std::int64_t arrival = life.lower;
+        const auto stay_until = [&](std::int64_t departure) {
+            if (arrival < departure) {
+                edges_.push_back({arrival, true, buffers_.size()});
+                edges_.push_back({departure, false, buffers_.size()});
+            }
+        };
+        for (const TimeSpan absence : absences) {
+            stay_until(absence.lower);
+            arrival = std::max(arrival, absence.upper);
+        }
+        stay_until(life.upper);
+        if (edges_.size() == edges_before) {
+            never_live_.add(line_);
+        }
+        buffers_.push_back(block);
+    }
+
+    void append_events() {
+        std::ranges::sort(edges_, std::less{});
+        const std::int64_t origin = std::min<std::int64_t>(edges_.front().time, 0);
+        builder_.header().metadata.emplace_back(kIntervalOriginKey, std::to_string(origin));
+        std::vector<Slot> slots(buffers_.size());
+        for (const Edge& edge : edges_) {
+            // Unsigned, since the distance may need all 64 bits.
+            builder_.advance_to(Nanos{static_cast<std::uint64_t>(edge.time) - static_cast<std::uint64_t>(origin)});
+            if (edge.is_alloc) {
+                slots[edge.buffer] = builder_.alloc(buffers_[edge.buffer]);
+            } else {
+                builder_.free(slots[edge.buffer], buffers_[edge.buffer].queue);
+            }
+        }
+    }
+
+    LineReader lines_;
+    bool inclusive_upper_;
+    /// Where the current row starts.
+    std::uint64_t line_ = 0;
+    CsvRow row_;
+    std::string joined_;
+    UniqueIds ids_;
+    std::vector<NewBlock> buffers_;
+    std::vector<Edge> edges_;
+    TraceBuilder builder_;
+    RowTally never_live_;
+    RowTally renamed_;
+    RowTally windowed_;
+    std::vector<std::string> warnings_;
+};
+
+} // namespace
+
+bool is_intervals_header(std::string_view line) { return CsvLayout::of_header(line, kBufferColumns).has_value(); }
+
+LoadedTrace read_intervals(Input& input, bool inclusive_upper) {
+    return IntervalsReader(input, inclusive_upper).read();
+}
+
+} // namespace allocsim
