@@ -24,6 +24,8 @@ constexpr auto kBufferColumns = std::to_array<CsvColumn>({{{"id", "buffer", "buf
                                                           {{"hint"}},
                                                           {{"gaps"}}});
 
+constexpr auto kTotalLabels = std::to_array<std::string_view>({"total", "totals", "grand total", ""});
+
 /// A cell may hold line breaks, but a quote that is open for longer than this is a mistake.
 constexpr std::uint64_t kMostLinesInRow = 100;
 
@@ -127,6 +129,10 @@ private:
         if (life.upper < life.lower) {
             upper.refuse(fmt::format("is before the buffer's start, {}; correct one of them", life.lower));
         }
+        if (is_total(layout)) {
+            warnings_.push_back(fmt::format("line {} is the total of the rows above it, and was dropped", line_));
+            return;
+        }
         NewBlock block{.name = claim_name(cell(layout, BufferColumn::Id)),
                        .size = Bytes{cell(layout, BufferColumn::Size).as_unsigned()},
                        .queue = builder_.queue(0)};
@@ -144,6 +150,12 @@ private:
             windowed_.add(line_);
         }
         add_buffer(block, life, gaps.absences);
+    }
+
+    /// A spreadsheet's row of sums would pass for one huge buffer.
+    [[nodiscard]] bool is_total(const CsvLayout& layout) const {
+        return buffers_.size() > 1 && Bytes{cell(layout, BufferColumn::Size).as_unsigned()} == summed_sizes_ &&
+               std::ranges::count(kTotalLabels, to_lower(cell(layout, BufferColumn::Id).text)) > 0;
     }
 
     BlockName claim_name(const CsvCell& name) {
@@ -181,6 +193,7 @@ private:
             never_live_.add(line_);
         }
         buffers_.push_back(block);
+        summed_sizes_ = saturating_add(summed_sizes_, block.size);
     }
 
     void append_events() {
@@ -207,6 +220,7 @@ private:
     std::string joined_;
     UniqueIds ids_;
     std::vector<NewBlock> buffers_;
+    Bytes summed_sizes_;
     std::vector<Edge> edges_;
     TraceBuilder builder_;
     RowTally never_live_;
