@@ -4,7 +4,8 @@ namespace allocsim {
 
 const std::vector<StrategyInfo>& built_in_strategies() {
     static const std::vector<StrategyInfo> strategies{
-        tlsf_info(), bump_info(), lds_info(), size_cache_info(), pow2_bins_info(), best_fit_info(), direct_info(),
+        tlsf_info(), bump_info(),     lds_info(),      size_cache_info(), pow2_bins_info(),
+        bfc_info(),  rmm_pool_info(), best_fit_info(), direct_info(),
     };
     return strategies;
 }

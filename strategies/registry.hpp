@@ -10,6 +10,8 @@ StrategyInfo bump_info();
 StrategyInfo lds_info();
 StrategyInfo size_cache_info();
 StrategyInfo pow2_bins_info();
+StrategyInfo bfc_info();
+StrategyInfo rmm_pool_info();
 StrategyInfo best_fit_info();
 StrategyInfo direct_info();
 

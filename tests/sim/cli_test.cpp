@@ -84,7 +84,7 @@ TEST_CASE("the two-queue sample stalls when it is tight and breaks under immedia
 
 TEST_CASE("compare ranks by violations then failures then footprint and leaves direct last") {
     CHECK(ranking(json_of({"compare", sample("gpt_train_varlen.jsonl.zst")})) ==
-          Words{"best-fit", "lds", "tlsf", "pow2-bins", "size-cache", "bump", "direct"});
+          Words{"best-fit", "lds", "tlsf", "bfc", "rmm-pool", "pow2-bins", "size-cache", "bump", "direct"});
     CHECK(ranking(json_of({"compare", "-s", "direct", "-s", "lds", "-s", "tlsf:budget=1MiB", "-s", "bump", two_queues(),
                            "--reuse", "immediate"})) == Words{"bump", "tlsf", "lds", "direct"});
     CHECK_THAT(run_program({"compare", two_queues()}).out, has("lower bound") && has("Best: "));
@@ -94,7 +94,7 @@ TEST_CASE("compare ranks by violations then failures then footprint and leaves d
 
 TEST_CASE("compare leaves out a default strategy that cannot start") {
     const json comparison = json_of({"compare", two_queues(), "--capacity", "100"});
-    CHECK(comparison["results"].size() == 6);
+    CHECK(comparison["results"].size() == 8);
     CHECK_THAT(comparison["results"][0]["trace"]["warnings"][0].get<std::string>(), has("pow2-bins"));
     CHECK(run_program({"compare", two_queues(), "--capacity", "100", "-s", "pow2-bins"}).status == 2);
 }
@@ -106,7 +106,7 @@ TEST_CASE("JSON depends on neither the path nor the number of jobs") {
         run_script(R"(cat "$1" | allocsim compare - --json --jobs 5)", {sample("gpt_small.kineto.json.gz")});
     CHECK(from_file.status == 0);
     CHECK(from_pipe.out == from_file.out);
-    CHECK(json::parse(from_file.out)["results"][6] ==
+    CHECK(json::parse(from_file.out)["results"].back() ==
           json_of({"replay", sample("gpt_small.kineto.json.gz"), "-s", "direct"}));
 }
 
@@ -137,6 +137,25 @@ TEST_CASE("a trace's header gives the default strategy and capacity") {
     CHECK(json_of({"replay", trace, "--capacity", "1k"}, 1)["capacity"] == 512);
     CHECK_THAT(run_program({"replay", trace, "--capacity", "511"}).err, has("before the recording began"));
     CHECK_THAT(run_program({"info", trace}).out, has("recorded under") && has("1 request in the recording"));
+}
+
+TEST_CASE("every command that reads a trace takes --inclusive-upper") {
+    const Scratch scratch;
+    const std::string table = scratch.write("t", "id,lower,upper,size\na,0,1,16\nb,1,2,32\n");
+    CHECK(json_of({"info", table})["peak_requested"] == 32);
+    CHECK(json_of({"info", table, "--inclusive-upper"})["peak_requested"] == 48);
+    CHECK(json_of({"replay", table, "--inclusive-upper"})["peak_requested"] == 48);
+    CHECK(json_of({"compare", table, "--inclusive-upper"})["results"][0]["peak_requested"] == 48);
+    CHECK(json_of({"convert", table, scratch.path("t.atb"), "--inclusive-upper"})["peak_requested"] == 48);
+    CHECK_THAT(run_program({"info", two_queues(), "--inclusive-upper"}).err, has("--inclusive-upper is ignored"));
+}
+
+TEST_CASE("convert describes the interval CSV that it wrote") {
+    const Scratch scratch;
+    const std::string table = scratch.path("t.CSV.gz");
+    const json written = json_of({"convert", two_queues(), table});
+    CHECK(written["trace"]["format"] == "minimalloc");
+    CHECK(written == json_of({"info", table}));
 }
 
 TEST_CASE("ids stay text in the placements file") {
@@ -171,7 +190,7 @@ TEST_CASE("bad usage exits 2 with the cause and the nearest valid name") {
         {"info /no/such/file", "/no/such/file: cannot open it"},
         {"info /", "cannot read it"},
         {"info -", "standard input: the trace is empty"},
-        {"convert $1 out.txt", "end it in .jsonl or .atb"},
+        {"convert $1 out.txt", "end it in .jsonl, .atb or .csv"},
         {"gen trainig", "did you mean 'training'"},
         {"gen churn --json", "both need standard output"},
     }));

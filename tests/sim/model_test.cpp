@@ -1,5 +1,6 @@
 #include "tests/sim/model/analysis.hpp"
 #include "tests/sim/model/chaos.hpp"
+#include "tests/sim/model/pools.hpp"
 #include "tests/sim/model/simple_allocators.hpp"
 #include "tests/sim/model/tlsf.hpp"
 #include "tests/support/catch.hpp"
@@ -14,6 +15,8 @@ namespace allocsim::test::model {
 namespace {
 
 constexpr std::size_t kMostWords = 1000;
+/// Blocks of 256 bytes need a larger device.
+constexpr Number kPoolScale = 6;
 
 using AnyContender = std::function<Contender(Choices&, const Scenario&)>;
 
@@ -22,8 +25,9 @@ struct Case {
     Contender contender;
 };
 
-Case any_case(Choices& choices, const AnyContender& any_contender) {
+Case any_case(Choices& choices, const AnyContender& any_contender, Number scale = 1) {
     Scenario scenario = any_options(choices);
+    scenario.capacity *= scale;
     Contender contender = any_contender(choices, scenario);
     scenario.steps = any_steps(choices, scenario.capacity);
     return {std::move(scenario), std::move(contender)};
@@ -102,9 +106,9 @@ Report check_agreement(const Case& tried, const StrategyChoice& strategy) {
     return product.report;
 }
 
-void check_built_in(const AnyContender& any_contender) {
+void check_built_in(const AnyContender& any_contender, Number scale = 1) {
     check_property(kMostWords, [&](Choices& choices) {
-        const Case tried = any_case(choices, any_contender);
+        const Case tried = any_case(choices, any_contender, scale);
         const Report report = check_agreement(tried, StrategyChoice(tried.contender.spec));
         RC_ASSERT(tried.scenario.reuse == Reuse::Immediate || report.violation_count() == 0U);
     });
@@ -180,6 +184,8 @@ TEST_CASE("model agrees on bump") { check_built_in(always(bump())); }
 TEST_CASE("model agrees on lds") { check_built_in(always(lds())); }
 TEST_CASE("model agrees on size-cache") { check_built_in(with_any_granule(size_cache)); }
 TEST_CASE("model agrees on pow2-bins") { check_built_in(with_any_granule(pow2_bins)); }
+TEST_CASE("model agrees on bfc") { check_built_in(any_bfc, kPoolScale); }
+TEST_CASE("model agrees on rmm-pool") { check_built_in(any_rmm_pool, kPoolScale); }
 TEST_CASE("model agrees on best-fit") { check_built_in(always(best_fit())); }
 TEST_CASE("model agrees on direct") { check_built_in(always(direct())); }
 
@@ -200,6 +206,11 @@ TEST_CASE("model cases for tlsf depend on taint clearing and the other switches"
     CHECK(cases_decided_by(&TlsfSettings::taint_clears) >= 3);
     CHECK(cases_decided_by(&TlsfSettings::has_clean_tail) >= 3);
     CHECK(cases_decided_by(&TlsfSettings::defers_frees) >= 1);
+}
+
+TEST_CASE("model cases for the pools reach their limits and waits and releases") {
+    check_seen(sightings(any_bfc), {{"limit", "release", "stall"}});
+    check_seen(sightings(any_rmm_pool), {{"limit", "imposed wait", "stall"}});
 }
 
 TEST_CASE("model cases for the chaotic strategy reach every violation and device call") {

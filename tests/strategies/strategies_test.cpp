@@ -30,7 +30,10 @@ TEST_CASE("a request near 2^64 fails as a request under every strategy") {
     const std::uint64_t shortfall =
         GENERATE(0ULL, 1ULL, 15ULL, 63ULL, 4031ULL, 4095ULL, 1ULL << 21U, 1ULL << 58U, 1ULL << 63U);
     const std::string trace = fmt::format("alloc a 4; alloc b {}; free b; alloc c 4", kMaxUint64 - shortfall);
-    std::vector<std::string> specs{"lds:defects=true", "tlsf:slab-size=1MiB,budget=1GiB"};
+    std::vector<std::string> specs{
+        "lds:defects=true", "tlsf:slab-size=1MiB,budget=1GiB",
+        "bfc:memory-limit=18446744073709551615,garbage-collection=true,fragmentation-fraction=1",
+        "rmm-pool:max-size=18446744073709551360"};
     for (const StrategyInfo& info : built_in_strategies()) {
         specs.emplace_back(info.name);
     }
@@ -49,6 +52,8 @@ TEST_CASE("a request is rejected unless its alignment divides what the strategy 
     CHECK(run(trace, "bump").placements == "0:0+128 rejected rejected rejected");
     CHECK(run(trace, "size-cache").placements == "0:4096+128 1:4096+128 rejected rejected");
     CHECK(run(trace, "pow2-bins").placements == "0:0+128 0:128+128 rejected rejected");
+    CHECK(run(trace, "bfc").placements == "0:0+256 0:256+256 rejected rejected");
+    CHECK(run(trace, "rmm-pool").placements == "0:0+256 1:0+256 rejected rejected");
     CHECK(run(trace, "lds").placements == "0:0+128 0:128+128 rejected 0:258+96");
 }
 

@@ -47,6 +47,8 @@ public:
     [[nodiscard]] virtual StrategyTraits traits() const = 0;
     virtual Answer allocate(Number size, Number align, Number queue) = 0;
     virtual void free(Span block, const Points& after) = 0;
+    /// What the engine calls. Few allocators care which queue a free names.
+    virtual void free_on(Number /*queue*/, Span block, const Points& after) { free(block, after); }
     virtual void trim() {}
 };
 

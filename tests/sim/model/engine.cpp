@@ -160,7 +160,7 @@ private:
         for (Free& freed : frees_) {
             if (!freed.is_delivered && may_deliver(freed)) {
                 freed.is_delivered = true;
-                allocator_->free(freed.span, freed.after);
+                allocator_->free_on(freed.queue, freed.span, freed.after);
             }
         }
     }
