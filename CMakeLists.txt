@@ -3,6 +3,7 @@ project(allocsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
 option(ALLOCSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ALLOCSIM_UNITY "Compile each folder as one unit" ON)
 option(ALLOCSIM_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -43,6 +44,17 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 
+# A folder's sources are compiled as one unit, which more than halves a full build.
+function(compile_by_folder target)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME folder)
+        set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALLOCSIM_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # The three layers. Each may use only those before it.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${name}/*.cpp")
@@ -50,6 +62,7 @@ function(add_layer name)
     add_library(allocsim_${name} STATIC ${sources})
     target_include_directories(allocsim_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(allocsim_${name} ${ARGN})
+    compile_by_folder(allocsim_${name})
 endfunction()
 
 add_layer(traces PUBLIC fmt::fmt
@@ -61,6 +74,7 @@ add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json Th
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
 add_executable(allocsim ${cli_sources})
 target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
+compile_by_folder(allocsim)
 set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
 

@@ -17,6 +17,9 @@ struct Segment {
     bool is_mappable = false;
 };
 
+/// The capacity of a device whose size nobody has said: more than any real one has.
+inline constexpr Bytes kUnknownCapacity = 16384_GiB;
+
 /// Where a strategy gets memory. A refusal is an answer, not an error.
 class Device {
 public:

@@ -4,8 +4,8 @@ namespace allocsim {
 
 const std::vector<StrategyInfo>& built_in_strategies() {
     static const std::vector<StrategyInfo> strategies{
-        tlsf_info(), bump_info(),     lds_info(),      size_cache_info(), pow2_bins_info(),
-        bfc_info(),  rmm_pool_info(), best_fit_info(), direct_info(),
+        tlsf_info(),    bump_info(), lds_info(),      size_cache_info(), pow2_bins_info(),
+        caching_info(), bfc_info(),  rmm_pool_info(), best_fit_info(),   direct_info(),
     };
     return strategies;
 }
@@ -14,6 +14,29 @@ StrategyChoice::StrategyChoice(std::string_view spec)
     : StrategyChoice(built_in_strategies()[choose_named("strategy", spec_name(spec), built_in_strategies())], spec) {}
 
 StrategyChoice::StrategyChoice(const StrategyInfo& info, std::string_view spec)
-    : info_(&info), as_written_(trim(spec)), settings_(spec, info.parameters) {}
+    : info_(&info), as_written_(trim(spec)),
+      settings_(info.translate != nullptr ? info.translate(spec, spec_warnings_) : std::string(spec), info.parameters) {
+    if (info.review != nullptr) {
+        info.review(settings_, kUnknownCapacity);
+    }
+}
+
+std::vector<std::string> StrategyChoice::warnings(Bytes capacity) const {
+    std::vector<std::string> all = spec_warnings_;
+    if (info_->review != nullptr) {
+        std::ranges::move(info_->review(settings_, capacity), std::back_inserter(all));
+    }
+    return all;
+}
+
+bool StrategyChoice::names(std::string_view item) const {
+    const auto key_of = [](std::string_view text) { return trim(text.substr(0, text.find_first_of("=:"))); };
+    return std::ranges::count(spec_items(as_written_), key_of(item), key_of) > 0;
+}
+
+StrategyChoice StrategyChoice::with(std::string_view items) const {
+    const char* separator = as_written_.find(':') == std::string::npos ? ":" : ",";
+    return {*info_, items.empty() ? as_written_ : as_written_ + separator + std::string(items)};
+}
 
 } // namespace allocsim

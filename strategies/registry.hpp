@@ -10,6 +10,7 @@ StrategyInfo bump_info();
 StrategyInfo lds_info();
 StrategyInfo size_cache_info();
 StrategyInfo pow2_bins_info();
+StrategyInfo caching_info();
 StrategyInfo bfc_info();
 StrategyInfo rmm_pool_info();
 StrategyInfo best_fit_info();
@@ -28,6 +29,12 @@ public:
     [[nodiscard]] const StrategyInfo& info() const { return *info_; }
     [[nodiscard]] const std::string& as_written() const { return as_written_; }
     [[nodiscard]] std::string spelled_out() const { return settings_.spelled_out(); }
+    /// What in the spec does nothing on a device of that capacity.
+    [[nodiscard]] std::vector<std::string> warnings(Bytes capacity) const;
+    /// Whether the spec has that item's key.
+    [[nodiscard]] bool names(std::string_view item) const;
+    /// With these `key=value,...` added. Throws InputError.
+    [[nodiscard]] StrategyChoice with(std::string_view items) const;
 
     [[nodiscard]] std::unique_ptr<Strategy> create(Device& device, Queues& queues) const {
         return info_->create({settings_, device, queues});
@@ -36,6 +43,7 @@ public:
 private:
     const StrategyInfo* info_;
     std::string as_written_;
+    std::vector<std::string> spec_warnings_;
     Settings settings_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "strategies/device.hpp"
+#include "strategies/structures/range.hpp"
 #include "traces/timelines.hpp"
 
 namespace allocsim {
@@ -41,6 +42,18 @@ struct Placement {
     static constexpr Placement refused(Status why) { return {.length = {}, .handle = {}, .status = why}; }
 };
 
+/// A segment that the allocator held when a recording began.
+struct AdoptedSegment {
+    Segment segment;
+    QueueId queue{};
+    TextId pool{};
+    /// Whether it serves PyTorch's small requests.
+    bool is_small = false;
+    /// Both rise. The first is the whole segment, or its mapped runs.
+    std::vector<Range> memory;
+    std::vector<Range> blocks;
+};
+
 /// How much a strategy knows about queues. The engine holds a free back until the rest is signalled.
 enum class Understands : std::uint8_t { Nothing, StreamOrder, Frontiers };
 
@@ -74,6 +87,9 @@ public:
     virtual void free(Handle handle, QueueId queue, Frontier after) = 0;
     /// The program asks for idle memory to be given back.
     virtual void trim() {}
+    /// With `StrategyInfo::can_adopt`: takes over a segment, oldest first and before any request, and places its
+    /// blocks.
+    virtual std::vector<Placement> adopt(const AdoptedSegment& /*segment*/) { return {}; }
 
     /// With `Understands::StreamOrder`: the queue whose list would take the block.
     [[nodiscard]] virtual QueueId receiving_queue(Handle /*handle*/, QueueId freeing_queue) const {

@@ -26,6 +26,17 @@ struct StrategyInfo {
     bool is_ranked = true;
     /// Throws InputError for settings that contradict each other or the device.
     std::function<std::unique_ptr<Strategy>(const StrategyContext&)> create;
+    /// Turns other ways to write a spec into the plain one, and may add warnings. Throws InputError.
+    std::string (*translate)(std::string_view spec, std::vector<std::string>& warnings) = nullptr;
+    /// Warns of settings that do nothing. Throws InputError for ones that contradict each other.
+    std::vector<std::string> (*review)(const Settings& settings, Bytes capacity) = nullptr;
+
+    // For an allocator whose recordings can be replayed exactly. The lists hold `key=value,...`.
+    bool can_adopt = false;
+    /// Behaviour of other releases, which a recording does not name. An exact replay tries each.
+    std::vector<std::string_view> unrecorded_variants{};
+    /// What its users try first. `compare` shows these beside a recording.
+    std::vector<std::string_view> usual_alternatives{};
 };
 
 template <class Concrete>

@@ -18,7 +18,7 @@ TraceSummary summarize(const Trace& trace) {
             const Uint128 with_request = live_bytes + raw(event.size());
             if (const Bytes needed{saturate(with_request)}; needed > summary.peak_requested) {
                 summary.peak_requested = needed;
-                summary.peak_event = index;
+                summary.peak_event = trace.number_in_file(index);
             }
             summary.largest_request = std::max(summary.largest_request, event.size());
             if (event.failed()) {
@@ -30,7 +30,8 @@ TraceSummary summarize(const Trace& trace) {
             summary.peak_live_blocks = std::max(summary.peak_live_blocks, ++live_blocks);
         }
     }
-    summary.events = trace.events.size();
+    summary.events = trace.events.size() - trace.start_blocks;
+    summary.op_counts[raw(Op::Alloc)] -= trace.start_blocks;
     summary.queues = trace.queue_labels.size();
     summary.live_blocks_at_end = live_blocks;
     summary.live_bytes_at_end = Bytes{saturate(live_bytes)};

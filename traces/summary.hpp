@@ -6,6 +6,7 @@ namespace allocsim {
 
 /// What a trace says by itself, with no allocator.
 struct TraceSummary {
+    /// The counts leave out the allocs of the start state. The sizes include them.
     std::size_t events = 0;
     std::size_t queues = 0;
     std::array<std::size_t, kOpNames.size()> op_counts{};

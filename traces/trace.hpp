@@ -1,6 +1,8 @@
 #pragma once
 
+#include "traces/frames.hpp"
 #include "traces/frontier.hpp"
+#include "traces/start_state.hpp"
 #include "traces/support/column.hpp"
 
 #include <array>
@@ -15,6 +17,9 @@ inline constexpr std::size_t kMaxEvents = 1'000'000'000;
 
 enum class Op : std::uint8_t { Alloc, Free, Signal, Wait, Trim, Mark, Driver };
 inline constexpr std::array<std::string_view, 7> kOpNames{"alloc", "free", "signal", "wait", "trim", "mark", "driver"};
+
+/// Starts the name of a mark that ends what an earlier one began.
+inline constexpr std::string_view kEndMarkPrefix = "end of ";
 
 enum class DriverCall : std::uint8_t { Reserve, Release, Map, Unmap };
 inline constexpr std::array<std::string_view, 4> kDriverCallNames{"reserve", "release", "map", "unmap"};
@@ -50,7 +55,16 @@ struct Event {
     /// An alloc that failed in the recording. It never becomes live, and no free follows.
     [[nodiscard]] bool failed() const { return (flags & kFailed) != 0; }
     [[nodiscard]] bool has_address() const { return (flags & kHasAddress) != 0; }
+    /// A recorded driver call belongs to the next request or trim.
+    [[nodiscard]] bool owns_driver_calls() const { return op == Op::Alloc || op == Op::Trim; }
     bool operator==(const Event&) const = default;
+};
+
+struct RecordedCall {
+    DriverCall call{};
+    AddressRange range;
+
+    bool operator==(const RecordedCall&) const = default;
 };
 
 /// What few allocs have, or many share. `pool` and `stack` are JSON values, kept as written.
@@ -82,6 +96,9 @@ struct TraceHeader {
     std::optional<Bytes> capacity;
     /// Live before the recording began, at unknown addresses.
     Bytes baseline;
+    /// If the recording says what the heap was, even that it was empty. That makes an exact replay possible.
+    std::optional<StartState> start;
+    FrameTable frames;
     /// The header's other keys, each with its JSON value.
     std::vector<std::pair<std::string, std::string>> metadata;
 
@@ -107,6 +124,8 @@ struct Trace {
     Column<std::uint64_t> queue_labels;
     std::vector<std::string> texts;
     std::size_t slot_count = 0;
+    /// The first events are the allocs of the start state. The file has them in its header, so they have no number.
+    std::size_t start_blocks = 0;
 
     /// The positions of the signals that `with_retire_lag` added, rising.
     Column<std::size_t> added_events;
@@ -115,14 +134,19 @@ struct Trace {
     [[nodiscard]] Nanos duration() const { return times.empty() ? Nanos{} : times[times.size() - 1]; }
     [[nodiscard]] const AllocDetail& detail(const Event& alloc) const { return details[alloc.detail]; }
     [[nodiscard]] Frontier frontier(const Event& free) const { return {frontiers.data() + free.amount, free.detail}; }
+    [[nodiscard]] RecordedCall recorded_call(const Event& driver) const {
+        return {driver.call(), {driver_addresses[driver.detail], driver.size()}};
+    }
     [[nodiscard]] const std::string& text(TextId id) const { return texts[raw(id)]; }
     [[nodiscard]] BlockName name(BlockId block) const { return {name_kinds[raw(block)], name_values[raw(block)]}; }
 
     /// A block's id as plain text.
     [[nodiscard]] std::string name_text(BlockId block) const;
 
-    /// An event's number in the file. An added signal counts as the event before it.
+    /// An event's number in the file. An added signal counts as the event before it, and the start state as event 0.
     [[nodiscard]] std::size_t number_in_file(std::size_t event) const;
+    /// The position of the file's event of that number; the number of events if there is none.
+    [[nodiscard]] std::size_t event_numbered(std::size_t number) const;
 
     bool operator==(const Trace&) const = default;
 };

@@ -13,9 +13,27 @@ std::uint32_t dense_id(std::size_t count, const char* what) {
     return static_cast<std::uint32_t>(count);
 }
 
+/// The item's position in the table, to which it is added if it is new. Items whose hashes collide take the next ones.
+template <class Table, class Item>
+std::uint32_t intern_in(Table& table, IntMap<std::uint32_t>& positions, const Item& item, std::uint64_t hash) {
+    for (;; ++hash) {
+        const auto [position, is_new] = positions.emplace(hash);
+        if (is_new) {
+            *position = dense_id(table.size(), "name");
+            table.push_back(std::decay_t<decltype(table[0])>(item));
+        }
+        if (is_new || table[*position] == item) {
+            return *position;
+        }
+    }
+}
+
 } // namespace
 
-TraceBuilder::TraceBuilder() : texts_(1) { trace_.details.push_back({}); }
+TraceBuilder::TraceBuilder() {
+    trace_.texts.emplace_back();
+    trace_.details.push_back({});
+}
 
 QueueId TraceBuilder::look_up_queue(std::uint64_t label) {
     const auto [id, added] = queue_ids_.emplace(label);
@@ -27,23 +45,15 @@ QueueId TraceBuilder::look_up_queue(std::uint64_t label) {
 }
 
 TextId TraceBuilder::text(std::string_view content) {
-    if (const auto known = text_ids_.find(content); known != text_ids_.end()) {
-        return known->second;
-    }
-    const TextId id{dense_id(texts_.size(), "name")};
-    text_ids_.emplace(texts_.emplace_back(content), id);
-    return id;
+    return TextId{intern_in(trace_.texts, text_ids_, content, std::hash<std::string_view>{}(content))};
 }
 
 std::uint32_t TraceBuilder::intern(const AllocDetail& detail) {
     if (detail == AllocDetail{}) {
         return 0;
     }
-    const auto [entry, added] = detail_ids_.try_emplace(detail, static_cast<std::uint32_t>(trace_.details.size()));
-    if (added) {
-        trace_.details.push_back(detail);
-    }
-    return entry->second;
+    const std::string_view bytes(reinterpret_cast<const char*>(&detail), sizeof detail);
+    return intern_in(trace_.details, detail_ids_, detail, std::hash<std::string_view>{}(bytes));
 }
 
 [[gnu::always_inline]] inline void TraceBuilder::append(const Event& event) {
@@ -101,7 +111,7 @@ void TraceBuilder::wait(QueueId queue, FrontierEntry awaited) {
 
 void TraceBuilder::trim() { append({.op = Op::Trim}); }
 
-void TraceBuilder::mark(std::string_view name) { append({.subject = raw(text(name)), .op = Op::Mark}); }
+void TraceBuilder::mark(TextId name) { append({.subject = raw(name), .op = Op::Mark}); }
 
 void TraceBuilder::driver_call(DriverCall call, Address address, Bytes size, QueueId queue) {
     append({.amount = raw(size),
@@ -113,7 +123,16 @@ void TraceBuilder::driver_call(DriverCall call, Address address, Bytes size, Que
 }
 
 Trace TraceBuilder::finish() && {
-    trace_.texts.assign(std::make_move_iterator(texts_.begin()), std::make_move_iterator(texts_.end()));
+    if (trace_.header.start) {
+        trace_.start_blocks = trace_.header.start->block_count();
+        // A segment needs its queue and its pool, though no event may name them.
+        for (const StartSegment& segment : trace_.header.start->segments) {
+            queue(segment.queue);
+            if (!segment.pool.empty()) {
+                text(segment.pool);
+            }
+        }
+    }
     trace_.slot_count = slot_queues_.size();
     return std::move(trace_);
 }

@@ -3,10 +3,6 @@
 #include "traces/support/int_map.hpp"
 #include "traces/trace.hpp"
 
-#include <deque>
-#include <map>
-#include <unordered_map>
-
 namespace allocsim {
 
 struct NewBlock {
@@ -32,6 +28,8 @@ public:
         return !trace_.queue_labels.empty() && trace_.queue_labels[0] == label ? QueueId{0} : look_up_queue(label);
     }
     TextId text(std::string_view content);
+    [[nodiscard]] const std::string& text_of(TextId id) const { return trace_.text(id); }
+    [[nodiscard]] std::uint64_t label_of(QueueId queue) const { return trace_.queue_labels[raw(queue)]; }
     /// The queue that allocated a live block.
     [[nodiscard]] QueueId queue_of(Slot slot) const {
         return trace_.queue_labels.size() == 1 ? QueueId{0} : slot_queues_[raw(slot)];
@@ -45,9 +43,11 @@ public:
     void signal(QueueId queue, QueueValue value);
     void wait(QueueId queue, FrontierEntry awaited);
     void trim();
-    void mark(std::string_view name);
+    void mark(std::string_view name) { mark(text(name)); }
+    void mark(TextId name);
     void driver_call(DriverCall call, Address address, Bytes size, QueueId queue);
 
+    /// If the header has a start state, the first events must be the allocs of its blocks.
     Trace finish() &&;
 
 private:
@@ -58,9 +58,9 @@ private:
     Trace trace_;
     Nanos now_;
     IntMap<QueueId> queue_ids_;
-    std::deque<std::string> texts_; // A deque, because the keys below point into it.
-    std::unordered_map<std::string_view, TextId> text_ids_;
-    std::map<AllocDetail, std::uint32_t> detail_ids_;
+    // Positions in the trace's tables, by a hash of the content.
+    IntMap<std::uint32_t> text_ids_;
+    IntMap<std::uint32_t> detail_ids_;
     std::vector<QueueId> slot_queues_;
     std::vector<Slot> spare_slots_;
 };

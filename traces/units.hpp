@@ -56,6 +56,9 @@ constexpr std::underlying_type_t<Enum> raw(Enum value) {
 
 constexpr Offset operator+(Offset offset, Bytes length) { return Offset{raw(offset) + raw(length)}; }
 constexpr Bytes operator-(Offset end, Offset start) { return Bytes{raw(end) - raw(start)}; }
+constexpr Address operator+(Address address, Bytes length) { return Address{raw(address) + raw(length)}; }
+constexpr Address operator+(Address base, Offset offset) { return Address{raw(base) + raw(offset)}; }
+constexpr Bytes operator-(Address end, Address start) { return Bytes{raw(end) - raw(start)}; }
 
 constexpr Bytes operator""_B(unsigned long long count) { return Bytes{count}; }
 constexpr Bytes operator""_KiB(unsigned long long count) { return Bytes{count << 10U}; }

@@ -36,5 +36,7 @@ struct Breakdown {
 };
 
 Breakdown break_down(HeapPicture picture);
+/// The ranges that `break_down` counts as stranded, in order.
+std::vector<Extent> stranded_ranges(HeapPicture picture);
 
 } // namespace allocsim

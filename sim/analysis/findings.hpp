@@ -45,6 +45,14 @@ struct FirstOom {
     Bytes size;
     Breakdown held;
     OomCause cause{};
+    /// It is a block of the start state.
+    bool is_in_start = false;
+    bool failed_in_recording = false;
+
+    /// By how much it and the live requests exceed the capacity.
+    [[nodiscard]] Bytes shortfall(Bytes capacity) const {
+        return saturating_sub(saturating_add(held.requested, size), capacity);
+    }
 };
 
 /// 0 where the divisor is 0.
@@ -58,6 +66,8 @@ struct Metrics {
     Bytes peak_reserved;
     Bytes peak_footprint;
     std::size_t peak_event = 0;
+    /// The start state is the peak, which so comes before event 0.
+    bool peaks_in_start = false;
     Breakdown at_peak;
 
     std::uint64_t oom = 0;

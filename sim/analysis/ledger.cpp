@@ -89,8 +89,7 @@ void Ledger::remove_memory(const Extent& extent) {
     clear_busy(extent);
 }
 
-HeapPicture Ledger::remembered_footprint() const {
-    HeapPicture picture = picture_before(epoch_, gone_);
+HeapPicture Ledger::as_footprint(HeapPicture picture) const {
     if (start_.traits.is_fixed_range) {
         picture.scope = ever_granted_.extents();
     }

@@ -81,7 +81,8 @@ public:
     }
 
     /// The footprint at the remembered moment, since which a fixed range's footprint must not have grown.
-    [[nodiscard]] HeapPicture remembered_footprint() const;
+    [[nodiscard]] HeapPicture remembered_footprint() const { return as_footprint(picture_before(epoch_, gone_)); }
+    [[nodiscard]] HeapPicture present_footprint() const { return as_footprint(all_held()); }
     /// All that is held now.
     [[nodiscard]] HeapPicture all_held() const { return picture_before(kNotLive, {}); }
 
@@ -114,6 +115,7 @@ private:
     void clear_busy(const Extent& extent, std::optional<std::uint32_t> only_of = std::nullopt);
     [[nodiscard]] std::optional<BlockId> find_unsafe(const Extent& extent, QueueId queue) const;
     [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
+    [[nodiscard]] HeapPicture as_footprint(HeapPicture picture) const;
 
     RunStart start_;
     Timelines timelines_;

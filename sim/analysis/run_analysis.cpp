@@ -34,16 +34,30 @@ void RunAnalysis::start(const RunStart& start) {
 }
 
 Flow RunAnalysis::take(const RunChunk& chunk) {
+    RunChunk rest = chunk;
+    for (; !moments_.empty() && moments_.front() < chunk.end_event; moments_ = moments_.subspan(1)) {
+        take_until(rest, moments_.front() + 1);
+        asked_pictures_.push_back({moments_.front(), ledger_->present_footprint()});
+    }
+    take_until(rest, chunk.end_event);
+    // A start state without blocks has notes and no event.
+    for (const Note& note : rest.notes) {
+        on_note(note);
+    }
+    return Flow::Continue;
+}
+
+void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
     auto placement = chunk.placements.begin();
     auto note = chunk.notes.begin();
-    const auto take_notes_until = [&](Moment moment) {
-        for (; note != chunk.notes.end() && note->moment <= moment; ++note) {
+    const auto take_notes_before = [&](Moment moment) {
+        for (; note != chunk.notes.end() && note->moment < moment; ++note) {
             on_note(*note);
         }
     };
-    for (std::size_t index = chunk.first_event; index < chunk.end_event; ++index) {
-        ledger_->prefetch(trace_.events[std::min(index + kPrefetchDistance, chunk.end_event - 1)].slot());
-        take_notes_until(before(index));
+    for (std::size_t index = chunk.first_event; index < end; ++index) {
+        ledger_->prefetch(trace_.events[std::min(index + kPrefetchDistance, end - 1)].slot());
+        take_notes_before(after(index));
         const Event& event = trace_.events[index];
         if (event.op == Op::Alloc) {
             on_alloc(index, *placement++);
@@ -55,8 +69,8 @@ Flow RunAnalysis::take(const RunChunk& chunk) {
             ledger_->wait(event.queue, event.awaited());
         }
     }
-    take_notes_until(before(chunk.end_event));
-    return Flow::Continue;
+    take_notes_before(before(end));
+    chunk = {end, chunk.end_event, {placement, chunk.placements.end()}, {note, chunk.notes.end()}};
 }
 
 inline void RunAnalysis::on_alloc(std::size_t event, const Placement& placement) {
@@ -90,9 +104,14 @@ void RunAnalysis::on_refusal(std::size_t event, BlockId block, Status status) {
                                        trace_.detail(trace_.events[event]).align};
         }
     } else if (metrics_.oom++ == 0) {
-        const Breakdown held = break_down(ledger_->all_held());
-        metrics_.first_oom = {trace_.number_in_file(event), block, size, held,
-                              cause_of(status, size, held, start_.capacity)};
+        const Breakdown held = break_down(first_oom_picture_.emplace(TimedPicture{event, ledger_->all_held()}).picture);
+        metrics_.first_oom = {trace_.number_in_file(event),
+                              block,
+                              size,
+                              held,
+                              cause_of(status, size, held, start_.capacity),
+                              event < trace_.start_blocks,
+                              trace_.events[event].failed()};
     }
 }
 
@@ -120,7 +139,7 @@ void RunAnalysis::on_note(const Note& note) {
 }
 
 void RunAnalysis::on_call(std::size_t event, const DeviceCall& call) {
-    ++metrics_.call_counts[raw(call.kind)];
+    metrics_.call_counts[raw(call.kind)] += call.is_adopted ? 0U : 1U;
     metrics_.driver_time = saturating_add(metrics_.driver_time, call.duration);
     if (call.kind == CallKind::Reserve || call.kind == CallKind::Map) {
         ledger_->add_memory(call);
@@ -162,6 +181,7 @@ inline void RunAnalysis::add_to_digest(const Placement& placement) {
 Metrics RunAnalysis::metrics() const {
     Metrics metrics = metrics_;
     metrics.peak_event = trace_.number_in_file(metrics_.peak_event);
+    metrics.peaks_in_start = metrics_.peak_event < trace_.start_blocks;
     metrics.at_peak = break_down(ledger_->remembered_footprint());
     return metrics;
 }

@@ -6,21 +6,35 @@ namespace allocsim {
 
 enum class Verify : bool { No, Yes };
 
+struct TimedPicture {
+    /// The position of the event.
+    std::size_t event = 0;
+    HeapPicture picture;
+};
+
 /// Walks a run beside its trace, keeps the ledger, and measures. It trusts nothing that a strategy says of itself.
 class RunAnalysis final : public RunObserver {
 public:
-    RunAnalysis(const Trace& trace, Verify verify) : trace_(trace), verify_(verify) {}
+    /// It also pictures the footprint after each event of `moments`, which rise and must outlive it.
+    RunAnalysis(const Trace& trace, Verify verify, std::span<const std::size_t> moments = {})
+        : trace_(trace), verify_(verify), moments_(moments) {}
 
     void start(const RunStart& start) override;
     Flow take(const RunChunk& chunk) override;
 
-    [[nodiscard]] StrategyTraits traits() const { return start_.traits; }
+    [[nodiscard]] const RunStart& run_start() const { return start_; }
     /// Of the events taken so far.
     [[nodiscard]] Metrics metrics() const;
     /// Empty for an unverified run.
     [[nodiscard]] std::optional<Verdict> verdict() const;
 
+    [[nodiscard]] HeapPicture peak_picture() const { return ledger_->remembered_footprint(); }
+    [[nodiscard]] const std::optional<TimedPicture>& first_oom_picture() const { return first_oom_picture_; }
+    [[nodiscard]] const std::vector<TimedPicture>& asked_pictures() const { return asked_pictures_; }
+
 private:
+    /// Takes the chunk's events up to `end`, and the notes that they made, and leaves the rest in it.
+    void take_until(RunChunk& chunk, std::size_t end);
     void on_alloc(std::size_t event, const Placement& placement);
     void on_refusal(std::size_t event, BlockId block, Status status);
     void on_free(Slot slot, Frontier after);
@@ -31,6 +45,10 @@ private:
 
     const Trace& trace_;
     Verify verify_;
+    /// Those that are still to come.
+    std::span<const std::size_t> moments_;
+    std::vector<TimedPicture> asked_pictures_;
+    std::optional<TimedPicture> first_oom_picture_;
     RunStart start_;
     std::unique_ptr<Ledger> ledger_;
     std::unique_ptr<Verifier> verifier_;

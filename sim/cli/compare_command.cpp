@@ -1,5 +1,5 @@
 #include "sim/cli/console.hpp"
-#include "sim/cli/run_arguments.hpp"
+#include "sim/cli/strategy_arguments.hpp"
 #include "sim/engine/parallel.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
@@ -10,63 +10,80 @@ namespace {
 class CompareCommand final : public Command {
 public:
     Usage usage() override {
-        return {"compare", "Run several strategies on a trace, and rank them",
-                arguments_.options({{"-s,--strategy", "SPEC",
-                                     "NAME[:key=value,...]; repeat it for each row (default: all)", &strategies_}}),
-                R"(Examples:
+        return {
+            "compare", "Run several strategies on a trace, and rank them",
+            arguments_.options(
+                {{"-s,--strategy", "SPEC", "NAME[:key=value,...]; repeat it for each row (default: all)", &strategies_},
+                 {"--alloc-conf", "CONF", "A row for caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated",
+                  &alloc_confs_}}),
+            R"(Examples:
   allocsim compare traces/samples/gpt_train_varlen.jsonl.zst
   allocsim compare traces/samples/gpt_train_varlen.jsonl.zst --capacity 400MiB
+  allocsim compare snapshot.pickle
+  allocsim compare snapshot.pickle --alloc-conf max_split_size_mb:256 --alloc-conf expandable_segments:True
   allocsim compare profile.json.gz -s tlsf -s tlsf:slab-size=64MiB -s best-fit --json
 
-Ranks by violations, then failed requests, then footprint, then driver time. Exits 0 whatever it finds.)"};
+Ranks by violations, then failed requests, then footprint, then driver time. Exits 0 whatever it finds.
+For a PyTorch snapshot, the recording and its settings started cold come first.)"};
     }
 
     ExitStatus run() override {
-        const std::vector<StrategyChoice> choices = chosen_strategies();
-        Experiment experiment = arguments_.prepare();
-        std::vector<Report> reports;
-        for (Outcome& outcome : run_all(experiment, choices)) {
-            if (outcome.report) {
-                reports.push_back(std::move(*outcome.report));
-            } else {
-                experiment.warn("a strategy is left out: " + outcome.obstacle);
-            }
+        std::vector<StrategyChoice> named(strategies_.begin(), strategies_.end());
+        for (const std::string& conf : alloc_confs_) {
+            named.push_back(alloc_conf_strategy(conf));
         }
-        rank(reports);
+        Experiment experiment = arguments_.prepare();
+        const std::vector<Entrant> entrants = choose_entrants(named, exact_strategy(experiment));
+        std::vector<Row> rows;
+        for (Outcome& outcome : run_all(experiment, entrants, named.empty())) {
+            if (!outcome.row) {
+                experiment.warn("a strategy is left out: " + outcome.obstacle);
+                continue;
+            }
+            warn_of_idle_settings(experiment, outcome.row->report.strategy);
+            warn_of_doubts(experiment, outcome.row->report);
+            rows.push_back(std::move(*outcome.row));
+        }
+        rank(rows);
         print(arguments_.wants_json()
-                  ? compare_json(experiment.subject, reports)
-                  : compare_text(arguments_.trace().name(), experiment.subject, reports, output_paint()));
+                  ? compare_json(experiment.subject, rows)
+                  : compare_text(arguments_.trace().name(), experiment.subject, rows, output_paint()));
         return ExitStatus::Success;
     }
 
 private:
     struct Outcome {
-        std::optional<Report> report;
+        std::optional<Row> row;
         /// Why the strategy cannot start on this device.
         std::string obstacle;
     };
 
-    [[nodiscard]] std::vector<StrategyChoice> chosen_strategies() const {
-        std::vector<StrategyChoice> choices(strategies_.begin(), strategies_.end());
-        if (choices.empty()) {
-            for (const StrategyInfo& info : built_in_strategies()) {
-                choices.emplace_back(info.name);
-            }
+    static std::optional<StrategyChoice> exact_strategy(Experiment& experiment) {
+        const Trace& trace = experiment.trace();
+        const std::optional<StrategyChoice> recorded =
+            trace.header.start ? recorded_strategy(experiment) : std::nullopt;
+        if (!recorded || !can_replay_exactly(trace, *recorded)) {
+            return std::nullopt;
         }
-        return choices;
+        return fit_to_recording(trace, *recorded);
     }
 
-    [[nodiscard]] std::vector<Outcome> run_all(const Experiment& experiment,
-                                               std::span<const StrategyChoice> choices) const {
+    [[nodiscard]] std::vector<Outcome> run_all(const Experiment& experiment, std::span<const Entrant> entrants,
+                                               bool are_defaults) const {
         ProgressBar bar("comparing");
-        RunProgress progress(bar.callback(), experiment.trace().events.size() * choices.size());
-        std::vector<Outcome> outcomes(choices.size());
-        parallel_for(choices.size(), experiment.jobs, [&](std::size_t index) {
+        RunProgress progress(bar.callback(), experiment.trace().events.size() * entrants.size());
+        std::vector<Outcome> outcomes(entrants.size());
+        parallel_for(entrants.size(), experiment.jobs, [&](std::size_t index) {
+            const Entrant& entrant = entrants[index];
+            ReplayOptions options = experiment.options;
+            options.is_exact = entrant.role == Role::Recording;
+            options.explains = arguments_.wants_json();
             try {
-                outcomes[index].report = replay(experiment.trace(), choices[index], experiment.options, {&progress});
+                outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}), entrant.role,
+                                       entrant.is_reference};
             } catch (const InputError& error) {
                 // A default that does not suit the device is not the user's mistake.
-                if (!strategies_.empty()) {
+                if (!are_defaults) {
                     throw;
                 }
                 outcomes[index].obstacle = error.what();
@@ -77,6 +94,7 @@ private:
 
     RunArguments arguments_;
     std::vector<std::string> strategies_;
+    std::vector<std::string> alloc_confs_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "sim/cli/console.hpp"
-#include "sim/cli/run_arguments.hpp"
+#include "sim/cli/moment_argument.hpp"
+#include "sim/cli/strategy_arguments.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/placements_csv.hpp"
 #include "sim/report/text.hpp"
@@ -9,38 +10,39 @@ namespace {
 
 constexpr std::string_view kFallbackStrategy = "tlsf";
 
-StrategyChoice recorded_strategy(Experiment& experiment) {
-    if (const std::string& recorded = experiment.trace().header.allocator; !recorded.empty()) {
-        try {
-            return StrategyChoice(recorded);
-        } catch (const InputError& error) {
-            experiment.warn("replaying under tlsf, since the recorded allocator is not modelled: " +
-                            std::string(error.what()));
-        }
-    }
-    return StrategyChoice(kFallbackStrategy);
-}
-
 class ReplayCommand final : public Command {
 public:
     Usage usage() override {
-        return {"replay", "Run one strategy on a trace, and say where the memory went",
-                arguments_.options({{"-s,--strategy", "SPEC",
-                                     "NAME[:key=value,...] (default: the recorded allocator, else tlsf)", &strategy_},
-                                    {"--placements", "FILE", "Write each request's result as CSV", &placements_}}),
-                R"(Examples:
-  allocsim replay traces/samples/resnet_train.jsonl.zst
+        return {
+            "replay", "Run one strategy on a trace, and say where the memory went",
+            arguments_.options({{"-s,--strategy", "SPEC",
+                                 "NAME[:key=value,...] (default: the recorded allocator, else tlsf)", &strategy_},
+                                {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
+                                {"--at", "EVENT|MARK",
+                                 "Also explain this moment; MARK@3 is its third time; may be repeated", &moments_},
+                                {"--placements", "FILE", "Write each request's result as CSV", &placements_}}),
+            R"(Examples:
+  allocsim replay snapshot.pickle
+  allocsim replay snapshot.pickle --alloc-conf expandable_segments:True
+  allocsim replay traces/samples/resnet_train.jsonl.zst --at "step 3"
   allocsim replay profile.json.gz -s tlsf:alignment=256,slab-size=64MiB --capacity 24GiB
   allocsim replay traces/samples/two_queues.jsonl -s lds --reuse immediate
 
+A PyTorch snapshot is replayed exactly. With -s, --alloc-conf or --capacity it is a what-if, and starts cold.
 Exits 1 if a request runs out of memory or is rejected, or the verifier finds a violation.)"};
     }
 
     ExitStatus run() override {
-        const std::optional<StrategyChoice> named(strategy_);
+        std::optional<StrategyChoice> named(strategy_);
+        if (alloc_conf_) {
+            named = alloc_conf_strategy(*alloc_conf_, named);
+        }
         const std::unique_ptr<Output> placements = open_placements();
         Experiment experiment = arguments_.prepare();
-        const Report report = run_one(experiment, named ? *named : recorded_strategy(experiment), placements.get());
+        experiment.options.moments = find_moments(experiment.trace(), moments_);
+        const Report report =
+            named ? run_one(experiment, *named, placements.get()) : run_as_recorded(experiment, placements.get());
+        warn_of_doubts(experiment, report);
         if (placements) {
             placements->commit();
         }
@@ -64,7 +66,26 @@ private:
         return open_output(*placements_);
     }
 
-    static Report run_one(const Experiment& experiment, const StrategyChoice& strategy, Output* placements) {
+    Report run_as_recorded(Experiment& experiment, Output* placements) const {
+        const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
+        if (!can_replay_exactly(experiment.trace(), recorded)) {
+            return run_one(experiment, recorded, placements);
+        }
+        experiment.options.is_exact = !arguments_.has_capacity();
+        // The first variant nearly always fits, and then one run does, unless it would leave the wrong rows behind.
+        if (experiment.options.is_exact && placements == nullptr) {
+            if (Report report = run_one(experiment, recorded, nullptr);
+                report.fidelity && !report.fidelity->first_difference) {
+                return report;
+            }
+        }
+        return run_one(experiment, fit_to_recording(experiment.trace(), recorded), placements);
+    }
+
+    static Report run_one(Experiment& experiment, const StrategyChoice& strategy, Output* placements) {
+        if (!experiment.options.is_exact) {
+            warn_of_idle_settings(experiment, strategy);
+        }
         ProgressBar bar("replaying");
         RunProgress progress(bar.callback(), experiment.trace().events.size());
         std::optional<PlacementsCsv> csv;
@@ -77,6 +98,8 @@ private:
 
     RunArguments arguments_;
     OptionText strategy_;
+    OptionText alloc_conf_;
+    std::vector<std::string> moments_;
     OptionText placements_;
 };
 

@@ -1,6 +1,8 @@
 #include "sim/cli/run_arguments.hpp"
 
 #include "sim/cli/console.hpp"
+#include "sim/explain/growth.hpp"
+#include "sim/report/phrases.hpp"
 #include "traces/retire_lag.hpp"
 #include "traces/support/quantities.hpp"
 
@@ -46,8 +48,10 @@ Bytes capacity_for(const TraceHeader& header, std::optional<Bytes> given) {
 } // namespace
 
 void Experiment::warn(std::string message) {
-    print_warning(message);
-    subject.loaded.warnings.push_back(std::move(message));
+    if (std::ranges::count(subject.loaded.warnings, message) == 0) {
+        print_warning(message);
+        subject.loaded.warnings.push_back(std::move(message));
+    }
 }
 
 std::vector<Option> RunArguments::options(const std::vector<Option>& own) {
@@ -76,7 +80,8 @@ ReplayOptions RunArguments::replay_options() const {
             .engine = {.reuse = choice_option<Reuse>("--reuse", reuse_, {"safe", "immediate"}),
                        .stalls = !no_stall_,
                        .costs = parse_option("--costs", costs_, load_costs).value_or(Costs{})},
-            .verifies = !no_verify_};
+            .verifies = !no_verify_,
+            .explains = true};
 }
 
 Experiment RunArguments::prepare() const {
@@ -89,6 +94,11 @@ Experiment RunArguments::prepare() const {
     Experiment experiment{Subject(trace_.load()), options, jobs};
     Trace& trace = experiment.subject.loaded.trace;
     experiment.options.device.capacity = capacity_for(trace.header, capacity);
+    if (experiment.subject.lacks_history()) {
+        experiment.warn(std::string(kHistoryHint));
+    }
+    order_start_state(trace, options.device.address_order);
+    experiment.subject.growth = find_growth(trace);
     if (lag) {
         if (trace.times.empty() && *lag > Nanos{}) {
             experiment.warn("the trace has no times, so under --retire-lag only a stall ever completes a free");

@@ -15,7 +15,7 @@ struct Experiment {
     std::size_t jobs = 1;
 
     [[nodiscard]] const Trace& trace() const { return subject.loaded.trace; }
-    /// Prints the warning, and adds it to the reports.
+    /// Prints the warning, and adds it to the reports, unless it has been given before.
     void warn(std::string message);
 };
 
@@ -27,6 +27,7 @@ public:
 
     [[nodiscard]] const TraceArgument& trace() const { return trace_; }
     [[nodiscard]] bool wants_json() const { return json_; }
+    [[nodiscard]] bool has_capacity() const { return capacity_.has_value(); }
 
     /// Checks the options, and only then reads the trace.
     [[nodiscard]] Experiment prepare() const;

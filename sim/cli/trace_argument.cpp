@@ -8,8 +8,10 @@
 namespace allocsim {
 
 std::vector<Option> TraceArgument::options(const std::string& name) {
-    return {{name, "", "JSON Lines, .atb, PyTorch profile, RMM log or interval CSV; - is standard input", &path_},
-            {"--device", "DEVICE", "Device of a multi-device recording: 1, cuda:1, cpu (default: the busiest GPU)",
+    return {{name, "", "PyTorch snapshot or profile, JSON Lines, .atb, RMM log or interval CSV; - is standard input",
+             &path_},
+            {"--device", "DEVICE",
+             "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",
              &device_},
             {"--inclusive-upper", "", "In interval CSV, a buffer is still live at its upper", &inclusive_upper_}};
 }

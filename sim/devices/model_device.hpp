@@ -2,13 +2,12 @@
 
 #include "strategies/device.hpp"
 #include "strategies/structures/first_fit_heap.hpp"
+#include "traces/start_state.hpp"
 
 namespace allocsim {
 
-enum class AddressOrder : std::uint8_t { Falling, Rising };
-
 struct ModelDeviceOptions {
-    static constexpr Bytes kDefaultCapacity{std::uint64_t{16} << 40U};
+    static constexpr Bytes kDefaultCapacity = kUnknownCapacity;
     /// Leaves room in 64 bits for the gaps between segments.
     static constexpr Bytes kMaxCapacity{std::uint64_t{1} << 63U};
 

@@ -1,5 +1,6 @@
 #include "sim/engine/engine.hpp"
 
+#include "sim/engine/adoption.hpp"
 #include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/logged_device.hpp"
 #include "sim/engine/stall_planner.hpp"
@@ -14,23 +15,38 @@ constexpr std::size_t kLookAhead = 4;
 
 class Engine final : Queues, DeviceCallSink {
 public:
-    Engine(const Trace& trace, const StrategyChoice& choice, Device& device, const EngineOptions& options)
-        : trace_(trace), options_(options), timelines_(trace.queue_labels.size()), held_frees_(timelines_),
-          stalls_(trace, timelines_), device_(device, options.costs, *this), handles_(trace.slot_count + 1),
+    Engine(const Trace& trace, const StrategyChoice& choice, Device& device, const EngineOptions& options,
+           PlaybackDevice* playback)
+        : trace_(trace), options_(options), playback_(playback), details_(trace.details),
+          timelines_(trace.queue_labels.size()), held_frees_(timelines_), stalls_(trace, timelines_),
+          device_(device, options.costs, *this), handles_(trace.slot_count + 1),
           placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
-          traits_(strategy_->traits()) {}
+          traits_(strategy_->traits()) {
+        for (std::size_t index = 0; index < details_.size(); ++index) {
+            details_[index].pool = plain_pool(trace, details_[index].pool);
+        }
+    }
 
     void run(std::span<RunObserver* const> observers) {
+        const std::vector<Placement> adopted = playback_ != nullptr ? adopt() : std::vector<Placement>{};
+        const Bytes capacity =
+            playback_ != nullptr ? trace_.header.capacity.value_or(kUnknownCapacity) : device_.capacity();
         for (RunObserver* observer : observers) {
-            observer->start({device_.capacity(), device_.page_size(), traits_});
+            observer->start({capacity, device_.page_size(), traits_, adopted.size()});
         }
         bool is_stopped = false;
-        for (std::size_t first = 0; first < trace_.events.size() && !is_stopped; first += kChunkEvents) {
-            const RunChunk chunk = play(first, std::min(first + kChunkEvents, trace_.events.size()));
+        const auto hand_over = [&](const RunChunk& chunk) {
             for (RunObserver* observer : observers) {
                 is_stopped = observer->take(chunk) == Flow::Stop || is_stopped;
             }
             notes_.clear();
+        };
+        // A start state may have memory and no block, and the trace no event.
+        if (playback_ != nullptr || trace_.events.empty()) {
+            hand_over({0, adopted.size(), adopted, notes_});
+        }
+        for (std::size_t first = adopted.size(); first < trace_.events.size() && !is_stopped; first += kChunkEvents) {
+            hand_over(play(first, std::min(first + kChunkEvents, trace_.events.size())));
         }
     }
 
@@ -39,6 +55,22 @@ private:
         Handle handle;
         const Event* event = nullptr;
     };
+
+    std::vector<Placement> adopt() {
+        std::vector<Placement> adopted = adopt_start_state(trace_, *playback_, *strategy_, notes_);
+        ranges_.resize(handles_.size());
+        for (std::size_t index = 0; index < adopted.size(); ++index) {
+            keep(trace_.events[index].slot(), adopted[index]);
+        }
+        return adopted;
+    }
+
+    void keep(Slot slot, const Placement& placement) {
+        handles_[raw(slot)] = placement.handle;
+        if (!ranges_.empty()) [[unlikely]] {
+            ranges_[raw(slot)] = Extent::at(placement.handle.segment, placement.offset, placement.length).range;
+        }
+    }
 
     RunChunk play(std::size_t first, std::size_t end) {
         Placement* placement = placements_.data();
@@ -67,17 +99,20 @@ private:
 
     void allocate(std::size_t index, const Event& event, Placement& placement) {
         now_ = before(index);
-        const AllocDetail& detail = trace_.detail(event);
+        const AllocDetail& detail = details_[event.detail];
         const Request request{event.size(), detail.align, event.queue, detail.pool};
         // In place: a copy would read the result in wider pieces than it was written in, which stalls the CPU.
         new (&placement) Placement(strategy_->allocate(request));
         if (placement.status != Status::Ok || event.failed()) [[unlikely]] {
             finish_unusual_request(index, request, placement);
         }
-        handles_[raw(event.slot())] = placement.handle;
+        keep(event.slot(), placement);
     }
 
     void finish_unusual_request(std::size_t index, const Request& request, Placement& placement) {
+        if (playback_ != nullptr && !trace_.events[index].failed() && playback_->relent()) {
+            placement = strategy_->allocate(request);
+        }
         while (placement.status == Status::OutOfMemory && options_.stalls) {
             const std::optional<Stall> stall = stalls_.next(trace_.time(index));
             if (!stall) {
@@ -108,7 +143,7 @@ private:
 
     bool hold_back(Handle handle, const Event& event, Frontier frontier) {
         if (options_.stalls) {
-            stalls_.note_free(handle.segment, frontier);
+            stalls_.note_free({handle.segment, ranges_.empty() ? Range{} : ranges_[raw(event.slot())]}, frontier);
         }
         if (options_.reuse == Reuse::Immediate || traits_.understands == Understands::Frontiers) {
             return false;
@@ -146,21 +181,36 @@ private:
         notes_.push_back({now_, ImposedWait{queue, awaited}});
     }
 
+    void prepare_call() override {
+        if (playback_ != nullptr) {
+            playback_->move_to(event_at(now_));
+        }
+    }
+
     void note_call(const DeviceCall& call) override {
         if (call.kind == CallKind::Release || call.kind == CallKind::ReleaseAddresses) {
             stalls_.note_release(call.segment.id);
+        } else if (call.kind == CallKind::Unmap) {
+            stalls_.note_unmap(Extent::at(call.segment.id, call.offset, call.size));
+        } else if (call.kind == CallKind::ReserveAddresses) {
+            ranges_.resize(handles_.size());
         }
         notes_.push_back({now_, call});
     }
 
     const Trace& trace_;
     const EngineOptions& options_;
+    /// The device, in an exact replay.
+    PlaybackDevice* playback_;
+    Column<AllocDetail> details_;
     Timelines timelines_;
     FrontierWatch<HeldFree> held_frees_;
     StallPlanner stalls_;
     LoggedDevice device_;
     /// By slot, plus one so that `look_ahead` never meets an empty table. A request that failed has no segment.
     std::vector<Handle> handles_;
+    /// By slot. Only an unmap can end part of a segment's frees, so this is empty until a segment is mappable.
+    std::vector<Range> ranges_;
     std::vector<Placement> placements_;
     std::vector<Note> notes_;
     Moment now_ = before(0);
@@ -173,7 +223,12 @@ private:
 
 void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
                 std::span<RunObserver* const> observers) {
-    Engine(trace, strategy, device, options).run(observers);
+    Engine(trace, strategy, device, options, nullptr).run(observers);
+}
+
+void run_exactly(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
+                 const EngineOptions& options, std::span<RunObserver* const> observers) {
+    Engine(trace, strategy, device, options, &device).run(observers);
 }
 
 } // namespace allocsim

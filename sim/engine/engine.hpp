@@ -6,6 +6,8 @@
 
 namespace allocsim {
 
+class PlaybackDevice;
+
 enum class Reuse : std::uint8_t {
     /// A free is held back until the strategy understands all that is left of its frontier.
     Safe,
@@ -23,5 +25,10 @@ struct EngineOptions {
 /// Replays the trace against a new instance of the strategy, until the trace ends or an observer stops it.
 void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
                 std::span<RunObserver* const> observers);
+
+/// The same, but the strategy, which must be able to, adopts the trace's start state instead of being asked for its
+/// blocks.
+void run_exactly(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
+                 const EngineOptions& options, std::span<RunObserver* const> observers);
 
 } // namespace allocsim

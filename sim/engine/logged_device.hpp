@@ -7,6 +7,8 @@ namespace allocsim {
 class DeviceCallSink {
 public:
     virtual ~DeviceCallSink() = default;
+    /// Comes before every call, whether or not it will succeed.
+    virtual void prepare_call() = 0;
     virtual void note_call(const DeviceCall& call) = 0;
 };
 
@@ -19,19 +21,19 @@ public:
     [[nodiscard]] Bytes capacity() const override { return device_.capacity(); }
     [[nodiscard]] Bytes page_size() const override { return device_.page_size(); }
 
-    std::optional<Segment> reserve(Bytes size) override { return log_new(CallKind::Reserve, device_.reserve(size)); }
+    std::optional<Segment> reserve(Bytes size) override { return log_new(CallKind::Reserve, ready().reserve(size)); }
 
     std::optional<Segment> reserve_addresses(Bytes size) override {
-        return log_new(CallKind::ReserveAddresses, device_.reserve_addresses(size));
+        return log_new(CallKind::ReserveAddresses, ready().reserve_addresses(size));
     }
 
     void release(const Segment& segment) override {
-        device_.release(segment);
+        ready().release(segment);
         log(segment.is_mappable ? CallKind::ReleaseAddresses : CallKind::Release, segment, Offset{}, segment.size);
     }
 
     bool map(const Segment& segment, Offset offset, Bytes size) override {
-        const bool succeeded = device_.map(segment, offset, size);
+        const bool succeeded = ready().map(segment, offset, size);
         if (succeeded) {
             log(CallKind::Map, segment, offset, size);
         }
@@ -39,11 +41,16 @@ public:
     }
 
     void unmap(const Segment& segment, Offset offset, Bytes size) override {
-        device_.unmap(segment, offset, size);
+        ready().unmap(segment, offset, size);
         log(CallKind::Unmap, segment, offset, size);
     }
 
 private:
+    Device& ready() {
+        sink_.prepare_call();
+        return device_;
+    }
+
     std::optional<Segment> log_new(CallKind kind, const std::optional<Segment>& segment) {
         if (segment) {
             log(kind, *segment, Offset{}, segment->size);
@@ -52,7 +59,7 @@ private:
     }
 
     void log(CallKind kind, const Segment& segment, Offset offset, Bytes size) {
-        sink_.note_call({kind, segment, offset, size, costs_.of(kind, size)});
+        sink_.note_call({kind, false, segment, offset, size, costs_.of(kind, size)});
     }
 
     Device& device_;

@@ -13,11 +13,15 @@ struct RunStart {
     Bytes capacity;
     Bytes page_size;
     StrategyTraits traits;
+    /// So many of the first placements were adopted from the recording, not requested.
+    std::size_t adopted_blocks = 0;
 };
 
 /// A driver call that succeeded.
 struct DeviceCall {
     CallKind kind{};
+    /// No call was made: the memory was held when the recording began.
+    bool is_adopted = false;
     Segment segment;
     /// The part of the segment that the call concerns.
     Offset offset{};

@@ -5,11 +5,11 @@ namespace allocsim {
 StallPlanner::StallPlanner(const Trace& trace, const Timelines& timelines)
     : trace_(trace), timelines_(timelines), highest_named_(timelines.size()) {}
 
-void StallPlanner::note_free(SegmentId segment, Frontier after) {
+void StallPlanner::note_free(const Extent& block, Frontier after) {
     for (const FrontierEntry entry : after) {
         QueueValue& highest = highest_named_[raw(entry.queue)];
         highest = std::max(highest, entry.value);
-        recent_.push_back({entry, segment});
+        recent_.push_back({entry, block, unmaps_});
     }
     if (recent_.size() >= prune_at_) {
         constexpr std::size_t kSlack = 256;
@@ -25,9 +25,28 @@ void StallPlanner::note_release(SegmentId segment) {
     is_released_[raw(segment)] = true;
 }
 
+void StallPlanner::note_unmap(const Extent& pages) {
+    unmapped_.carve(pages, [](const auto& /*piece*/) { return true; });
+    unmapped_.insert(pages, ++unmaps_);
+}
+
+bool StallPlanner::is_unmapped_since(const BusyEntry& busy) const {
+    if (busy.earlier_unmaps == unmaps_ || busy.block.range.empty()) {
+        return false;
+    }
+    Range rest = busy.block.range;
+    unmapped_.visit(busy.block, [&](const auto& piece) {
+        const bool continues = piece.value > busy.earlier_unmaps && piece.extent.range.start <= rest.start;
+        rest.start = continues ? piece.extent.range.end : rest.start;
+        return continues;
+    });
+    return rest.empty();
+}
+
 bool StallPlanner::is_busy(const BusyEntry& busy) const {
-    const bool is_released = raw(busy.segment) < is_released_.size() && is_released_[raw(busy.segment)];
-    return !is_released && !timelines_.is_signalled(busy.entry);
+    const std::size_t segment = raw(busy.block.segment);
+    const bool is_released = segment < is_released_.size() && is_released_[segment];
+    return !is_released && !timelines_.is_signalled(busy.entry) && !is_unmapped_since(busy);
 }
 
 std::optional<Stall> StallPlanner::next(Nanos now) {

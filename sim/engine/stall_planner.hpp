@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/engine/run.hpp"
+#include "strategies/structures/range_map.hpp"
 #include "traces/trace.hpp"
 
 #include <queue>
@@ -12,9 +13,11 @@ class StallPlanner {
 public:
     StallPlanner(const Trace& trace, const Timelines& timelines);
 
-    void note_free(SegmentId segment, Frontier after);
+    /// The block's range may be left empty in a segment that is not mappable.
+    void note_free(const Extent& block, Frontier after);
     /// The segment's bytes are no longer busy.
     void note_release(SegmentId segment);
+    void note_unmap(const Extent& pages);
 
     /// The next stall of a request made at `now`, if a signal is left that would complete a busy entry.
     std::optional<Stall> next(Nanos now);
@@ -22,7 +25,9 @@ public:
 private:
     struct BusyEntry {
         FrontierEntry entry;
-        SegmentId segment{};
+        Extent block;
+        /// How many unmaps came before its free.
+        std::uint64_t earlier_unmaps = 0;
         /// The event that completes it, once that has been looked up.
         std::size_t signal = 0;
 
@@ -30,6 +35,7 @@ private:
     };
 
     [[nodiscard]] bool is_busy(const BusyEntry& busy) const;
+    [[nodiscard]] bool is_unmapped_since(const BusyEntry& busy) const;
     void index_signals();
     void schedule_recent();
 
@@ -43,6 +49,9 @@ private:
     std::vector<QueueValue> highest_named_;
     std::vector<std::vector<std::size_t>> signals_;
     std::vector<bool> is_released_;
+    /// The number of each byte's latest unmap, from 1.
+    RangeMap<std::uint64_t> unmapped_;
+    std::uint64_t unmaps_ = 0;
     Nanos stalled_until_;
 };
 

@@ -11,14 +11,37 @@ namespace {
 
 constexpr auto kWasteParts = std::span(kBreakdownParts).subspan<1>();
 
-std::string name_of(const Report& report) { return printable(report.strategy.as_written()); }
+std::string name_of(const Row& row) {
+    if (row.role == Role::Recording) {
+        return "the recording";
+    }
+    return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
+}
+
+const Row* row_with(std::span<const Row> rows, Role role) {
+    const auto row = std::ranges::find(rows, role, &Row::role);
+    return row != rows.end() ? &*row : nullptr;
+}
+
+std::string change_from(Bytes base, Bytes size) {
+    return size == base
+               ? "same"
+               : fmt::format("{}{}", size > base ? '+' : '-', format_size(size > base ? size - base : base - size));
+}
 
 std::string count_or_dash(std::uint64_t count) { return count == 0 ? "-" : format_count(count); }
 
-std::vector<std::string> row_of(const Report& report, std::size_t rank, bool shows_stalls) {
+std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows_stalls) {
+    const Report& report = source.report;
     const Metrics& metrics = report.metrics;
-    std::vector<std::string> row{report.strategy.info().is_ranked ? std::to_string(rank) : "", name_of(report),
-                                 format_size(metrics.peak_footprint), percent(metrics.efficiency())};
+    std::vector<std::string> row{source.rank > 0 ? std::to_string(source.rank) : "", name_of(source),
+                                 format_size(metrics.peak_footprint)};
+    if (cold != nullptr) {
+        const bool is_comparable =
+            source.role > Role::Cold && metrics.failed_requests() == 0 && cold->report.metrics.failed_requests() == 0;
+        row.push_back(is_comparable ? change_from(cold->report.metrics.peak_footprint, metrics.peak_footprint) : "");
+    }
+    row.push_back(percent(metrics.efficiency()));
     for (const BreakdownPart& part : kWasteParts) {
         const Bytes bytes = metrics.at_peak.*part.bytes;
         row.push_back(bytes == 0_B ? "-" : format_size(bytes));
@@ -34,76 +57,123 @@ std::vector<std::string> row_of(const Report& report, std::size_t rank, bool sho
     return row;
 }
 
-Tone tone_of(const Report& report, std::size_t rank) {
-    if (report.has_finding()) {
+Tone tone_of(const Row& row) {
+    if (row.report.has_finding()) {
         return Tone::Bad;
     }
-    if (!report.strategy.info().is_ranked) {
+    if (!row.report.strategy.info().is_ranked) {
         return Tone::Faint;
     }
-    return rank == 1 ? Tone::Good : Tone::Plain;
+    return row.rank == 1 ? Tone::Good : Tone::Plain;
 }
 
-std::string ranking_table(const Subject& subject, std::span<const Report> ranked, Paint paint) {
-    const bool shows_stalls =
-        std::ranges::any_of(ranked, [](const Report& report) { return report.metrics.stalls > 0; });
+std::string ranking_table(const Subject& subject, std::span<const Row> rows, Paint paint) {
+    const bool shows_stalls = std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.stalls > 0; });
+    const Row* cold = row_with(rows, Role::Cold);
     std::vector<std::string> titles{"", "strategy", "footprint", "efficiency"};
+    if (cold != nullptr) {
+        titles.insert(titles.end() - 1, "to cold");
+    }
     for (const BreakdownPart& part : kWasteParts) {
         titles.emplace_back(part.name);
     }
     titles.insert(titles.end(), {"driver calls", "failed", shows_stalls ? "stalls" : ""});
 
-    Table table("><>>>>>>>>>>");
+    Table table("><>>>>>>>>>>>");
     table.add(titles, Tone::Strong);
     table.add({"", "lower bound", format_size(subject.summary.peak_requested)}, Tone::Faint);
-    std::size_t rank = 0;
-    for (const Report& report : ranked) {
-        ++rank;
-        table.add(row_of(report, rank, shows_stalls), tone_of(report, rank));
+    for (const Row& row : rows) {
+        if (cold != nullptr && &row == row_with(rows, Role::Other)) {
+            table.add({});
+        }
+        table.add(cells_of(row, cold, shows_stalls), tone_of(row));
     }
     return table.render(paint);
 }
 
-std::string conclusion(const Subject& subject, const Report& best) {
+/// What PyTorch's variable must be for a caching row; the keys that only the model has are left out.
+std::string setting_of(const Row& row) {
+    std::string conf;
+    for (const std::string_view item : spec_items(row.report.strategy.as_written())) {
+        if (!item.starts_with("tie") && !item.starts_with("expandable_private_pools")) {
+            conf += fmt::format("{}{}", conf.empty() ? "" : ",", item);
+        }
+    }
+    std::ranges::replace(conf, '=', ':');
+    return conf.empty() ? "PyTorch's defaults" : "PYTORCH_CUDA_ALLOC_CONF=" + printable(conf);
+}
+
+std::string settings_conclusion(const Row& cold, const Row& best) {
+    const Metrics& before = cold.report.metrics;
+    const Metrics& after = best.report.metrics;
+    if (after.failed_requests() > 0) {
+        return "None of these PyTorch settings serves every request.";
+    }
+    if (before.failed_requests() > 0) {
+        return fmt::format("Every request is served with {}", setting_of(best));
+    }
+    if (after.peak_footprint >= before.peak_footprint) {
+        return "None of these PyTorch settings needs less than the recorded ones.";
+    }
+    const Bytes saved = before.peak_footprint - after.peak_footprint;
+    return fmt::format("Save {} ({}) with {}", format_size(saved), percent(ratio(saved, before.peak_footprint)),
+                       setting_of(best));
+}
+
+std::string conclusion(const Subject& subject, std::span<const Row> rows) {
+    const auto best = std::ranges::find(rows, 1U, &Row::rank);
+    if (best == rows.end()) {
+        return "";
+    }
     const Bytes bound = subject.summary.peak_requested;
-    if (bound > best.capacity) {
-        return fmt::format("No allocator can serve this trace: its requests alone need {} more than the capacity.",
-                           format_size(bound - best.capacity));
+    if (bound > best->report.capacity) {
+        return fmt::format("\nNo allocator can serve this trace, and no setting would help: its requests alone need {} "
+                           "more than the capacity.\n",
+                           format_size(bound - best->report.capacity));
     }
-    if (best.has_finding()) {
-        return "None of the ranked strategies serves every request safely.";
+    const Row* cold = row_with(rows, Role::Cold);
+    const Row* alternative = row_with(rows, Role::Alternative);
+    const std::string text =
+        cold != nullptr && alternative != nullptr ? '\n' + settings_conclusion(*cold, *alternative) + '\n' : "\n";
+    if (best->report.has_finding()) {
+        return text + "None of the ranked strategies serves every request safely.\n";
     }
-    const Bytes excess = best.metrics.peak_footprint - bound;
+    const Bytes excess = best->report.metrics.peak_footprint - bound;
     if (excess == 0_B) {
-        return fmt::format("Best: {}, which meets the lower bound.", name_of(best));
+        return text + fmt::format("Best: {}, which meets the lower bound.\n", name_of(*best));
     }
-    return fmt::format("Best: {}, {} ({}) above the lower bound.", name_of(best), format_size(excess),
-                       percent(ratio(excess, bound)));
+    return text + fmt::format("Best: {}, {} ({}) above the lower bound.\n", name_of(*best), format_size(excess),
+                              percent(ratio(excess, bound)));
 }
 
-std::string failures_table(std::span<const Report> ranked, Paint paint) {
+std::string failures_table(std::span<const Row> rows, Paint paint) {
     Table table("<<", 2);
-    for (const Report& report : ranked) {
-        if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
-            table.add({name_of(report), fmt::format("first out of memory at event {}, for {}; cause: {}", oom->event,
-                                                    format_size(oom->size), kOomCauseNames.at(raw(oom->cause)))});
+    for (const Row& row : rows) {
+        const Metrics& metrics = row.report.metrics;
+        if (const std::optional<FirstOom>& oom = metrics.first_oom) {
+            table.add({name_of(row), fmt::format("first out of memory at event {}, for {}; cause: {}", oom->event,
+                                                 format_size(oom->size), kOomCauseNames.at(raw(oom->cause)))});
         }
-        if (const std::uint64_t rejected = report.metrics.rejected - report.metrics.rejected_empty; rejected > 0) {
-            table.add({name_of(report), count_of(rejected, "request") + " rejected for size or alignment"});
+        if (const std::uint64_t rejected = metrics.rejected - metrics.rejected_empty; rejected > 0) {
+            table.add({name_of(row), count_of(rejected, "request") + " rejected for size or alignment"});
         }
     }
-    const std::string rows = table.render(paint);
-    return rows.empty() ? "" : "\nFailures (such a footprint leaves out the requests that failed):\n" + rows;
+    const std::string lines = table.render(paint);
+    return lines.empty() ? "" : "\nFailures (such a footprint leaves out the requests that failed):\n" + lines;
 }
 
-std::string legend(std::span<const Report> ranked) {
+std::string legend(const Subject& subject, std::span<const Row> rows) {
     std::string text = "The waste at each peak:\n";
     Table table("<<", 2);
     for (const BreakdownPart& part : kWasteParts) {
         table.add({std::string(part.name), std::string(part.meaning)});
     }
     text += table.render({});
-    if (const Report& last = ranked.back(); !last.strategy.info().is_ranked) {
+    if (row_with(rows, Role::Cold) != nullptr) {
+        text += fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.\n",
+                            subject.what_if_caveat().empty() ? "" : " and may be too low");
+    }
+    if (const Row& last = rows.back(); !last.report.strategy.info().is_ranked) {
         text += fmt::format("{} is a reference, and has no rank. ", name_of(last));
     }
     return text + "For the details of one row: allocsim replay TRACE -s STRATEGY";
@@ -111,15 +181,14 @@ std::string legend(std::span<const Report> ranked) {
 
 } // namespace
 
-std::string compare_text(std::string_view name, const Subject& subject, std::span<const Report> ranked, Paint paint) {
-    const Report& best = ranked.front();
-    std::string verdict = best.strategy.info().is_ranked ? fmt::format("\n{}\n", conclusion(subject, best)) : "";
-    for (const Report& report : ranked) {
-        verdict += blocked_holes_note(subject, report);
+std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint) {
+    std::string verdict = conclusion(subject, rows);
+    for (const Row& row : rows) {
+        verdict += blocked_holes_note(subject, row.report);
     }
-    return fmt::format("{}\n{}{}{}\n{}\n", headline(name, subject, best.capacity),
-                       ranking_table(subject, ranked, paint), verdict, failures_table(ranked, paint),
-                       paint(Tone::Faint, legend(ranked)));
+    return fmt::format("{}\n{}{}{}\n{}\n", headline(name, subject, rows.back().report.capacity),
+                       ranking_table(subject, rows, paint), verdict, failures_table(rows, paint),
+                       paint(Tone::Faint, legend(subject, rows)));
 }
 
 } // namespace allocsim

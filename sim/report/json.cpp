@@ -1,23 +1,16 @@
 #include "sim/report/json.hpp"
 
+#include "sim/report/json_parts.hpp"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchema = 1;
 
 std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
-
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
-Json id_json(const Trace& trace, BlockId block) {
-    const std::string name = trace.name_text(block);
-    return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
-}
 
 Json trace_json(const Subject& subject) {
     Json json;
@@ -27,18 +20,10 @@ Json trace_json(const Subject& subject) {
     json["allocs"] = subject.summary.count(Op::Alloc);
     json["frees"] = subject.summary.count(Op::Free);
     json["queues"] = subject.summary.queues;
+    json["start_blocks"] = subject.loaded.trace.start_blocks;
     json["baseline_bytes"] = raw(subject.loaded.trace.header.baseline);
     json["warnings"] = subject.loaded.warnings;
     return json;
-}
-
-void add_breakdown(Json& json, const Breakdown& breakdown) {
-    json["requested"] = raw(breakdown.requested);
-    json["rounding"] = raw(breakdown.rounding);
-    json["pending"] = raw(breakdown.pending);
-    json["stranded"] = raw(breakdown.stranded);
-    json["idle"] = raw(breakdown.idle);
-    json["largest_free"] = raw(breakdown.largest_free);
 }
 
 Json request_json(const Trace& trace, const auto& request) {
@@ -49,10 +34,11 @@ Json request_json(const Trace& trace, const auto& request) {
     return json;
 }
 
-Json first_oom_json(const Trace& trace, const FirstOom& oom) {
+Json first_oom_json(const Trace& trace, const FirstOom& oom, Bytes capacity) {
     Json json = request_json(trace, oom);
     add_breakdown(json, oom.held);
     json["cause"] = kOomCauseNames.at(raw(oom.cause));
+    json["short_by"] = raw(oom.shortfall(capacity));
     return json;
 }
 
@@ -78,6 +64,21 @@ Json violations_json(const Trace& trace, const Verdict& verdict) {
     return list;
 }
 
+Json fidelity_json(const Fidelity& fidelity) {
+    Json json;
+    json["allocs"] = fidelity.allocs;
+    json["allocs_matched"] = fidelity.allocs_matched;
+    json["driver_events"] = fidelity.driver_events;
+    json["driver_events_matched"] = fidelity.driver_events_matched;
+    Json& difference = json["first_difference"];
+    if (fidelity.first_difference) {
+        difference["event"] = fidelity.first_difference->event;
+        difference["recorded"] = fidelity.first_difference->recorded;
+        difference["replayed"] = fidelity.first_difference->replayed;
+    }
+    return json;
+}
+
 Json report_json(const Subject& subject, const Report& report) {
     const Trace& trace = subject.loaded.trace;
     const Metrics& metrics = report.metrics;
@@ -100,7 +101,7 @@ Json report_json(const Subject& subject, const Report& report) {
     json["oom"] = metrics.oom;
     json["rejected"] = metrics.rejected;
     json["rejected_empty"] = metrics.rejected_empty;
-    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom) : Json();
+    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom, report.capacity) : Json();
     json["first_rejected"] = metrics.first_rejected ? request_json(trace, *metrics.first_rejected) : Json();
     json["driver"] = driver_json(metrics);
     json["stalls"] = metrics.stalls;
@@ -111,7 +112,9 @@ Json report_json(const Subject& subject, const Report& report) {
     json["verified"] = report.verdict.has_value();
     json["violations"] = violations_json(trace, report.verdict.value_or(Verdict{}));
     json["violation_count"] = report.violation_count();
-    json["fidelity"] = nullptr;
+    json["fidelity"] = report.fidelity ? fidelity_json(*report.fidelity) : Json();
+    json["may_be_too_low"] = !report.fidelity && !subject.what_if_caveat().empty();
+    json["explanation"] = explanation_json(subject, report);
     json["digest"] = fmt::format("{:016x}", metrics.digest);
     return json;
 }
@@ -129,17 +132,39 @@ Json parameter_json(const Parameter& parameter) {
 
 } // namespace
 
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json id_json(const Trace& trace, BlockId block) {
+    const std::string name = trace.name_text(block);
+    return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
+}
+
+void add_breakdown(Json& json, const Breakdown& breakdown) {
+    json["requested"] = raw(breakdown.requested);
+    json["rounding"] = raw(breakdown.rounding);
+    json["pending"] = raw(breakdown.pending);
+    json["stranded"] = raw(breakdown.stranded);
+    json["idle"] = raw(breakdown.idle);
+    json["largest_free"] = raw(breakdown.largest_free);
+}
+
 std::string replay_json(const Subject& subject, const Report& report) { return dump(report_json(subject, report)); }
 
-std::string compare_json(const Subject& subject, std::span<const Report> ranked) {
+std::string compare_json(const Subject& subject, std::span<const Row> rows) {
     Json json;
     json["schema"] = kSchema;
     json["lower_bound"] = raw(subject.summary.peak_requested);
-    json["ranked"] =
-        std::ranges::count_if(ranked, [](const Report& report) { return report.strategy.info().is_ranked; });
-    json["results"] = Json::array();
-    for (const Report& report : ranked) {
-        json["results"].push_back(report_json(subject, report));
+    json["ranked"] = std::ranges::count_if(rows, [](const Row& row) { return row.rank > 0; });
+    for (const char* key : {"rows", "results", "references"}) {
+        json[key] = Json::array();
+    }
+    for (const Row& row : rows) {
+        json[row.is_reference ? "references" : "results"].push_back(report_json(subject, row.report));
+        if (!row.is_reference) {
+            Json& entry = json["rows"].emplace_back();
+            entry["role"] = kRoleNames.at(raw(row.role));
+            entry["rank"] = row.rank > 0 ? Json(row.rank) : Json();
+        }
     }
     return dump(json);
 }
@@ -153,6 +178,7 @@ std::string info_json(const Subject& subject) {
     json["devices"] = subject.loaded.devices;
     json["allocator"] = text_or_null(header.allocator);
     json["capacity"] = header.capacity ? Json(raw(*header.capacity)) : Json();
+    json["start_reserved"] = header.start ? Json(raw(header.start->reserved())) : Json();
     for (std::size_t op = 0; op < kOpNames.size(); ++op) {
         json["ops"][std::string(kOpNames[op])] = summary.op_counts[op];
     }

@@ -1,3 +1,4 @@
+#include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
 #include "traces/generators/workloads.hpp"
 #include "traces/support/quantities.hpp"
@@ -24,7 +25,7 @@ std::string event_counts(const TraceSummary& summary) {
             counts.push_back(count_of(summary.op_counts[op], op == raw(Op::Driver) ? "driver call" : kOpNames[op]));
         }
     }
-    return fmt::format("{}: {}", format_count(summary.events), fmt::join(counts, ", "));
+    return counts.empty() ? "none" : fmt::format("{}: {}", format_count(summary.events), fmt::join(counts, ", "));
 }
 
 void add_recording_rows(Table& table, const LoadedTrace& loaded) {
@@ -38,6 +39,11 @@ void add_recording_rows(Table& table, const LoadedTrace& loaded) {
     }
     if (header.capacity) {
         table.add({"capacity", format_size(*header.capacity)});
+    }
+    if (header.start && !header.start->segments.empty()) {
+        table.add({"start state", fmt::format("{} in {}, with {} live", format_size(header.start->reserved()),
+                                              count_of(header.start->segments.size(), "segment"),
+                                              count_of(loaded.trace.start_blocks, "block"))});
     }
     if (header.baseline > 0_B) {
         table.add({"baseline", format_size(header.baseline) + " live before the recording began"});
@@ -65,7 +71,8 @@ std::string info_text(std::string_view name, const Subject& subject, Paint paint
     if (summary.failed_allocs > 0) {
         table.add({"failed", count_of(summary.failed_allocs, "request") + " in the recording"}, Tone::Bad);
     }
-    return table.render(paint);
+    return table.render(paint) +
+           (subject.lacks_history() ? '\n' + paragraph(fmt::format("Note that {}.", kHistoryHint)) : "");
 }
 
 std::string strategies_text(std::span<const StrategyInfo> strategies, Paint paint) {

@@ -14,7 +14,7 @@ std::string headline(std::string_view name, const Subject& subject, Bytes capaci
     std::string text = fmt::format("{}{}: {}, {}, capacity {}\n", name,
                                    header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
                                    count_of(subject.summary.events, "event"), count_of(subject.summary.queues, "queue"),
-                                   format_size(capacity));
+                                   header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity));
     if (header.baseline > 0_B) {
         text += fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
                             format_size(header.baseline));
@@ -41,28 +41,39 @@ std::string blocked_holes_note(const Subject& subject, const Report& report) {
                                         printable(report.strategy.as_written()), format_size(peak.largest_free)));
 }
 
-std::string explain_oom(const FirstOom& oom, Bytes capacity) {
+std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound) {
     const Breakdown& held = oom.held;
+    const std::string room = format_size(saturating_sub(capacity, held.total));
+    const auto advise = [&](std::string_view remedy) {
+        return lower_bound <= capacity
+                   ? std::string(remedy)
+                   : fmt::format("Yet no setting would help in the end: the GPU is short by {} at the trace's peak.",
+                                 format_size(lower_bound - capacity));
+    };
     switch (oom.cause) {
     case OomCause::Limit:
-        return "The strategy's own ceiling refused it, below the capacity. Raise that ceiling.";
+        return fmt::format("The allocator's own ceiling, such as a memory fraction, refused it while the device had {} "
+                           "more to give. {}",
+                           room, advise("Raise that ceiling."));
     case OomCause::Capacity:
-        return fmt::format("With the live requests it exceeds the capacity by {}, so no allocator could serve it.",
-                           format_size(saturating_add(held.requested, oom.size) - capacity));
+        return fmt::format(
+            "With the {} of live requests it exceeds the capacity: the GPU is short by {}. So no setting "
+            "would help, and no allocator could serve it. Keep less memory live, or use a larger GPU.",
+            format_size(held.requested), format_size(oom.shortfall(capacity)));
     case OomCause::Rounding:
-        return fmt::format("It would fit but for {} of rounding in the live blocks. A finer granule would help.",
-                           format_size(held.rounding));
+        return fmt::format("It would fit but for {} of rounding in the live blocks. {}", format_size(held.rounding),
+                           advise("A finer granule would help."));
     case OomCause::Pending:
-        return fmt::format("It would fit but for {} that is freed and still in use on a queue. Synchronising "
-                           "earlier would help.",
-                           format_size(held.pending));
+        return fmt::format("It would fit but for {} that is freed and still in use on a queue. {}",
+                           format_size(held.pending), advise("Synchronising earlier would help."));
     case OomCause::Fragmentation:
         break;
     }
     return fmt::format("{} is free, but the strategy cannot use it: its largest free range is {}, and the device "
-                       "has {} more to give. Another strategy or setting may fit.",
+                       "has {} more to give. {}",
                        format_size(capacity - held.requested - held.rounding - held.pending),
-                       format_size(held.largest_free), format_size(saturating_sub(capacity, held.total)));
+                       format_size(held.largest_free), room,
+                       advise("Another strategy or setting may fit; allocsim compare tries them."));
 }
 
 } // namespace allocsim

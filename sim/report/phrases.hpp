@@ -21,6 +21,10 @@ inline constexpr auto kBreakdownParts = std::to_array<BreakdownPart>({
     {"idle", &Breakdown::idle, "free, in segments that nothing uses"},
 });
 
+inline constexpr std::string_view kHistoryHint =
+    "the snapshot has no history of allocations, so it shows one moment; to record one, call "
+    "torch.cuda.memory._record_memory_history() early in the program, before _dump_snapshot";
+
 std::string percent(double share);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const Subject& subject, Bytes capacity);
@@ -28,6 +32,6 @@ std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
 std::string blocked_holes_note(const Subject& subject, const Report& report);
 /// Why the request failed, and what would help.
-std::string explain_oom(const FirstOom& oom, Bytes capacity);
+std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound);
 
 } // namespace allocsim

@@ -22,12 +22,18 @@ std::string csv_text(std::string text) {
 
 } // namespace
 
-void PlacementsCsv::start(const RunStart& /*start*/) { output_.write("id,status,segment,offset,length\n"); }
+void PlacementsCsv::start(const RunStart& start) {
+    adopted_ = start.adopted_blocks;
+    output_.write("id,status,segment,offset,length\n");
+}
 
 Flow PlacementsCsv::take(const RunChunk& chunk) {
     std::string rows;
     for (const Placement& placement : chunk.placements) {
         const BlockId block{allocs_++};
+        if (raw(block) < adopted_) {
+            continue;
+        }
         const bool is_text = trace_.name(block).kind == BlockName::Kind::Text;
         rows += is_text ? csv_text(trace_.name_text(block)) : trace_.name_text(block);
         if (placement.status == Status::Ok) {

@@ -18,6 +18,7 @@ private:
     const Trace& trace_;
     Output& output_;
     std::uint32_t allocs_ = 0;
+    std::size_t adopted_ = 0;
 };
 
 } // namespace allocsim

@@ -1,3 +1,4 @@
+#include "sim/report/explanation_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
 #include "traces/support/quantities.hpp"
@@ -8,17 +9,6 @@ namespace allocsim {
 namespace {
 
 constexpr std::size_t kViolationsShown = 10;
-
-std::string breakdown_table(const Breakdown& breakdown, Paint paint) {
-    Table table("<>><", 2);
-    for (const BreakdownPart& part : kBreakdownParts) {
-        const Bytes bytes = breakdown.*part.bytes;
-        table.add({std::string(part.name), format_size(bytes), percent(ratio(bytes, breakdown.total)),
-                   std::string(part.meaning)},
-                  bytes == 0_B ? Tone::Faint : Tone::Plain);
-    }
-    return table.render(paint);
-}
 
 std::string driver_text(const Metrics& metrics) {
     std::string text;
@@ -63,13 +53,55 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
     return table.render(paint);
 }
 
-std::string oom_text(const Trace& trace, const FirstOom& oom, Bytes capacity, Paint paint) {
+std::string oom_text(const Subject& subject, const Report& report, const FirstOom& oom, Paint paint) {
+    const Trace& trace = subject.loaded.trace;
+    const std::string title = fmt::format(
+        "First out of memory, {}: id {} asked for {}. Cause: {}.",
+        oom.is_in_start ? "among the blocks that were live at the start" : fmt::format("at event {}", oom.event),
+        shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
+    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
+    const std::string advice = explain_oom(oom, report.capacity, subject.summary.peak_requested);
+    return fmt::format("\n{}\n{}The request: {}\n\nThe strategy held {} then:\n{}", paint(Tone::Bad, title),
+                       paragraph(oom.failed_in_recording ? history + advice : advice),
+                       origin_text(report.explanation.failed_request), format_size(oom.held.total),
+                       heap_text(trace, oom.held, report.explanation.first_oom, paint));
+}
+
+std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
+    const Metrics& metrics = report.metrics;
     const std::string title =
-        fmt::format("First out of memory, at event {}: id {} asked for {}. Cause: {}.", oom.event,
-                    shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
-    return fmt::format("\n{}\n{}The strategy held {} then:\n{}", paint(Tone::Bad, title),
-                       paragraph(explain_oom(oom, capacity)), format_size(oom.held.total),
-                       breakdown_table(oom.held, paint));
+        "The footprint at its peak, " +
+        (metrics.peaks_in_start ? "when the recording began" : fmt::format("event {}", metrics.peak_event));
+    if (metrics.first_oom && metrics.first_oom->held == metrics.at_peak) {
+        return fmt::format("\n{}, is the same.\n", title);
+    }
+    return fmt::format("\n{}\n{}", paint(Tone::Strong, title + ':'),
+                       heap_text(trace, metrics.at_peak, report.explanation.peak, paint));
+}
+
+/// The strategy, and how the run relates to a recording.
+std::string run_text(const Subject& subject, const Report& report, Paint paint) {
+    constexpr std::size_t kLongestSpec = 150;
+    const std::string spec = report.strategy.spelled_out();
+    const std::string text = (spec.size() <= kLongestSpec ? spec : printable(report.strategy.as_written())) + '\n';
+    if (subject.lacks_history() && report.fidelity) {
+        return text + "The heap as the snapshot shows it. There is no history to replay.\n";
+    }
+    if (const std::optional<Fidelity>& fidelity = report.fidelity) {
+        const bool differs = fidelity->first_difference.has_value();
+        return text +
+               paint(differs ? Tone::Bad : Tone::Good,
+                     fmt::format("{}: {} of {} addresses and {} of {} driver calls match the recording.",
+                                 differs ? "Inexact replay" : "Exact replay", format_count(fidelity->allocs_matched),
+                                 format_count(fidelity->allocs), format_count(fidelity->driver_events_matched),
+                                 format_count(fidelity->driver_events))) +
+               '\n';
+    }
+    if (subject.loaded.trace.header.start) {
+        return text + fmt::format("A what-if, started cold{}.\n",
+                                  subject.what_if_caveat().empty() ? "" : ": it may be too low");
+    }
+    return text;
 }
 
 std::string rejected_text(const Trace& trace, const FirstRejected& request, Paint paint) {
@@ -116,19 +148,27 @@ std::string violations_text(const Trace& trace, const Verdict& verdict, Paint pa
 
 std::string replay_text(std::string_view name, const Subject& subject, const Report& report, Paint paint) {
     const Metrics& metrics = report.metrics;
-    std::string text =
-        fmt::format("{}{}\n\n{}\nThe footprint at its peak, event {}:\n{}", headline(name, subject, report.capacity),
-                    report.strategy.spelled_out(), figures_table(subject, report, paint), metrics.peak_event,
-                    breakdown_table(metrics.at_peak, paint));
-    text += blocked_holes_note(subject, report);
+    const Trace& trace = subject.loaded.trace;
+    std::string text = fmt::format("{}{}\n{}", headline(name, subject, report.capacity),
+                                   run_text(subject, report, paint), figures_table(subject, report, paint));
     if (metrics.first_oom) {
-        text += oom_text(subject.loaded.trace, *metrics.first_oom, report.capacity, paint);
+        text += oom_text(subject, report, *metrics.first_oom, paint);
     }
+    text += peak_text(trace, report, paint);
+    text += blocked_holes_note(subject, report);
+    for (const ExplainedMoment& moment : report.explanation.moments) {
+        const std::string title =
+            fmt::format("The footprint of {} after event {}{}:", format_size(moment.breakdown.total), moment.event,
+                        moment.mark.empty() ? "" : ", the mark " + in_quotes(moment.mark));
+        text +=
+            fmt::format("\n{}\n{}", paint(Tone::Strong, title), heap_text(trace, moment.breakdown, moment.heap, paint));
+    }
+    text += growth_text(subject.growth, paint);
     if (metrics.first_rejected) {
-        text += rejected_text(subject.loaded.trace, *metrics.first_rejected, paint);
+        text += rejected_text(trace, *metrics.first_rejected, paint);
     }
     if (report.verdict && report.verdict->count > 0) {
-        text += violations_text(subject.loaded.trace, *report.verdict, paint);
+        text += violations_text(trace, *report.verdict, paint);
     }
     return text;
 }

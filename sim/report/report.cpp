@@ -1,25 +1,104 @@
 #include "sim/report/report.hpp"
 
 #include "sim/analysis/run_analysis.hpp"
-
-#include <tuple>
+#include "sim/devices/playback_device.hpp"
+#include "sim/explain/heap.hpp"
+#include "traces/torch_sizes.hpp"
 
 namespace allocsim {
+namespace {
+
+Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
+    Origins origins(trace);
+    const auto explained = [&](const HeapPicture& picture) {
+        return explain_heap(trace, origins, picture, analysis.run_start().traits);
+    };
+    Explanation explanation;
+    explanation.peak = explained(analysis.peak_picture());
+    if (const std::optional<TimedPicture>& failure = analysis.first_oom_picture()) {
+        explanation.first_oom = explained(failure->picture);
+        explanation.failed_request = origins.of(failure->event);
+    }
+    for (const auto& [index, picture] : analysis.asked_pictures()) {
+        const Event& event = trace.events[index];
+        explanation.moments.push_back({trace.number_in_file(index),
+                                       event.op == Op::Mark ? trace.text(event.name()) : "", break_down(picture),
+                                       explained(picture)});
+    }
+    return explanation;
+}
+
+/// A recording does not name its memory fraction, but shows one by failing while the device has room for a segment.
+void recognise_limit(FirstOom& oom, Bytes capacity) {
+    const Bytes room = saturating_sub(capacity, oom.held.total);
+    if (oom.failed_in_recording &&
+        room >= saturating_add(oom.size, torch::kDefaultLargeSegment + torch::kDefaultLargeSegment)) {
+        oom.cause = OomCause::Limit;
+    }
+}
+
+Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy) {
+    PlaybackDevice device(trace, 1_B);
+    FidelityCheck check(trace);
+    run_exactly(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
+    return check.result();
+}
+
+} // namespace
+
+std::string Subject::what_if_caveat() const {
+    const std::optional<StartState>& start = loaded.trace.header.start;
+    const bool starts_mid_run = start && !start->segments.empty();
+    const bool has_failed = start && summary.failed_allocs > 0;
+    return std::string(starts_mid_run ? "the recording starts mid-run, so what was cached earlier is not in it" : "") +
+           (starts_mid_run && has_failed ? ", and " : "") +
+           (has_failed ? "the recorded program ran out of memory, so the work that it never did is not in it" : "");
+}
 
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers) {
-    ModelDevice device(options.device);
-    RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No);
+    RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments);
     observers.push_back(&analysis);
-    run_engine(trace, strategy, device, options.engine, observers);
-    return {strategy, analysis.traits(), options.device.capacity, analysis.metrics(), analysis.verdict()};
+    FidelityCheck check(trace);
+    if (options.is_exact) {
+        PlaybackDevice device(trace, options.device.page_size);
+        observers.push_back(&check);
+        run_exactly(trace, strategy, device, options.engine, observers);
+    } else {
+        ModelDevice device(options.device);
+        run_engine(trace, strategy, device, options.engine, observers);
+    }
+    const RunStart& start = analysis.run_start();
+    Report report{strategy, start.traits, start.capacity, analysis.metrics(), analysis.verdict()};
+    if (options.is_exact) {
+        report.fidelity = check.result();
+        if (report.metrics.first_oom && trace.header.capacity) {
+            recognise_limit(*report.metrics.first_oom, start.capacity);
+        }
+    }
+    if (options.explains) {
+        report.explanation = explain(trace, analysis);
+    }
+    return report;
 }
 
-void rank(std::vector<Report>& reports) {
-    std::ranges::stable_sort(reports, {}, [](const Report& report) {
-        return std::tuple{!report.strategy.info().is_ranked, report.violation_count(), report.metrics.failed_requests(),
-                          report.metrics.peak_footprint, report.metrics.driver_time};
-    });
+StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded) {
+    const auto merit = [](const Fidelity& fidelity) {
+        return std::pair{!fidelity.first_difference, fidelity.allocs_matched + fidelity.driver_events_matched};
+    };
+    StrategyChoice best = recorded;
+    Fidelity best_fidelity = fidelity_under(trace, recorded);
+    for (const std::string_view variant : recorded.info().unrecorded_variants) {
+        if (!best_fidelity.first_difference || recorded.names(variant)) {
+            continue;
+        }
+        const StrategyChoice candidate = recorded.with(variant);
+        if (const Fidelity fidelity = fidelity_under(trace, candidate); merit(fidelity) > merit(best_fidelity)) {
+            best = candidate;
+            best_fidelity = fidelity;
+        }
+    }
+    return best;
 }
 
 } // namespace allocsim

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "sim/analysis/fidelity.hpp"
 #include "sim/analysis/findings.hpp"
 #include "sim/devices/model_device.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/explain/explanation.hpp"
 #include "traces/formats/loaded_trace.hpp"
 #include "traces/summary.hpp"
 
@@ -12,15 +14,26 @@ namespace allocsim {
 struct Subject {
     explicit Subject(LoadedTrace read) : loaded(std::move(read)), summary(summarize(loaded.trace)) {}
 
+    /// A snapshot that was taken without recording what led to it.
+    [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
+    /// Why a run that starts cold may show too little memory; empty if there is no reason.
+    [[nodiscard]] std::string what_if_caveat() const;
+
     LoadedTrace loaded;
     /// Of the trace as it was read, before any retire lag.
     TraceSummary summary;
+    Growth growth{};
 };
 
 struct ReplayOptions {
     ModelDeviceOptions device{};
     EngineOptions engine{};
     bool verifies = true;
+    /// Adopt the start state, and play back the recorded driver. The device's capacity and order then do not apply.
+    bool is_exact = false;
+    bool explains = false;
+    /// With `explains`: the positions of further events after which to explain the heap, rising.
+    std::vector<std::size_t> moments{};
 };
 
 /// The result of one strategy on one trace.
@@ -31,16 +44,23 @@ struct Report {
     Metrics metrics;
     /// Empty for an unverified run.
     std::optional<Verdict> verdict;
+    /// Of an exact replay.
+    std::optional<Fidelity> fidelity{};
+    Explanation explanation{};
 
     [[nodiscard]] std::uint64_t violation_count() const { return verdict ? verdict->count : 0; }
     [[nodiscard]] bool has_finding() const { return metrics.failed_requests() > 0 || violation_count() > 0; }
 };
 
-/// Runs and analyses one strategy on the model device. Further observers see the run too.
+/// Runs and analyses one strategy. Further observers see the run too.
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers = {});
 
-/// Best first: by violations, failed requests, footprint and driver time. Unranked strategies come last.
-void rank(std::vector<Report>& reports);
+inline bool can_replay_exactly(const Trace& trace, const StrategyChoice& strategy) {
+    return trace.header.start && strategy.info().can_adopt;
+}
+
+/// The variant of the recorded strategy under which an exact replay follows the recording best.
+StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded);
 
 } // namespace allocsim

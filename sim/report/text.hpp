@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/report/report.hpp"
+#include "sim/report/comparison.hpp"
 #include "sim/report/table.hpp"
 
 namespace allocsim {
@@ -8,7 +8,7 @@ namespace allocsim {
 // The text forms are for people and may change; programs read the JSON. `name` is the trace's, ready to print.
 
 std::string replay_text(std::string_view name, const Subject& subject, const Report& report, Paint paint);
-std::string compare_text(std::string_view name, const Subject& subject, std::span<const Report> ranked, Paint paint);
+std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint);
 std::string info_text(std::string_view name, const Subject& subject, Paint paint);
 std::string strategies_text(std::span<const StrategyInfo> strategies, Paint paint);
 std::string workloads_text();

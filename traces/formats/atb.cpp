@@ -113,6 +113,7 @@ void unpack(const PackedParts& packed, Trace& trace) {
         trace.texts.emplace_back(bytes.substr(0, length));
         bytes.remove_prefix(length);
     }
+    trace.start_blocks = trace.header.start ? trace.header.start->block_count() : 0;
     trace.slot_count = check_consistency(trace);
 }
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace allocsim {
 namespace {
 
@@ -46,6 +48,25 @@ void check_tables(const Trace& trace) {
         require(raw(entry.queue) < trace.queue_labels.size(), "a frontier names an unknown queue");
     }
     check_details(trace);
+}
+
+/// The first events must be the allocs of the start state's blocks.
+void check_start_events(const Trace& trace, const StartState& start) {
+    const std::set<std::uint64_t> queues(trace.queue_labels.begin(), trace.queue_labels.end());
+    const std::set<std::string_view> texts(trace.texts.begin(), trace.texts.end());
+    require(trace.start_blocks <= std::min(trace.events.size(), trace.addresses.size()), "a start block has no alloc");
+    std::size_t index = 0;
+    for (const StartSegment& segment : start.segments) {
+        require(queues.contains(segment.queue) && (segment.pool.empty() || texts.contains(segment.pool)),
+                "a start segment's queue or pool is unknown");
+        for (const AddressRange& block : segment.blocks) {
+            const Event& event = trace.events[index];
+            require(event.op == Op::Alloc && event.flags == Event::kHasAddress && event.size() <= block.size &&
+                        trace.addresses[index] == block.address,
+                    "a start block and its alloc differ");
+            ++index;
+        }
+    }
 }
 
 class EventChecker {
@@ -112,6 +133,9 @@ private:
 
 std::size_t check_consistency(const Trace& trace) {
     check_tables(trace);
+    if (trace.header.start) {
+        check_start_events(trace, *trace.header.start);
+    }
     EventChecker checker(trace);
     for (std::size_t index = 0; index < trace.events.size(); ++index) {
         try {

@@ -18,7 +18,7 @@ constexpr std::size_t kHeadLength = std::size_t{256} << 10U;
 constexpr std::size_t kTextHeadLength = std::size_t{16} << 20U;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kFormats =
-    "allocsim reads JSON Lines, .atb, PyTorch profiler files, RMM logs and interval CSV, plain, gzip or zstd";
+    "allocsim reads JSON Lines, .atb, PyTorch snapshots and profiles, RMM logs and interval CSV, plain, gzip or zstd";
 
 void refuse_other_kinds(std::string_view head) {
     if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("{\0\"\0"sv)) {
@@ -28,13 +28,15 @@ void refuse_other_kinds(std::string_view head) {
         std::string_view start;
         std::string_view kind;
     };
-    constexpr auto kSignatures = std::to_array<Signature>({{"\x80", "a Python pickle"},
-                                                           {"PK\x03\x04", "a zip archive or a model checkpoint"},
-                                                           {"\xfd"
-                                                            "7zXZ",
-                                                            "an xz archive"},
-                                                           {"BZh", "a bzip2 archive"},
-                                                           {"SQLite format", "an SQLite database"}});
+    constexpr auto kSignatures =
+        std::to_array<Signature>({{"}q", "a Python pickle of protocol 1; snapshots need 2 or later"},
+                                  {"(dp0\n", "a Python pickle of protocol 0; snapshots need 2 or later"},
+                                  {"PK\x03\x04", "a zip archive or a model checkpoint"},
+                                  {"\xfd"
+                                   "7zXZ",
+                                   "an xz archive"},
+                                  {"BZh", "a bzip2 archive"},
+                                  {"SQLite format", "an SQLite database"}});
     for (const Signature& signature : kSignatures) {
         if (head.starts_with(signature.start)) {
             throw InputError(fmt::format("byte 0: this looks like {}; {}", signature.kind, kFormats));
@@ -76,6 +78,11 @@ Format format_of_object(std::string_view head, bool is_whole_file) {
     return (opens_a_block || outlasts_head) && !starts_lines ? Format::Kineto : Format::Jsonl;
 }
 
+bool is_web_page(std::string_view head) {
+    const std::string lower = to_lower(head.starts_with('<') ? head : "");
+    return lower.find("<html") != std::string::npos || lower.find("<script") != std::string::npos;
+}
+
 /// Returns whether the window holds all of the input.
 bool extend_to(Input& input, std::size_t length) {
     bool is_whole_file = false;
@@ -104,6 +111,9 @@ Format detect_format(Input& input) {
     if (input.window().starts_with(kAtbMagic.substr(0, 4))) {
         return Format::Atb;
     }
+    if (input.window().starts_with('\x80')) {
+        return Format::Snapshot;
+    }
     refuse_other_kinds(input.window());
     if (input.window().starts_with(kByteOrderMark)) {
         input.consume(kByteOrderMark.size());
@@ -117,8 +127,7 @@ Format detect_format(Input& input) {
     if (head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos) {
         return Format::Kineto;
     }
-    // A web page may show a table, but is none.
-    return head.starts_with('<') ? Format::Jsonl : format_of_text(input);
+    return is_web_page(head) ? Format::VizPage : format_of_text(input);
 }
 
 } // namespace allocsim

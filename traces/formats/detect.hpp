@@ -4,7 +4,7 @@
 
 namespace allocsim {
 
-enum class Format : std::uint8_t { Jsonl, Atb, Kineto, RmmLog, Intervals };
+enum class Format : std::uint8_t { Jsonl, Atb, Kineto, Snapshot, VizPage, RmmLog, Intervals };
 
 /// Tells the format from the first bytes, and consumes a byte-order mark.
 /// Throws InputError for a file that is recognisably something else.

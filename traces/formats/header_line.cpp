@@ -8,6 +8,28 @@ namespace allocsim {
 namespace {
 
 constexpr std::uint64_t kVersion = 1;
+constexpr std::string_view kFramesKey = "stack_frames";
+
+FrameTable parse_frames(const JsonValue& list) {
+    FrameTable table;
+    FrameTexts texts(table);
+    for (const JsonValue& frame : list.as_list_of_objects()) {
+        const JsonValue* line = frame.find("line");
+        table.frames.push_back({texts.add(std::string(frame.at("filename").as_string())),
+                                texts.add(std::string(frame.at("name").as_string())),
+                                FrameTable::line_number(line != nullptr ? line->as_unsigned() : 0)});
+    }
+    return table;
+}
+
+std::string format_frames(const FrameTable& table) {
+    std::string list;
+    for (const FrameTable::Frame& frame : table.frames) {
+        list += fmt::format(R"({}{{"filename":{},"line":{},"name":{}}})", list.empty() ? '[' : ',',
+                            json_string(table.texts[frame.file]), frame.line, json_string(table.texts[frame.function]));
+    }
+    return list + ']';
+}
 
 } // namespace
 
@@ -43,6 +65,12 @@ TraceHeader parse_header(const JsonValue& object) {
             header.capacity = Bytes{member.as_unsigned()};
         } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
             header.baseline = Bytes{member.as_unsigned()};
+        } else if (member.key == kStartStateKey && member.type != JsonValue::Type::Null) {
+            if (std::exchange(header.start, parse_start_state(member))) {
+                member.refuse("is given twice; keep one");
+            }
+        } else if (member.key == kFramesKey && member.type != JsonValue::Type::Null) {
+            header.frames = parse_frames(member);
         } else {
             header.metadata.emplace_back(member.key, minified(member));
         }
@@ -50,7 +78,7 @@ TraceHeader parse_header(const JsonValue& object) {
     return header;
 }
 
-std::string format_header(const TraceHeader& header) {
+std::string format_header(const TraceHeader& header, const StartBlockKeys& block_keys) {
     std::string line = fmt::format(R"({{"format":"allocsim","version":{})", kVersion);
     const auto add = [&](std::string_view key, std::string_view json) {
         line += fmt::format(",{}:{}", json_string(key), json);
@@ -69,6 +97,12 @@ std::string format_header(const TraceHeader& header) {
     }
     for (const auto& [key, json] : header.metadata) {
         add(key, json);
+    }
+    if (header.start) {
+        add(kStartStateKey, format_start_state(*header.start, block_keys));
+    }
+    if (!header.frames.frames.empty()) {
+        add(kFramesKey, format_frames(header.frames));
     }
     return line + '}';
 }

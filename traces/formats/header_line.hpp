@@ -1,6 +1,7 @@
 #pragma once
 
 #include "traces/formats/json_document.hpp"
+#include "traces/formats/start_state_json.hpp"
 #include "traces/trace.hpp"
 
 namespace allocsim {
@@ -9,7 +10,7 @@ namespace allocsim {
 
 /// Throws InputError, also for a newer version.
 TraceHeader parse_header(const JsonValue& object);
-std::string format_header(const TraceHeader& header);
+std::string format_header(const TraceHeader& header, const StartBlockKeys& block_keys = {});
 
 /// Throws InputError unless this program reads that version.
 void check_version(std::string_view format, std::uint64_t version, std::uint64_t newest);

@@ -28,6 +28,17 @@ void JsonValue::refuse(std::string_view problem) const {
     throw InputError(fmt::format("\"{}\" is {}, which {}", printable(key), in_quotes(source), problem));
 }
 
+const JsonValue& JsonValue::as_list_of_objects() const {
+    bool holds = type == Type::Array;
+    for (const JsonValue& item : *this) {
+        holds = holds && item.type == Type::Object;
+    }
+    if (!holds) {
+        refuse("is not a list of objects");
+    }
+    return *this;
+}
+
 std::uint64_t JsonValue::unusual_magnitude() const {
     if (type != Type::Number) {
         refuse("is not a number; write an integer, without quotes");

@@ -48,6 +48,7 @@ struct JsonValue {
     [[nodiscard]] Address as_address() const { return Address{is_negative() ? 0 - magnitude() : magnitude()}; }
     [[nodiscard]] std::string_view as_string() const;
     [[nodiscard]] bool as_boolean() const;
+    [[nodiscard]] const JsonValue& as_list_of_objects() const;
 
     [[noreturn]] void refuse(std::string_view problem) const;
 

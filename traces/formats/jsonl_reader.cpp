@@ -122,12 +122,24 @@ private:
                 throw InputError("a header is allowed on the first line only; remove this one");
             }
             builder_.header() = parse_header(object);
+            if (const JsonValue* start = object.find(kStartStateKey)) {
+                for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
+            }
             return;
         }
         if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
             builder_.advance_to(Nanos{time->magnitude()});
         }
         read_event(op_of(fields.at(Key::Op).as_string()), fields);
+    }
+
+    void read_start_block(const JsonValue& block) {
+        const Fields fields(block);
+        if (fields.find(Key::Failed) != nullptr ||
+            fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
+            block.refuse("has a block that failed, or is shorter than its size");
+        }
+        read_alloc(fields);
     }
 
     static Op op_of(std::string_view name) {

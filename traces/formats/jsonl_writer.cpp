@@ -15,8 +15,12 @@ public:
     explicit JsonlWriter(const Trace& trace) : trace_(trace), live_(trace.slot_count) {}
 
     void write(Output& output, const Progress& progress) {
-        text_.append(format_header(trace_.header)).append("\n");
-        for (std::size_t index = 0; index < trace_.events.size(); ++index) {
+        const std::string header = format_header(trace_.header, [this](std::size_t block) {
+            add_alloc(trace_.events[block]);
+            return std::exchange(text_, {});
+        });
+        text_ = header + '\n';
+        for (std::size_t index = trace_.start_blocks; index < trace_.events.size(); ++index) {
             add_event(trace_.events[index]);
             if (!trace_.times.empty()) {
                 add("t", raw(trace_.times[index]));

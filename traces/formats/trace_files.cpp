@@ -7,6 +7,7 @@
 #include "traces/formats/devices.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/kineto.hpp"
+#include "traces/formats/snapshot/snapshot.hpp"
 #include "traces/support/text.hpp"
 
 namespace allocsim {
@@ -19,6 +20,10 @@ LoadedTrace read_any_format(Input& input, const ReadOptions& options) {
             return read_atb(input);
         case Format::Kineto:
             return read_kineto(input, options.device);
+        case Format::Snapshot:
+            return read_snapshot(input, options.device);
+        case Format::VizPage:
+            return read_viz_page(input, options.device);
         case Format::RmmLog:
             return read_rmm_log(input);
         case Format::Intervals:
@@ -43,7 +48,8 @@ LoadedTrace load_trace(const std::string& path, const ReadOptions& options, cons
     try {
         Input input(open_source(path, progress));
         LoadedTrace loaded = read_any_format(input, options);
-        if (loaded.trace.events.empty()) {
+        const std::optional<StartState>& start = loaded.trace.header.start;
+        if (loaded.trace.events.empty() && (!start || start->segments.empty())) {
             throw InputError("the trace is empty: it has no events; check the step that recorded it");
         }
         if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, options.device)) {

@@ -129,6 +129,13 @@ public:
         return index < leaf.count ? Cursor{&leaf, index} : Cursor{};
     }
 
+    /// Changing a value in place invalidates nothing.
+    static Value& edit(Cursor at)
+        requires(!kHasWeights)
+    {
+        return at.leaf_->items[at.index_];
+    }
+
     void insert(Key key, Value value) { insert(locate(key), key, value); }
 
     /// `gap` is what `locate(key)` gave.

@@ -1,0 +1,51 @@
+#include "sim/cli/strategy_arguments.hpp"
+
+#include "strategies/caching/options.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+
+StrategyChoice alloc_conf_strategy(const std::string& conf, const std::optional<StrategyChoice>& base) {
+    try {
+        if (base && base->info().name != "caching") {
+            throw InputError(fmt::format("it sets options of caching, not of {}; leave out -s", base->info().name));
+        }
+        return base.value_or(StrategyChoice("caching")).with(caching::conf_items(conf));
+    } catch (const InputError& error) {
+        throw InputError("--alloc-conf", error);
+    }
+}
+
+std::optional<StrategyChoice> recorded_strategy(Experiment& experiment) {
+    const Trace& trace = experiment.trace();
+    if (trace.header.allocator.empty()) {
+        return std::nullopt;
+    }
+    try {
+        return StrategyChoice(trace.header.allocator);
+    } catch (const InputError& error) {
+        experiment.warn(std::string("the recorded allocator is not modelled: ") + error.what());
+        return std::nullopt;
+    }
+}
+
+void warn_of_idle_settings(Experiment& experiment, const StrategyChoice& strategy) {
+    for (std::string& warning : strategy.warnings(experiment.options.device.capacity)) {
+        experiment.warn(std::move(warning));
+    }
+}
+
+void warn_of_doubts(Experiment& experiment, const Report& report) {
+    if (!report.fidelity) {
+        if (const std::string caveat = experiment.subject.what_if_caveat(); !caveat.empty()) {
+            experiment.warn("a what-if may be too low: " + caveat);
+        }
+    } else if (const std::optional<Difference>& difference = report.fidelity->first_difference) {
+        experiment.warn(fmt::format("the replay first differs from the recording at event {}: that has {}, and the "
+                                    "replay {}; figures from there on are the model's, not the GPU's",
+                                    difference->event, difference->recorded, difference->replayed));
+    }
+}
+
+} // namespace allocsim

@@ -1,0 +1,91 @@
+#include "sim/devices/playback_device.hpp"
+
+namespace allocsim {
+namespace {
+
+/// Keeps every sum of sizes within 64 bits.
+constexpr Bytes kMostHeld{std::uint64_t{1} << 63U};
+
+bool gives_back(const RecordedCall& call) { return call.call == DriverCall::Release || call.call == DriverCall::Unmap; }
+
+} // namespace
+
+void PlaybackDevice::move_to(std::size_t event) {
+    if (std::exchange(event_, event) == event) {
+        return;
+    }
+    calls_.clear();
+    for (std::size_t index = event; index-- > 0 && !trace_.events[index].owns_driver_calls();) {
+        if (trace_.events[index].op == Op::Driver) {
+            calls_.push_back(trace_.recorded_call(trace_.events[index]));
+        }
+    }
+}
+
+bool PlaybackDevice::relent() { return std::erase_if(calls_, gives_back) > 0; }
+
+Segment PlaybackDevice::adopt(const StartSegment& segment) {
+    for (const AddressRange& run : segment.memory()) {
+        held_ += run.size;
+    }
+    return {SegmentId{segments_made_++}, 0, segment.range.address, segment.range.size, !segment.mapped.empty()};
+}
+
+bool PlaybackDevice::refuses(Bytes size) const {
+    if (saturating_add(held_, size) > kMostHeld) {
+        return true;
+    }
+    return calls_.empty() ? event_ && trace_.events[*event_].failed() : gives_back(calls_.back());
+}
+
+Segment PlaybackDevice::make_segment(Bytes size, bool is_mappable) {
+    // A reservation is not recorded, but its first map is at its base.
+    const Address address =
+        calls_.empty() ? std::exchange(spare_address_, spare_address_ + size) : calls_.back().range.address;
+    return {SegmentId{segments_made_++}, 0, address, size, is_mappable};
+}
+
+void PlaybackDevice::take_growth(Bytes size) {
+    held_ += size;
+    if (!calls_.empty()) {
+        calls_.pop_back();
+    }
+}
+
+void PlaybackDevice::take_release(Bytes size) {
+    held_ -= size;
+    if (!calls_.empty() && gives_back(calls_.back())) {
+        calls_.pop_back();
+    }
+}
+
+std::optional<Segment> PlaybackDevice::reserve(Bytes size) {
+    if (refuses(size)) {
+        return std::nullopt;
+    }
+    const Segment segment = make_segment(size, false);
+    take_growth(size);
+    return segment;
+}
+
+std::optional<Segment> PlaybackDevice::reserve_addresses(Bytes size) {
+    return refuses(0_B) ? std::nullopt : std::optional{make_segment(size, true)};
+}
+
+void PlaybackDevice::release(const Segment& segment) {
+    if (!segment.is_mappable) {
+        take_release(segment.size);
+    }
+}
+
+bool PlaybackDevice::map(const Segment& /*segment*/, Offset /*offset*/, Bytes size) {
+    const bool succeeds = !refuses(size);
+    if (succeeds) {
+        take_growth(size);
+    }
+    return succeeds;
+}
+
+void PlaybackDevice::unmap(const Segment& /*segment*/, Offset /*offset*/, Bytes size) { take_release(size); }
+
+} // namespace allocsim

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "sim/analysis/breakdown.hpp"
+
+#include <string>
+
+namespace allocsim {
+
+// Who holds the memory, in the program's own terms. Events are numbered as in the file.
+
+/// Where a block was allocated.
+struct Origin {
+    /// The tag and the user's own frame; without either, the phase of the program.
+    std::string site;
+    /// What tells one site's blocks apart: the library's frame or the operation, else the size. May be empty.
+    std::string via;
+
+    auto operator<=>(const Origin&) const = default;
+};
+
+struct Share {
+    std::string name;
+    /// As requested.
+    Bytes bytes;
+    std::uint64_t blocks = 0;
+    Bytes largest_block;
+};
+
+struct SiteShare {
+    Share whole;
+    /// The largest few, by `Origin::via`.
+    std::vector<Share> parts;
+};
+
+/// The blocks of one origin that keep free memory stranded.
+struct Pin {
+    Origin origin;
+    Bytes pinned;
+    Bytes size;
+    std::uint64_t blocks = 0;
+    /// The one that pins most. It has no `allocated_at` if it is of the start state.
+    BlockId worst{};
+    std::optional<std::size_t> allocated_at;
+    std::optional<std::size_t> freed_at;
+};
+
+struct HeapExplanation {
+    /// The largest few of `site_count`.
+    std::vector<SiteShare> sites;
+    std::size_t site_count = 0;
+    std::vector<Pin> pins;
+};
+
+/// The heap just after an event that the user asked about.
+struct ExplainedMoment {
+    std::size_t event = 0;
+    /// Its name, if the event is a mark.
+    std::string mark;
+    Breakdown breakdown;
+    HeapExplanation heap;
+};
+
+struct Explanation {
+    HeapExplanation peak;
+    HeapExplanation first_oom;
+    /// Of the request that failed first.
+    Origin failed_request;
+    std::vector<ExplainedMoment> moments;
+};
+
+struct GrowingSite {
+    std::string site;
+    /// The `Origin::via` that grows most.
+    std::string via;
+    /// From the start of the first step to the start of the last.
+    Bytes total;
+    /// The median of its rises.
+    Bytes per_step;
+    std::size_t rises = 0;
+};
+
+/// Requested memory that grows from step to step. It is the trace's, and no strategy changes it.
+struct Growth {
+    /// The marks that begin the steps, or the site that recurs in each.
+    std::string steps_by;
+    bool is_by_marks = true;
+    /// 0 if the trace shows too few.
+    std::size_t steps = 0;
+    std::vector<GrowingSite> sites;
+};
+
+} // namespace allocsim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace allocsim {
+
+/// How well a frame says where an allocation came from, best first.
+enum class FrameRole : std::uint8_t {
+    /// The user's own Python.
+    Own,
+    /// An installed Python package, other than PyTorch.
+    Library,
+    /// PyTorch's Python.
+    Framework,
+    /// A node of the backward pass, whose threads have no Python frames.
+    Backward,
+    /// A PyTorch operator in C++.
+    Operator,
+    /// Any other native code.
+    Native,
+    /// The allocator, the interpreter and the wrappers that every stack has.
+    Noise,
+};
+
+struct NamedFrame {
+    FrameRole role = FrameRole::Noise;
+    std::string name;
+    /// It is a module's `forward`.
+    bool is_forward = false;
+};
+
+/// A frame that a trace gives as one string is all `file`.
+NamedFrame name_frame(std::string_view file, std::uint64_t line, std::string_view function);
+
+} // namespace allocsim

@@ -1,0 +1,66 @@
+#include "sim/report/comparison.hpp"
+
+#include <tuple>
+
+namespace allocsim {
+namespace {
+
+void add_usual_alternatives(std::vector<Entrant>& entrants, const StrategyChoice& recorded) {
+    const StrategyInfo& info = recorded.info();
+    for (const std::string_view alternative : info.usual_alternatives) {
+        StrategyChoice choice = StrategyChoice(info, info.name).with(alternative);
+        // The release of the allocator is not something that a setting changes.
+        for (const std::string_view variant : info.unrecorded_variants) {
+            if (std::ranges::count(spec_items(recorded.as_written()), variant) > 0) {
+                choice = choice.with(variant);
+            }
+        }
+        if (choice.spelled_out() != recorded.spelled_out()) {
+            entrants.push_back({choice, Role::Alternative});
+        }
+    }
+}
+
+bool is_ranked(const Row& row) {
+    return row.report.strategy.info().is_ranked && row.role != Role::Recording && !row.is_reference;
+}
+
+} // namespace
+
+std::vector<Entrant> choose_entrants(const std::vector<StrategyChoice>& named,
+                                     const std::optional<StrategyChoice>& recorded) {
+    std::vector<Entrant> entrants;
+    const auto is_recorded = [&](const StrategyInfo& info) { return recorded && info.name == recorded->info().name; };
+    if (recorded) {
+        entrants = {{*recorded, Role::Recording, !named.empty()}, {*recorded, Role::Cold, !named.empty()}};
+    }
+    for (const StrategyChoice& choice : named) {
+        entrants.push_back({choice, is_recorded(choice.info()) ? Role::Alternative : Role::Other});
+    }
+    if (!named.empty()) {
+        return entrants;
+    }
+    if (recorded) {
+        add_usual_alternatives(entrants, *recorded);
+    }
+    for (const StrategyInfo& info : built_in_strategies()) {
+        if (!is_recorded(info)) {
+            entrants.push_back({StrategyChoice(info, info.name)});
+        }
+    }
+    return entrants;
+}
+
+void rank(std::vector<Row>& rows) {
+    std::ranges::stable_sort(rows, {}, [](const Row& row) {
+        const Metrics& metrics = row.report.metrics;
+        return std::tuple{!is_ranked(row), row.report.violation_count(), metrics.failed_requests(),
+                          metrics.peak_footprint, metrics.driver_time};
+    });
+    for (std::size_t index = 0; index < rows.size() && is_ranked(rows[index]); ++index) {
+        rows[index].rank = index + 1;
+    }
+    std::ranges::stable_sort(rows, {}, &Row::role);
+}
+
+} // namespace allocsim

@@ -1,0 +1,315 @@
+#include "traces/formats/snapshot/recording.hpp"
+
+#include "traces/formats/devices.hpp"
+#include "traces/formats/snapshot/stacks.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim::snapshot {
+namespace {
+
+using pickle::Kind;
+using pickle::RecordReader;
+using pickle::Value;
+
+constexpr std::string_view kNotASnapshot = "this pickle is not a PyTorch memory snapshot: it has no 'segments'; write "
+                                           "one with torch.cuda.memory._dump_snapshot";
+
+/// Calls `read(item)`, with `place(position)` in front of any error.
+template <class Place, class Read>
+void read_items(const pickle::Objects& objects, Value list, std::string_view what, Place place, Read read) {
+    std::size_t position = 0;
+    objects.for_each(list, what, [&](Value item) {
+        try {
+            read(item);
+        } catch (const InputError& error) {
+            throw InputError(place(position), error);
+        }
+        ++position;
+    });
+}
+
+auto numbered(std::string_view noun) {
+    return [noun](std::size_t position) { return fmt::format("{} {}", noun, position); };
+}
+
+class RecordingReader {
+public:
+    RecordingReader(const pickle::Objects& objects, TraceBuilder& builder)
+        : objects_(objects), builder_(builder), stacks_(objects, builder) {}
+
+    Recording read(Value top, std::string_view wanted) && {
+        RecordReader<4>::Values parts{top};
+        if (kind_of(top) == Kind::Dict) {
+            parts = RecordReader<4>(objects_, "the top dict",
+                                    {"segments", "device_traces", "allocator_settings", "external_annotations"})
+                        .read(top);
+        }
+        const auto [segments, histories, settings, annotations] = parts;
+        if (kind_of(segments) != Kind::List) {
+            throw InputError(std::string(kNotASnapshot));
+        }
+        const auto [device, history] = choose(segments, histories, wanted);
+        read_items(objects_, segments, "'segments'", numbered("segment"),
+                   [&, number = device](Value segment) { read_segment(segment, number); });
+        if (is_given(history)) {
+            read_items(objects_, history, "a device's history", event_place, [&](Value event) { read_event(event); });
+        }
+        if (is_given(annotations)) {
+            read_items(objects_, annotations, "'external_annotations'", numbered("annotation"),
+                       [&, number = device](Value annotation) { read_annotation(annotation, number); });
+        }
+        try {
+            recording_.settings = read_settings(objects_, settings);
+        } catch (const InputError& error) {
+            throw InputError("'allocator_settings'", error);
+        }
+        return std::move(recording_);
+    }
+
+private:
+    struct DeviceParts {
+        Value history = Value::Absent;
+        std::size_t events = 0;
+        Bytes reserved;
+    };
+
+    std::pair<std::uint64_t, Value> choose(Value segments, Value histories, std::string_view wanted) {
+        std::map<std::uint64_t, DeviceParts> found;
+        RecordReader<2> reader(objects_, "it", {"device", "total_size"});
+        read_items(objects_, segments, "'segments'", numbered("segment"), [&](Value segment) {
+            const auto [device, size] =
+                kind_of(segment) == Kind::Dict ? reader.read(segment) : RecordReader<2>::Values{};
+            if (size == Value::Absent && found.empty()) {
+                throw InputError("it has no 'total_size', so this pickle is not a PyTorch memory snapshot; write one "
+                                 "with torch.cuda.memory._dump_snapshot");
+            }
+            Bytes& reserved = found[number_or_zero(device, "'device'")].reserved;
+            reserved = saturating_add(reserved, Bytes{objects_.as_unsigned(size, "'total_size'")});
+        });
+        const bool has_history = is_given(histories) && add_histories(histories, found);
+        if (found.empty()) {
+            throw InputError("the snapshot is empty: PyTorch held no GPU memory when it was taken");
+        }
+
+        std::vector<RecordedDevice> devices;
+        for (const auto& [number, parts] : found) {
+            const bool has_failure = found.size() > 1 && is_given(parts.history) && has_oom(parts.history);
+            devices.push_back(
+                {fmt::format("cuda:{}", number), has_history ? parts.events : raw(parts.reserved), has_failure});
+            recording_.devices.push_back(devices.back().name);
+        }
+        const std::size_t chosen = choose_device(devices, wanted);
+        builder_.header().device = devices[chosen].name;
+        const auto& [number, parts] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(chosen));
+        return {number, parts.history};
+    }
+
+    /// Returns whether any device has one.
+    bool add_histories(Value histories, std::map<std::uint64_t, DeviceParts>& found) const {
+        // The limit bounds the work on a file whose devices all share one long list.
+        constexpr std::size_t kMostHistories = 128;
+        std::uint64_t device = 0;
+        std::size_t count = 0;
+        objects_.for_each(histories, "'device_traces'", [&](Value history) {
+            std::size_t events = 0;
+            objects_.for_each(history, "a device's history", [&](Value /*event*/) { ++events; });
+            if (events > 0 && ++count > kMostHistories) {
+                throw InputError(fmt::format("more than {} devices have a history, the limit", kMostHistories));
+            }
+            if (events > 0) {
+                found[device].history = history;
+                found[device].events = events;
+            }
+            ++device;
+        });
+        return count > 0;
+    }
+
+    bool has_oom(Value history) {
+        RecordReader<1> reader(objects_, "it", {"action"});
+        bool is_found = false;
+        read_items(objects_, history, "a device's history", event_place,
+                   [&](Value event) { is_found = is_found || action_of(reader.read(event)[0]) == Action::Oom; });
+        return is_found;
+    }
+
+    void read_segment(Value dict, std::uint64_t chosen) {
+        const auto [device, address, size, stream, type, pool, expandable, blocks] = segment_reader_.read(dict);
+        if (number_or_zero(device, "'device'") != chosen) {
+            return;
+        }
+        const AddressRange range = range_of(address, "'address'", size, "'total_size'");
+        const auto above = segment_ends_.upper_bound(range.address);
+        if (above != segment_ends_.end() && above->second < range.end()) {
+            throw InputError(
+                fmt::format("the snapshot contradicts itself: this segment, at {:#x}, overlaps the one at {:#x}",
+                            raw(range.address), raw(above->second)));
+        }
+        segment_ends_.emplace(range.end(), range.address);
+        const bool is_small =
+            is_given(type) ? objects_.as_text(type, "'segment_type'") == "small" : range.size == torch::kSmallSegment;
+        recording_.memory.push_back(
+            {range, queue_of(stream), pool_of(pool), is_small, objects_.as_boolean(expandable, "'is_expandable'")});
+
+        Address next = range.address;
+        read_items(objects_, blocks, "'blocks'", numbered("block"),
+                   [&](Value block) { next = read_block(block, {next, range.end() - next}); });
+        if (next != range.end()) {
+            throw InputError(fmt::format("the snapshot contradicts itself: its blocks have {} bytes, not its {}",
+                                         raw(next - range.address), raw(range.size)));
+        }
+    }
+
+    /// Blocks tile their segment, so this one starts `rest`. Returns its end.
+    Address read_block(Value dict, AddressRange rest) {
+        const auto [address, size, requested, state, frames, history] = block_reader_.read(dict);
+        const AddressRange range{rest.address, Bytes{objects_.as_unsigned(size, "'size'")}};
+        if (range.size == 0_B || range.size > rest.size ||
+            (is_given(address) && Address{objects_.as_handle(address, "'address'")} != rest.address)) {
+            throw InputError("the snapshot contradicts itself: the block is empty, does not follow the one before "
+                             "it, or ends outside its segment");
+        }
+        if (objects_.as_text(state, "'state'") == "inactive") {
+            return range.end();
+        }
+        // The earliest files say who asked, and for how much, in a list whose first entry is the newest.
+        const Value entry = is_given(history) ? objects_.first(history, "'history'") : Value::Absent;
+        const auto newest = is_given(entry) ? history_reader_.read(entry) : RecordReader<2>::Values{};
+        const Value asked = is_given(requested) ? requested : newest[0];
+        const Bytes requested_size =
+            is_given(asked) ? Bytes{objects_.as_unsigned(asked, "'requested_size'")} : range.size;
+        if (requested_size > range.size) {
+            throw InputError("the snapshot contradicts itself: the block is shorter than its 'requested_size'");
+        }
+        recording_.blocks.push_back({range, requested_size, stacks_.stack_of(is_given(frames) ? frames : newest[1])});
+        return range.end();
+    }
+
+    void read_event(Value dict) {
+        const auto [action, address, size, stream, frames, time, pool, metadata, device_free] =
+            event_reader_.read(dict);
+        HistoryEvent event{.action = action_of(action)};
+        if (event.action == Action::Oom) {
+            event.range.size = Bytes{objects_.as_unsigned(size, "'size'")};
+            if (!recording_.device_free) {
+                recording_.device_free = Bytes{number_or_zero(device_free, "'device_free'")};
+            }
+        } else if (event.action != Action::Other) {
+            event.range = range_of(address, "'addr'", size, "'size'");
+        } else {
+            recording_.history.push_back(event);
+            return;
+        }
+        event.time = time_of(time);
+        event.queue = queue_of(stream);
+        event.names_pool = is_given(pool);
+        event.pool = pool_of(pool);
+        if (event.action == Action::Alloc || event.action == Action::Oom) {
+            event.label = static_cast<std::uint32_t>(recording_.labels.size());
+            recording_.labels.push_back(
+                {stacks_.stack_of(frames), kind_of(metadata) == Kind::Text ? text_of(metadata, false) : TextId::None});
+        } else if (event.action == Action::SegmentFree || event.action == Action::SegmentUnmap) {
+            event.releaser = stacks_.releaser_in(frames);
+        }
+        recording_.history.push_back(event);
+    }
+
+    void read_annotation(Value dict, std::uint64_t chosen) {
+        const auto [name, stage, device, time] = annotation_reader_.read(dict);
+        if (!is_given(name) || (is_given(device) && objects_.as_handle(device, "'device'") != chosen)) {
+            return;
+        }
+        const bool is_end = is_given(stage) && objects_.as_text(stage, "'stage'") == "END";
+        recording_.annotations.push_back({time_of(time), text_of(name, is_end)});
+    }
+
+    Action action_of(Value name) {
+        const auto [action, is_new] = actions_.emplace(raw(name));
+        if (is_new) {
+            const std::string_view text = objects_.as_text(name, "'action'");
+            *action = static_cast<Action>(std::ranges::find(kActionNames, text) - kActionNames.begin());
+        }
+        return *action;
+    }
+
+    TextId text_of(Value name, bool is_end) {
+        const auto [id, is_new] = texts_.emplace(2 * raw(name) + (is_end ? 1 : 0));
+        if (is_new) {
+            const std::string text = valid_text(objects_.as_text(name, "'name'"));
+            *id = text.empty() ? TextId::None : builder_.text(is_end ? std::string(kEndMarkPrefix) + text : text);
+        }
+        return *id;
+    }
+
+    TextId pool_of(Value pair) {
+        if (!is_given(pair)) {
+            return TextId::None;
+        }
+        const auto [id, is_new] = pools_.emplace(objects_.identity(pair, "a pool id"));
+        if (is_new) {
+            std::string json;
+            objects_.for_each(pair, "a pool id", [&](Value part) {
+                json += fmt::format("{}{}", json.empty() ? '[' : ',', objects_.as_handle(part, "a part of a pool id"));
+            });
+            *id = json.empty() || json == "[0,0" ? TextId::None : builder_.text(json + ']');
+        }
+        return *id;
+    }
+
+    [[nodiscard]] AddressRange range_of(Value address, std::string_view address_key, Value size,
+                                        std::string_view size_key) const {
+        const AddressRange range{Address{objects_.as_handle(address, address_key)},
+                                 Bytes{objects_.as_unsigned(size, size_key)}};
+        if (range.size == 0_B || range.end() < range.address) [[unlikely]] {
+            throw InputError(fmt::format("{} is 0, or reaches past the last address", size_key));
+        }
+        return range;
+    }
+
+    [[nodiscard]] std::uint64_t number_or_zero(Value value, std::string_view what) const {
+        return is_given(value) ? objects_.as_unsigned(value, what) : 0;
+    }
+
+    [[nodiscard]] Nanos time_of(Value micros) const {
+        return Nanos{objects_.is_negative(micros) ? 0 : saturate(Uint128{number_or_zero(micros, "'time_us'")} * 1000)};
+    }
+
+    QueueId queue_of(Value stream) {
+        return builder_.queue(is_given(stream) ? objects_.as_handle(stream, "'stream'") : 0);
+    }
+
+    const pickle::Objects& objects_;
+    TraceBuilder& builder_;
+    StackReader stacks_;
+    RecordReader<8> segment_reader_{
+        objects_,
+        "it",
+        {"device", "address", "total_size", "stream", "segment_type", "segment_pool_id", "is_expandable", "blocks"}};
+    RecordReader<6> block_reader_{objects_, "it", {"address", "size", "requested_size", "state", "frames", "history"}};
+    RecordReader<2> history_reader_{objects_, "an entry of 'history'", {"real_size", "frames"}};
+    RecordReader<9> event_reader_{
+        objects_,
+        "it",
+        {"action", "addr", "size", "stream", "frames", "time_us", "pool_id", "user_metadata", "device_free"}};
+    RecordReader<4> annotation_reader_{objects_, "it", {"name", "stage", "device", "time_us"}};
+    /// Each segment's start, by its end.
+    std::map<Address, Address> segment_ends_;
+    // By the pickle's own numbers, so that a shared object is looked at once.
+    IntMap<Action> actions_;
+    IntMap<TextId> texts_;
+    IntMap<TextId> pools_;
+    Recording recording_;
+};
+
+} // namespace
+
+std::string event_place(std::size_t index) { return fmt::format("event {} of the history", index); }
+
+Recording read_recording(Input& input, std::string_view device, TraceBuilder& builder) {
+    pickle::Objects objects;
+    const Value top = pickle::parse(input, objects);
+    return RecordingReader(objects, builder).read(top, device);
+}
+
+} // namespace allocsim::snapshot

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "traces/formats/snapshot/settings.hpp"
+#include "traces/io/input.hpp"
+#include "traces/trace_builder.hpp"
+
+namespace allocsim::snapshot {
+
+enum class Action : std::uint8_t {
+    Alloc,
+    FreeRequested,
+    FreeCompleted,
+    SegmentAlloc,
+    SegmentFree,
+    SegmentMap,
+    SegmentUnmap,
+    Oom,
+    Other
+};
+inline constexpr auto kActionNames =
+    std::to_array<std::string_view>({"alloc", "free_requested", "free_completed", "segment_alloc", "segment_free",
+                                     "segment_map", "segment_unmap", "oom"});
+
+/// Who gave memory back, as far as the frames say.
+enum class Releaser : std::uint8_t { Unknown, Allocator, Program };
+
+struct HistoryEvent {
+    AddressRange range{};
+    /// Since 1970; 0 in files without times.
+    Nanos time{};
+    QueueId queue{};
+    /// Of a request; an index of `Recording::labels`.
+    std::uint32_t label = 0;
+    TextId pool{};
+    Action action = Action::Other;
+    Releaser releaser = Releaser::Unknown;
+    bool names_pool = false;
+};
+
+/// What the program said of a request.
+struct Label {
+    TextId stack{};
+    TextId tag{};
+};
+
+struct FinalBlock {
+    AddressRange range;
+    Bytes requested;
+    TextId stack{};
+};
+
+/// A segment, or one mapped run of an expandable one.
+struct Memory {
+    AddressRange range;
+    QueueId queue{};
+    TextId pool{};
+    /// Empty while it is not known.
+    std::optional<bool> is_small;
+    bool is_expandable = false;
+};
+
+struct Annotation {
+    Nanos time;
+    TextId name{};
+};
+
+/// What a snapshot says of one device. Its texts and queues are those of a TraceBuilder.
+struct Recording {
+    /// When the snapshot was taken. No two of these overlap.
+    std::vector<Memory> memory;
+    /// Those that were in use or pending.
+    std::vector<FinalBlock> blocks;
+    /// Every entry, so that positions are the file's.
+    Column<HistoryEvent> history;
+    Column<Label> labels;
+    std::vector<Annotation> annotations;
+    /// What the driver had left at the first failure.
+    std::optional<Bytes> device_free;
+    RecordedSettings settings;
+    std::vector<std::string> devices;
+};
+
+/// Reads the pickle, and sets the header's device and frames. Throws InputError.
+Recording read_recording(Input& input, std::string_view device, TraceBuilder& builder);
+
+/// The place of a history's event, for messages.
+std::string event_place(std::size_t index);
+
+} // namespace allocsim::snapshot

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "traces/formats/loaded_trace.hpp"
+#include "traces/io/input.hpp"
+
+namespace allocsim {
+
+/// One device's trace from a PyTorch memory snapshot; see `choose_device`. Throws InputError.
+LoadedTrace read_snapshot(Input& input, std::string_view device);
+
+/// The same, for the snapshot inside a memory_viz page.
+LoadedTrace read_viz_page(Input& input, std::string_view device);
+
+} // namespace allocsim
