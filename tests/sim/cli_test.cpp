@@ -1,35 +1,12 @@
-#include "tests/support/catch.hpp"
-#include "tests/support/files.hpp"
-
-#include <nlohmann/json.hpp>
+#include "tests/support/reports.hpp"
 
 #include <csignal>
 
 namespace allocsim::test {
 namespace {
 
-using nlohmann::json;
-using Words = std::vector<std::string>;
-
 std::string sample(const std::string& name) { return source_path("traces/samples/" + name); }
 std::string two_queues() { return sample("two_queues.jsonl"); }
-
-json json_of(Words arguments, int status = 0) {
-    arguments.emplace_back("--json");
-    const ProgramResult result = run_program(arguments);
-    INFO(result.err);
-    REQUIRE(result.status == status);
-    return json::parse(result.out);
-}
-
-Words ranking(const json& comparison) {
-    Words names;
-    for (const json& report : comparison["results"]) {
-        const std::string spec = report["strategy"];
-        names.push_back(spec.substr(0, spec.find(':')));
-    }
-    return names;
-}
 
 } // namespace
 
@@ -55,7 +32,7 @@ TEST_CASE("a report has every public key with its worked value") {
     CHECK(report == json::parse(R"({
         "schema": 1, "strategy": "lds:defects=false", "backend": "model",
         "trace": {"format": "jsonl", "device": null, "events": 25, "allocs": 7, "frees": 7, "queues": 2,
-                  "baseline_bytes": 0, "warnings": []},
+                  "start_blocks": 0, "baseline_bytes": 0, "warnings": []},
         "capacity": 10485760, "lower_bound": 6291456,
         "peak_requested": 6291456, "peak_allocated": 6291456, "peak_reserved": 10485760, "peak_footprint": 10485760,
         "efficiency": 0.6,
@@ -64,10 +41,19 @@ TEST_CASE("a report has every public key with its worked value") {
         "fragmentation": {"internal": 0.0, "external": 0.0},
         "oom": 1, "rejected": 0, "rejected_empty": 0, "first_rejected": null,
         "first_oom": {"event": 21, "id": "staging", "size": 1048576, "requested": 0, "rounding": 0,
-                      "pending": 10485760, "stranded": 0, "idle": 0, "largest_free": 0, "cause": "pending"},
+                      "pending": 10485760, "stranded": 0, "idle": 0, "largest_free": 0, "cause": "pending",
+                      "short_by": 0},
         "driver": {"reserves": 1, "releases": 0, "maps": 0, "unmaps": 0, "time_ns": 230000},
         "stalls": 0, "stall_ns": 0, "queue_waits": 0, "clock_ns": 3030000,
-        "verified": true, "violations": [], "violation_count": 0, "fidelity": null})"));
+        "verified": true, "violations": [], "violation_count": 0, "fidelity": null, "may_be_too_low": false,
+        "explanation": {
+            "peak": {"site_count": 1, "pins": [], "sites": [
+                {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304, "parts": [
+                    {"via": "blocks of 4.00 MiB", "bytes": 4194304, "blocks": 1, "largest_block": 4194304},
+                    {"via": "blocks of 1.00 MiB", "bytes": 2097152, "blocks": 2, "largest_block": 1048576}]}]},
+            "first_oom": {"request": {"site": "allocated after 'read back'", "via": "blocks of 1.00 MiB"},
+                          "site_count": 0, "sites": [], "pins": []},
+            "at": [], "growth": null}})"));
 }
 
 TEST_CASE("the two-queue sample stalls when it is tight and breaks under immediate reuse") {
@@ -84,7 +70,7 @@ TEST_CASE("the two-queue sample stalls when it is tight and breaks under immedia
 
 TEST_CASE("compare ranks by violations then failures then footprint and leaves direct last") {
     CHECK(ranking(json_of({"compare", sample("gpt_train_varlen.jsonl.zst")})) ==
-          Words{"best-fit", "lds", "tlsf", "bfc", "rmm-pool", "pow2-bins", "size-cache", "bump", "direct"});
+          Words{"best-fit", "lds", "tlsf", "caching", "bfc", "rmm-pool", "pow2-bins", "size-cache", "bump", "direct"});
     CHECK(ranking(json_of({"compare", "-s", "direct", "-s", "lds", "-s", "tlsf:budget=1MiB", "-s", "bump", two_queues(),
                            "--reuse", "immediate"})) == Words{"bump", "tlsf", "lds", "direct"});
     CHECK_THAT(run_program({"compare", two_queues()}).out, has("lower bound") && has("Best: "));
@@ -94,7 +80,7 @@ TEST_CASE("compare ranks by violations then failures then footprint and leaves d
 
 TEST_CASE("compare leaves out a default strategy that cannot start") {
     const json comparison = json_of({"compare", two_queues(), "--capacity", "100"});
-    CHECK(comparison["results"].size() == 8);
+    CHECK(comparison["results"].size() == 9);
     CHECK_THAT(comparison["results"][0]["trace"]["warnings"][0].get<std::string>(), has("pow2-bins"));
     CHECK(run_program({"compare", two_queues(), "--capacity", "100", "-s", "pow2-bins"}).status == 2);
 }

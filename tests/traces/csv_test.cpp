@@ -174,7 +174,7 @@ TEST_CASE("what only looks like a known table is told what it is") {
     CHECK_THROWS_WITH(load_table("id,lower,upper,end,size\n"), has("both 'upper' and 'end'"));
     CHECK_THROWS_WITH(load_table(kRmmHeader), has("empty"));
     CHECK_THROWS_WITH(load_table(kBuffersHeader), has("empty"));
-    for (const std::string start : {"<pre>\n", "\x80\n"}) {
+    for (const std::string start : {"<html><pre>\n", "\x80\n"}) {
         CHECK_THROWS(load_table(start + kBuffersHeader + "a,0,1,4\n"));
     }
 }
