@@ -30,8 +30,7 @@ std::vector<std::string> StrategyChoice::warnings(Bytes capacity) const {
 }
 
 bool StrategyChoice::names(std::string_view item) const {
-    const auto key_of = [](std::string_view text) { return trim(text.substr(0, text.find_first_of("=:"))); };
-    return std::ranges::count(spec_items(as_written_), key_of(item), key_of) > 0;
+    return std::ranges::count(spec_items(as_written_), spec_key(item), spec_key) > 0;
 }
 
 StrategyChoice StrategyChoice::with(std::string_view items) const {

@@ -37,6 +37,8 @@ struct StrategyInfo {
     std::vector<std::string_view> unrecorded_variants{};
     /// What its users try first. `compare` shows these beside a recording.
     std::vector<std::string_view> usual_alternatives{};
+    /// The keys that an alternative keeps from the recording, since they are not its user's to choose freely.
+    std::vector<std::string_view> circumstances{};
 };
 
 template <class Concrete>

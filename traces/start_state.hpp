@@ -30,6 +30,8 @@ struct StartSegment {
     std::string pool{};
     /// Whether it serves PyTorch's small requests.
     bool is_small = false;
+    /// Lower for a segment that was obtained earlier.
+    std::uint64_t order = 0;
     /// For an address reservation: its mapped runs, rising. Empty for an ordinary segment.
     std::vector<AddressRange> mapped{};
     /// The bytes granted to its live blocks, rising.

@@ -64,6 +64,7 @@ struct RecordedCall {
     DriverCall call{};
     AddressRange range;
 
+    [[nodiscard]] bool gives_back() const { return call == DriverCall::Release || call == DriverCall::Unmap; }
     bool operator==(const RecordedCall&) const = default;
 };
 

@@ -1,3 +1,4 @@
+#include "sim/cli/console.hpp"
 #include "sim/cli/trace_argument.hpp"
 #include "sim/cli/trace_output.hpp"
 
@@ -21,7 +22,14 @@ public:
     ExitStatus run() override {
         check_trace_output(output_, json_);
         input_.refuse_as_output(output_);
-        write_trace_output(input_.load(), output_, json_);
+        LoadedTrace loaded = input_.load();
+        // A profile nearly always has the host beside its one GPU, which is not worth a word.
+        const auto is_gpu = [](const std::string& device) { return device != "cpu"; };
+        if (!input_.names_device() && std::ranges::count_if(loaded.devices, is_gpu) > 1) {
+            print_warning("the recording has several GPUs, and only " + loaded.trace.header.device +
+                          " is written; --device chooses another");
+        }
+        write_trace_output(std::move(loaded), output_, json_);
         return ExitStatus::Success;
     }
 

@@ -1,5 +1,6 @@
 #include "sim/cli/strategy_arguments.hpp"
 
+#include "sim/report/phrases.hpp"
 #include "strategies/caching/options.hpp"
 
 #include <fmt/format.h>
@@ -41,10 +42,17 @@ void warn_of_doubts(Experiment& experiment, const Report& report) {
         if (const std::string caveat = experiment.subject.what_if_caveat(); !caveat.empty()) {
             experiment.warn("a what-if may be too low: " + caveat);
         }
+        if (const std::string note = unknown_capacity_note(experiment.subject, report.capacity); !note.empty()) {
+            experiment.warn("a what-if may be too high: " + note);
+        }
     } else if (const std::optional<Difference>& difference = report.fidelity->first_difference) {
-        experiment.warn(fmt::format("the replay first differs from the recording at event {}: that has {}, and the "
-                                    "replay {}; figures from there on are the model's, not the GPU's",
-                                    difference->event, difference->recorded, difference->replayed));
+        experiment.warn(
+            fmt::format("the replay first differs from the recording at event {}: that has {}, and the "
+                        "replay {}; figures from there on are the model's, not the GPU's{}",
+                        difference->event, difference->recorded, difference->replayed,
+                        report.strategy.names("garbage_collection_threshold")
+                            ? ". Garbage collection is the likely cause: a snapshot does not show when it began"
+                            : ""));
     }
 }
 

@@ -12,6 +12,7 @@ public:
 
     /// Shows progress, and prints the warnings.
     [[nodiscard]] LoadedTrace load() const;
+    [[nodiscard]] bool names_device() const { return device_.has_value(); }
     /// For messages and reports.
     [[nodiscard]] std::string name() const;
     /// Throws InputError if writing `output` would replace the trace.

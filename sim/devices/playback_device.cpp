@@ -6,8 +6,6 @@ namespace {
 /// Keeps every sum of sizes within 64 bits.
 constexpr Bytes kMostHeld{std::uint64_t{1} << 63U};
 
-bool gives_back(const RecordedCall& call) { return call.call == DriverCall::Release || call.call == DriverCall::Unmap; }
-
 } // namespace
 
 void PlaybackDevice::move_to(std::size_t event) {
@@ -22,7 +20,9 @@ void PlaybackDevice::move_to(std::size_t event) {
     }
 }
 
-bool PlaybackDevice::relent() { return std::erase_if(calls_, gives_back) > 0; }
+bool PlaybackDevice::relent() {
+    return std::erase_if(calls_, [](const RecordedCall& call) { return call.gives_back(); }) > 0;
+}
 
 Segment PlaybackDevice::adopt(const StartSegment& segment) {
     for (const AddressRange& run : segment.memory()) {
@@ -35,7 +35,7 @@ bool PlaybackDevice::refuses(Bytes size) const {
     if (saturating_add(held_, size) > kMostHeld) {
         return true;
     }
-    return calls_.empty() ? event_ && trace_.events[*event_].failed() : gives_back(calls_.back());
+    return calls_.empty() ? event_ && trace_.events[*event_].failed() : calls_.back().gives_back();
 }
 
 Segment PlaybackDevice::make_segment(Bytes size, bool is_mappable) {
@@ -54,7 +54,7 @@ void PlaybackDevice::take_growth(Bytes size) {
 
 void PlaybackDevice::take_release(Bytes size) {
     held_ -= size;
-    if (!calls_.empty() && gives_back(calls_.back())) {
+    if (!calls_.empty() && calls_.back().gives_back()) {
         calls_.pop_back();
     }
 }

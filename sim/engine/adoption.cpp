@@ -5,22 +5,6 @@
 namespace allocsim {
 namespace {
 
-/// No recording says in which order its first segments were obtained. Drivers mostly keep to one direction, which
-/// later growth shows; without that, low addresses are a driver's that goes upwards.
-bool addresses_rise(const Trace& trace, const StartState& start) {
-    constexpr Address kLowestFalling{std::uint64_t{1} << 44U};
-    std::int64_t rises = 0;
-    std::optional<Address> last;
-    for (const Event& event : trace.events) {
-        if (event.op == Op::Driver && event.call() == DriverCall::Reserve) {
-            const Address address = trace.recorded_call(event).range.address;
-            rises += last ? (address > *last ? 1 : 0) - (address < *last ? 1 : 0) : 0;
-            last = address;
-        }
-    }
-    return rises != 0 ? rises > 0 : start.segments.front().range.address < kLowestFalling;
-}
-
 std::vector<Range> ranges_from(Address base, std::span<const AddressRange> parts) {
     std::vector<Range> ranges;
     for (const AddressRange& part : parts) {
@@ -74,9 +58,7 @@ std::vector<Placement> adopt_start_state(const Trace& trace, PlaybackDevice& dev
     for (const StartSegment& segment : start.segments) {
         oldest_first.emplace_back(&segment, std::exchange(blocks, blocks + segment.blocks.size()));
     }
-    std::ranges::stable_sort(oldest_first, {}, [rises = addresses_rise(trace, start)](const auto& entry) {
-        return rises ? raw(entry.first->range.address) : ~raw(entry.first->range.address);
-    });
+    std::ranges::stable_sort(oldest_first, {}, [](const auto& entry) { return entry.first->order; });
 
     const DenseNames names(trace, start);
     std::vector<Placement> placements(blocks);

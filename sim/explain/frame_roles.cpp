@@ -73,6 +73,8 @@ NamedFrame name_native_frame(std::string_view file, std::uint64_t line, std::str
 } // namespace
 
 NamedFrame name_frame(std::string_view file, std::uint64_t line, std::string_view function) {
+    file.remove_prefix(file.size() - std::min(file.size(), kLongestName));
+    function = function.substr(0, kLongestName);
     const bool is_python =
         file.starts_with('<') || file.ends_with(".py") || has_any(file, {".py:", ".py(", ".py\"", ".py ", ".ipynb"});
     return is_python ? name_python_frame(file, line, function) : name_native_frame(file, line, function);

@@ -30,6 +30,9 @@ struct NamedFrame {
     bool is_forward = false;
 };
 
+/// Names are cut to a few lines' length, so that a long one that many blocks share costs little.
+inline constexpr std::size_t kLongestName = 400;
+
 /// A frame that a trace gives as one string is all `file`.
 NamedFrame name_frame(std::string_view file, std::uint64_t line, std::string_view function);
 

@@ -13,7 +13,10 @@ Bytes gain_of(Change change) { return Bytes{change > 0 ? saturate(static_cast<Ui
 
 /// How one site's live bytes changed from each step's start to the next.
 struct Trend {
+    /// The site; for tags that differ only in their numbers, their family.
+    std::string name;
     std::vector<Bytes> rises;
+    Change risen = 0;
     std::size_t falls = 0;
     std::size_t last_rise = 0;
     Change total = 0;
@@ -21,15 +24,31 @@ struct Trend {
     Change afterwards = 0;
     std::map<std::string, Change> by_via;
 
-    /// Steps that are only inferred may be layers, whose activations are gone by the end.
-    [[nodiscard]] bool lasts() const { return 2 * -afterwards <= total; }
-
-    /// It rises in most steps, or it rises now and then to the end and never falls.
-    [[nodiscard]] bool is_growth(std::size_t intervals) const {
-        const bool is_steady = 4 * rises.size() >= 3 * intervals;
-        return total > 0 && rises.size() >= Steps::kFewest - 1 &&
-               (is_steady || (falls == 0 && 2 * last_rise >= intervals));
+    void add(Change change, std::size_t interval) {
+        total += change;
+        falls += change < 0 ? 1U : 0U;
+        if (change > 0) {
+            rises.push_back(gain_of(change));
+            risen += change;
+            last_rise = interval;
+        }
     }
+
+    [[nodiscard]] bool is_steady(std::size_t intervals) const { return 4 * rises.size() >= 3 * intervals; }
+
+    /// Steps that are only inferred may be layers, whose activations are gone by the end.
+    [[nodiscard]] bool lasts() const { return 2 * -afterwards <= risen; }
+
+    /// It rises in most steps and keeps most of that, or it rises now and then to the end and never falls.
+    [[nodiscard]] bool is_growth(std::size_t intervals) const {
+        return rises.size() >= Steps::kFewest - 1 && 2 * total > risen &&
+               (is_steady(intervals) || (falls == 0 && 2 * last_rise >= intervals));
+    }
+};
+
+struct Trends {
+    Trend overall;
+    std::map<std::string, Trend> by_site;
 };
 
 /// Follows live bytes by a cheap key, and names only the keys whose bytes outlast a step.
@@ -39,7 +58,7 @@ public:
         : trace_(trace), origins_(origins), keys_(trace.details.size() + origins.marks().size() + 2),
           live_(trace.slot_count) {}
 
-    std::map<std::string, Trend> follow(const std::vector<std::size_t>& starts) && {
+    Trends follow(const std::vector<std::size_t>& starts) && {
         // Keys after the details' are phases: the start state, before the first mark, and after each.
         std::size_t phase = trace_.details.size();
         auto start = starts.begin();
@@ -60,7 +79,8 @@ public:
             }
         }
         for (const auto& [site, change] : take_changes(false)) {
-            trends_[site].afterwards = change;
+            trends_.by_site[site].afterwards = change;
+            trends_.overall.afterwards += change;
         }
         return std::move(trends_);
     }
@@ -86,10 +106,12 @@ private:
             Key& key = keys_[index];
             if (key.change != 0) {
                 const Origin origin = origins_.shared_by(key.example);
-                by_site[origin.site] += key.change;
-                if (is_between_steps) {
-                    trends_[origin.site].by_via[origin.via] += key.change;
-                }
+                const std::string tag = origins_.tag_of(trace_.events[key.example]);
+                const std::string family = mark_family(tag) + origin.site.substr(tag.size());
+                Trend& trend = trends_.by_site[family];
+                trend.name = trend.name.empty() || trend.name == origin.site ? origin.site : family;
+                trend.by_via[origin.via] += is_between_steps ? key.change : 0;
+                by_site[family] += key.change;
             }
             key = {.example = key.example};
         }
@@ -104,15 +126,12 @@ private:
             }
             return;
         }
+        Change overall = 0;
         for (const auto& [site, change] : take_changes(true)) {
-            Trend& trend = trends_[site];
-            trend.total += change;
-            trend.falls += change < 0 ? 1U : 0U;
-            if (change > 0) {
-                trend.rises.push_back(gain_of(change));
-                trend.last_rise = interval;
-            }
+            trends_.by_site[site].add(change, interval);
+            overall += change;
         }
+        trends_.overall.add(overall, interval);
     }
 
     const Trace& trace_;
@@ -121,13 +140,13 @@ private:
     std::vector<std::size_t> touched_;
     /// By slot: the key and the size.
     std::vector<std::pair<std::size_t, Bytes>> live_;
-    std::map<std::string, Trend> trends_;
+    Trends trends_;
 };
 
-GrowingSite describe_trend(const std::string& site, Trend& trend) {
+GrowingSite describe_trend(Trend& trend) {
     std::ranges::sort(trend.rises);
     const auto via = std::ranges::max_element(trend.by_via, {}, [](const auto& entry) { return entry.second; });
-    return {site, via != trend.by_via.end() ? via->first : "", gain_of(trend.total),
+    return {trend.name, via != trend.by_via.end() ? via->first : "", gain_of(trend.total),
             trend.rises[(trend.rises.size() - 1) / 2], trend.rises.size()};
 }
 
@@ -140,18 +159,19 @@ Growth find_growth(const Trace& trace) {
     if (steps.starts.empty()) {
         return growth;
     }
-    Trend overall;
-    for (auto& [site, trend] : GrowthTracker(trace, origins).follow(steps.starts)) {
-        overall.total += trend.total;
-        overall.afterwards += trend.afterwards;
-        if (trend.is_growth(steps.starts.size() - 1) && (steps.is_by_marks || trend.lasts())) {
-            growth.sites.push_back(describe_trend(site, trend));
+    auto [overall, by_site] = GrowthTracker(trace, origins).follow(steps.starts);
+    const std::size_t intervals = steps.starts.size() - 1;
+    // Without a rise overall, one site only takes over from another.
+    if ((overall.total <= 0 && !overall.is_steady(intervals)) || (!steps.is_by_marks && !overall.lasts())) {
+        return growth;
+    }
+    for (auto& [site, trend] : by_site) {
+        if (trend.is_growth(intervals) && (steps.is_by_marks || trend.lasts())) {
+            growth.sites.push_back(describe_trend(trend));
         }
     }
     std::ranges::stable_sort(growth.sites, std::greater{}, &GrowingSite::total);
-    // Without a rise overall, one site only takes over from another.
-    const bool is_real = overall.total > 0 && (steps.is_by_marks || overall.lasts());
-    growth.sites.resize(is_real ? std::min(growth.sites.size(), kMostGrowing) : 0);
+    growth.sites.resize(std::min(growth.sites.size(), kMostGrowing));
     return growth;
 }
 

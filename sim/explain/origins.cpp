@@ -9,7 +9,7 @@
 namespace allocsim {
 namespace {
 
-constexpr std::string_view kNoOwnFrame = "a stack with no frame of the program's";
+constexpr std::string_view kNoOwnFrame = "inside the framework, with no frame of the program";
 
 /// A stack is any JSON value, so whatever is not understood is shown as it was written.
 NamedFrame name_inline_frame(const JsonValue& item) {
@@ -64,6 +64,7 @@ private:
 
 std::string mark_family(std::string_view name) {
     const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    name = name.substr(0, kLongestName);
     std::string family;
     for (std::size_t at = 0; at < name.size(); ++at) {
         if (!is_digit(name[at])) {
@@ -101,7 +102,7 @@ Origin Origins::shared_by(std::size_t event) {
     }
     const AllocDetail& detail = trace_.detail(trace_.events[event]);
     Origin origin = of_stack(detail.stack);
-    if (const std::string& tag = trace_.text(detail.tag); !tag.empty()) {
+    if (const std::string tag = tag_of(trace_.events[event]); !tag.empty()) {
         origin.site = origin.site.empty() ? tag : fmt::format("{}, at {}", tag, origin.site);
     }
     return origin.site.empty() ? Origin{std::string(kNoOwnFrame), ""} : origin;
@@ -164,7 +165,7 @@ std::string Origins::phase_at(std::size_t event) {
     if (later == marks_.begin()) {
         return marks_.empty() ? "no stack or tag" : "allocated before the first mark";
     }
-    const std::string& name = trace_.text(trace_.events[*(later - 1)].name());
+    const std::string name = trace_.text(trace_.events[*(later - 1)].name()).substr(0, kLongestName);
     const std::string family = mark_family(name);
     return fmt::format("allocated after '{}'", family_sizes_[family] > 1 ? family : name);
 }

@@ -23,6 +23,10 @@ public:
         return trace_.detail(alloc).stack != TextId::None || trace_.detail(alloc).tag != TextId::None;
     }
 
+    /// An alloc's site starts with this.
+    [[nodiscard]] std::string tag_of(const Event& alloc) const {
+        return trace_.text(trace_.detail(alloc).tag).substr(0, kLongestName);
+    }
     /// Of the alloc at that position.
     Origin of(std::size_t event);
     /// The same, but with no size as its `via`: what all allocs with its stack and tag, or of its phase, share.

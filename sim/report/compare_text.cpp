@@ -103,9 +103,18 @@ std::string setting_of(const Row& row) {
     return conf.empty() ? "PyTorch's defaults" : "PYTORCH_CUDA_ALLOC_CONF=" + printable(conf);
 }
 
-std::string settings_conclusion(const Row& cold, const Row& best) {
+std::string settings_conclusion(const Subject& subject, const Row& recording, const Row& cold, const Row& best) {
     const Metrics& before = cold.report.metrics;
     const Metrics& after = best.report.metrics;
+    if (const std::optional<FirstOom>& real = recording.report.metrics.first_oom;
+        real && before.failed_requests() == 0 && recording.report.capacity == cold.report.capacity) {
+        return real->cause == OomCause::Limit
+                   ? "The recording failed at a ceiling, such as a memory fraction, that the other rows lack. Raise it."
+                   : "Started cold, the recorded settings do not fail: what was cached earlier caused the failure.";
+    }
+    if (!unknown_capacity_note(subject, cold.report.capacity).empty()) {
+        return "The recorded GPU ran full and these rows never do, so give --capacity to judge the settings.";
+    }
     if (after.failed_requests() > 0) {
         return "None of these PyTorch settings serves every request.";
     }
@@ -133,8 +142,9 @@ std::string conclusion(const Subject& subject, std::span<const Row> rows) {
     }
     const Row* cold = row_with(rows, Role::Cold);
     const Row* alternative = row_with(rows, Role::Alternative);
-    const std::string text =
-        cold != nullptr && alternative != nullptr ? '\n' + settings_conclusion(*cold, *alternative) + '\n' : "\n";
+    const std::string text = cold != nullptr && alternative != nullptr
+                                 ? '\n' + settings_conclusion(subject, rows.front(), *cold, *alternative) + '\n'
+                                 : "\n";
     if (best->report.has_finding()) {
         return text + "None of the ranked strategies serves every request safely.\n";
     }

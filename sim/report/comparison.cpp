@@ -9,10 +9,9 @@ void add_usual_alternatives(std::vector<Entrant>& entrants, const StrategyChoice
     const StrategyInfo& info = recorded.info();
     for (const std::string_view alternative : info.usual_alternatives) {
         StrategyChoice choice = StrategyChoice(info, info.name).with(alternative);
-        // The release of the allocator is not something that a setting changes.
-        for (const std::string_view variant : info.unrecorded_variants) {
-            if (std::ranges::count(spec_items(recorded.as_written()), variant) > 0) {
-                choice = choice.with(variant);
+        for (const std::string_view item : spec_items(recorded.as_written())) {
+            if (std::ranges::count(info.circumstances, spec_key(item)) > 0) {
+                choice = choice.with(item);
             }
         }
         if (choice.spelled_out() != recorded.spelled_out()) {

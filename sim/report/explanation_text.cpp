@@ -66,7 +66,7 @@ std::string pins_text(const Trace& trace, const HeapExplanation& heap, Bytes str
         }
     }
     const std::string rows = table.render(paint);
-    return rows.empty() ? "" : "The stranded memory that small, long-lived blocks pin:\n" + rows;
+    return rows.empty() ? "" : "Stranded memory, by the smaller and longer-lived blocks that pin it:\n" + rows;
 }
 
 } // namespace

@@ -21,6 +21,7 @@ Json trace_json(const Subject& subject) {
     json["frees"] = subject.summary.count(Op::Free);
     json["queues"] = subject.summary.queues;
     json["start_blocks"] = subject.loaded.trace.start_blocks;
+    json["recorded_retries"] = subject.retries.count;
     json["baseline_bytes"] = raw(subject.loaded.trace.header.baseline);
     json["warnings"] = subject.loaded.warnings;
     return json;

@@ -22,6 +22,16 @@ std::string headline(std::string_view name, const Subject& subject, Bytes capaci
     return text;
 }
 
+std::string unknown_capacity_note(const Subject& subject, Bytes capacity) {
+    if (subject.retries.count == 0 || capacity != kUnknownCapacity) {
+        return "";
+    }
+    return fmt::format("the recorded GPU was full {}, which made the allocator give memory back, but its size is not "
+                       "recorded; give --capacity, which was at least {}MiB",
+                       count_of(subject.retries.count, "time"),
+                       raw(round_up(subject.retries.peak_reserved, 1_MiB).value_or(0_B)) / raw(1_MiB));
+}
+
 std::string shown_id(const Trace& trace, BlockId block) {
     const std::string name = trace.name_text(block);
     return trace.name(block).kind == BlockName::Kind::Text ? in_quotes(name) : name;

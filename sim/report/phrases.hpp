@@ -28,6 +28,8 @@ inline constexpr std::string_view kHistoryHint =
 std::string percent(double share);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const Subject& subject, Bytes capacity);
+/// Why a what-if at that capacity may show too much memory, and what to do; empty if there is no reason.
+std::string unknown_capacity_note(const Subject& subject, Bytes capacity);
 std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
 std::string blocked_holes_note(const Subject& subject, const Report& report);

@@ -33,6 +33,10 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
                fmt::format("{} internal, {} external; largest free range {}", percent(metrics.internal_fragmentation()),
                            percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
     table.add({"driver calls", driver_text(metrics)});
+    if (report.fidelity && subject.retries.count > 0) {
+        table.add({"retries", format_count(subject.retries.count) +
+                                  ": the GPU was full, so the allocator gave cached memory back"});
+    }
     if (metrics.stalls > 0) {
         table.add({"stalls",
                    fmt::format("{}, lasting {}", format_count(metrics.stalls), format_duration(metrics.stall_time))});

@@ -17,7 +17,7 @@ Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
     explanation.peak = explained(analysis.peak_picture());
     if (const std::optional<TimedPicture>& failure = analysis.first_oom_picture()) {
         explanation.first_oom = explained(failure->picture);
-        explanation.failed_request = origins.of(failure->event);
+        explanation.failed_request = origins.shared_by(failure->event);
     }
     for (const auto& [index, picture] : analysis.asked_pictures()) {
         const Event& event = trace.events[index];

@@ -6,13 +6,15 @@
 #include "sim/engine/engine.hpp"
 #include "sim/explain/explanation.hpp"
 #include "traces/formats/loaded_trace.hpp"
+#include "traces/recorded_retries.hpp"
 #include "traces/summary.hpp"
 
 namespace allocsim {
 
 /// A trace as reports speak of it.
 struct Subject {
-    explicit Subject(LoadedTrace read) : loaded(std::move(read)), summary(summarize(loaded.trace)) {}
+    explicit Subject(LoadedTrace read)
+        : loaded(std::move(read)), summary(summarize(loaded.trace)), retries(find_recorded_retries(loaded.trace)) {}
 
     /// A snapshot that was taken without recording what led to it.
     [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
@@ -22,6 +24,7 @@ struct Subject {
     LoadedTrace loaded;
     /// Of the trace as it was read, before any retire lag.
     TraceSummary summary;
+    RecordedRetries retries;
     Growth growth{};
 };
 

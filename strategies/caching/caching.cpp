@@ -149,7 +149,8 @@ StrategyInfo caching_info() {
             .can_adopt = true,
             .unrecorded_variants = {"tie=age"},
             .usual_alternatives = {"", "expandable_segments=True", "max_split_size_mb=128", "max_split_size_mb=512",
-                                   "roundup_power2_divisions=4"}};
+                                   "roundup_power2_divisions=4"},
+            .circumstances = {"tie", "expandable_private_pools", "per_process_memory_fraction"}};
 }
 
 } // namespace allocsim

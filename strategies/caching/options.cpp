@@ -50,7 +50,7 @@ std::string_view reason_to_drop(std::string_view key) {
     if (key.starts_with("pinned_")) {
         return "it concerns host memory";
     }
-    if (key == "release_lock_on_cudamalloc") {
+    if (key == "release_lock_on_cudamalloc" || key == "release_lock_on_hipmalloc") {
         return "it concerns only how threads interleave";
     }
     if (key == "graph_capture_record_stream_reuse") {
@@ -103,7 +103,7 @@ std::vector<Parameter> parameters() {
              .default_value = "none",
              .help = "blocks of this many MiB or more are not split",
              .unset = "none",
-             .min = 11,
+             .min = 1,
              .max = kMostMebibytes,
              .tunable = true,
              .fuzzable = true},
@@ -112,7 +112,7 @@ std::vector<Parameter> parameters() {
              .default_value = "default",
              .help = "such a block serves requests less than this much smaller; by default the large segment size",
              .unset = "default",
-             .min = 11,
+             .min = 1,
              .max = kMostMebibytes,
              .tunable = true,
              .fuzzable = true},
@@ -198,7 +198,7 @@ std::string translate(std::string_view spec, std::vector<std::string>& warnings)
     std::string plain = "caching:";
     for (const std::string_view item : spec_items(spec)) {
         const std::size_t separator = item.find_first_of("=:");
-        const std::string_view key = trim(item.substr(0, separator));
+        const std::string_view key = spec_key(item);
         const std::string_view value = separator == std::string_view::npos ? "" : trim(item.substr(separator + 1));
         if (key == "backend" && value != "native") {
             throw InputError(fmt::format(
@@ -214,15 +214,14 @@ std::string translate(std::string_view spec, std::vector<std::string>& warnings)
 }
 
 std::string_view conf_items(std::string_view conf) {
-    constexpr std::string_view kVariableEnd = "ALLOC_CONF=";
     const auto unquoted = [](std::string_view text) {
         text = trim(text);
         const bool is_quoted = text.size() > 1 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
         return is_quoted ? trim(text.substr(1, text.size() - 2)) : text;
     };
     conf = unquoted(conf);
-    const std::size_t variable = conf.find(kVariableEnd);
-    return variable == std::string_view::npos ? conf : unquoted(conf.substr(variable + kVariableEnd.size()));
+    const std::size_t variable = conf.find('=', conf.find("ALLOC_CONF"));
+    return variable == std::string_view::npos ? conf : unquoted(conf.substr(variable + 1));
 }
 
 } // namespace allocsim::caching

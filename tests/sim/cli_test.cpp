@@ -32,7 +32,7 @@ TEST_CASE("a report has every public key with its worked value") {
     CHECK(report == json::parse(R"({
         "schema": 1, "strategy": "lds:defects=false", "backend": "model",
         "trace": {"format": "jsonl", "device": null, "events": 25, "allocs": 7, "frees": 7, "queues": 2,
-                  "start_blocks": 0, "baseline_bytes": 0, "warnings": []},
+                  "start_blocks": 0, "recorded_retries": 0, "baseline_bytes": 0, "warnings": []},
         "capacity": 10485760, "lower_bound": 6291456,
         "peak_requested": 6291456, "peak_allocated": 6291456, "peak_reserved": 10485760, "peak_footprint": 10485760,
         "efficiency": 0.6,
@@ -51,7 +51,7 @@ TEST_CASE("a report has every public key with its worked value") {
                 {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304, "parts": [
                     {"via": "blocks of 4.00 MiB", "bytes": 4194304, "blocks": 1, "largest_block": 4194304},
                     {"via": "blocks of 1.00 MiB", "bytes": 2097152, "blocks": 2, "largest_block": 1048576}]}]},
-            "first_oom": {"request": {"site": "allocated after 'read back'", "via": "blocks of 1.00 MiB"},
+            "first_oom": {"request": {"site": "allocated after 'read back'", "via": null},
                           "site_count": 0, "sites": [], "pins": []},
             "at": [], "growth": null}})"));
 }

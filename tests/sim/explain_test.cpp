@@ -86,7 +86,7 @@ TEST_CASE("an origin is the tag and the innermost frame of the user's own") {
     CHECK(origin_for(R"x("stack":[{"name":"c10::malloc()"},{"file":"io.cpp","line":8,"function":"load(int)"}])x") ==
           "io.cpp:8 (load) | ");
     CHECK(origin_for(R"x("stack":[{"name":"c10::malloc()"}])x") ==
-          "a stack with no frame of the program's | blocks of 2.00 KiB");
+          "inside the framework, with no frame of the program | blocks of 2.00 KiB");
     CHECK(origin_for(R"("stack":[17])") == "17 | ");
 }
 
@@ -133,6 +133,31 @@ TEST_CASE("a leak is found with its source and warm-up and noise are not") {
 TEST_CASE("a leak is found if it comes now and then or has no label") {
     CHECK(training(true, 3).growth().sites.at(0).rises == 3);
     CHECK(training(true, 1, "").growth().sites.at(0).site == "allocated after 'step N'");
+}
+
+TEST_CASE("a leak is found beside a large free and under numbered tags but a sawtooth is none") {
+    Program leaking;
+    Program sawtooth;
+    leaking.alloc("checkpoint", 1'000'000, "");
+    for (int step = 0; step < 40; ++step) {
+        for (Program* program : {&leaking, &sawtooth}) {
+            program->mark("step");
+            program->alloc(std::to_string(step), 10, fmt::format(R"("tag":"loss_{}")", step));
+        }
+        for (int old = step - 9; step % 10 == 9 && old <= step; ++old) {
+            sawtooth.free(std::to_string(old));
+        }
+        if (step == 0) {
+            leaking.free("checkpoint");
+        }
+    }
+    CHECK(leaking.growth().sites.at(0).site == "loss_N");
+    CHECK(sawtooth.growth().sites.empty());
+}
+
+TEST_CASE("a very long name is cut short") {
+    CHECK(origin_for(fmt::format(R"("tag":"{0}","stack":"{0}.py")", std::string(100'000, 'x'))).size() <
+          3 * kLongestName);
 }
 
 TEST_CASE("activations that pile up over the layers of one pass are no leak") {

@@ -210,6 +210,25 @@ TEST_CASE("a recorded failure on a device with room was a limit") {
     const Scratch scratch;
     const std::string path = scratch.write("s.pickle", pickled(snapshot_of({segment_at(100, {20})}, "oom 500 30")));
     CHECK(json_of({"replay", path}, 1)["first_oom"]["cause"] == "limit");
+    CHECK_THAT(run_program({"compare", path}).out, has("failed at a ceiling"));
+
+    json named = snapshot_of({segment_at(100, {20})}, "oom 500 300");
+    named["allocator_settings"]["PYTORCH_CUDA_ALLOC_CONF"] = "per_process_memory_fraction:0.5";
+    CHECK_THAT(run_program({"compare", scratch.write("named", pickled(named))}).out,
+               has("None of these PyTorch settings serves"));
+}
+
+TEST_CASE("a recorded retry makes a what-if ask for the capacity") {
+    const Scratch scratch;
+    const std::string path = scratch.write(
+        "s.pickle",
+        pickled(snapshot_of({segment_at(100, {30})},
+                            "segment_free 200 20 DeviceCachingAllocator::malloc; segment_alloc 100 30; alloc 100 30")));
+    CHECK(json_of({"replay", path})["trace"]["recorded_retries"] == 1);
+    const ProgramResult comparison = run_program({"compare", path});
+    CHECK_THAT(comparison.err, has("may be too high") && has("at least 30MiB"));
+    CHECK_THAT(comparison.out, has("give --capacity"));
+    CHECK_THAT(run_program({"compare", path, "--capacity", "30MiB"}).err, !has("too high"));
 }
 
 TEST_CASE("a snapshot without history has a breakdown and a hint") {

@@ -23,7 +23,7 @@ class Case:
     start_needs: tuple[str, ...] = ()  # among cuts.start_state_features
     pool_ids: bool = False
     protocol: int = 4
-    layout: Literal["current", "annotated", "2.0", "html"] = "current"
+    layout: Literal["current", "annotated", "2.0", "html", "python stacks", "alloc context"] = "current"
     device: int = 0
     devices: int = 1
 
@@ -96,6 +96,12 @@ CASES = (
     Case("cut-expandable", EXPANDABLE, cut="anywhere", start_needs=("hole at the start", "pending at the start")),
     Case("cut-expandable-before-empty-cache", EXPANDABLE, cut="before empty_cache"),
     Case("cut-expandable-before-retry", EXPANDABLE, capacity=700 * MIB, cut="before retry"),
+    Case("cut-age", "", TIES, tie="age", cut="anywhere", requests=1500),
+    Case("cut-age-tight", "", TIES, 700 * MIB, tie="age", cut="anywhere", requests=1500),
+    # Stacks that do not say who released
+    Case("python-stacks-max-split", MAX_SPLIT, STEP_6, GIB, requests=1000, streams=2, layout="python stacks"),
+    Case("python-stacks-expandable", EXPANDABLE, ("mapping failed midway",), 700 * MIB, layout="python stacks"),
+    Case("alloc-context", "", FLUSHES + PRESSURE, 700 * MIB, layout="alloc context"),
     # Containers and layouts
     Case("protocol-2", "", POOLS, private_pools=True, pool_ids=True, protocol=2),
     Case("protocol-3", EXPANDABLE, protocol=3),

@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 
 import frames
+import frames
 import layout
 from caching_model import Allocator, Event
 from case_table import CASES, Case
@@ -92,8 +93,14 @@ def bystander(case: Case, seed: int) -> Recording:
     return Recording(allocator, played(allocator, steps).placements, 0)
 
 
+def frames_for(case: Case, event: Event) -> frames.Stack:
+    if case.layout == "python stacks":
+        return [frame for frame in event.frames if str(frame["filename"]).endswith(".py")]
+    return frames.called_from(frames.MALLOC, 0) if case.layout == "alloc context" else event.frames
+
+
 def file_content(case: Case, recordings: list[Recording]) -> bytes:
-    traces = [[layout.event_record(event, index, event.frames, case.pool_ids)
+    traces = [[layout.event_record(event, index, frames_for(case, event), case.pool_ids)
                for index, event in enumerate(recording.allocator.history) if index >= recording.first_kept]
               for recording in recordings]
     snapshot = layout.snapshot([recording.allocator for recording in recordings], traces)

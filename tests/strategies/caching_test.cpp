@@ -111,6 +111,7 @@ TEST_CASE("caching takes its settings as PyTorch's users write them") {
         GENERATE("expandable_segments:True,roundup_power2_divisions:[256:1,>:8]",
                  " roundup_power2_divisions : [256:1, >:8] , expandable_segments:true, backend:native,",
                  "export PYTORCH_CUDA_ALLOC_CONF=\"expandable_segments:True,roundup_power2_divisions:[256:1,>:8]\"",
+                 "os.environ['PYTORCH_ALLOC_CONF'] = 'expandable_segments:True,roundup_power2_divisions:[256:1,>:8]'",
                  "'PYTORCH_ALLOC_CONF=expandable_segments=True,roundup_power2_divisions=[256:1,>:8]'");
     CHECK(StrategyChoice("caching").with(caching::conf_items(conf)).spelled_out() == expected);
     CHECK(StrategyChoice(expected).spelled_out() == expected);
@@ -119,7 +120,7 @@ TEST_CASE("caching takes its settings as PyTorch's users write them") {
 TEST_CASE("caching refuses what PyTorch refuses") {
     const auto [settings, message] = GENERATE(table<std::string, std::string>({
         {"expandable_segment:True", "did you mean 'expandable_segments'"},
-        {"max_split_size_mb:19", "at least large_segment_size_mb, which is 20"},
+        {"max_split_size_mb:10", "at least large_segment_size_mb, which is 20"},
         {"large_segment_size_mb:64,max_non_split_rounding_mb:32", "max_non_split_rounding_mb must be"},
         {"large_segment_size_mb:10", "too small"},
         {"garbage_collection_threshold:1.0", "above 0 and below 1"},

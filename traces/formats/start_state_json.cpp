@@ -27,6 +27,9 @@ StartSegment parse_start_segment(const JsonValue& object) {
     if (const JsonValue* queue = object.find("queue")) {
         segment.queue = queue->as_unsigned();
     }
+    if (const JsonValue* order = object.find("order")) {
+        segment.order = order->as_unsigned();
+    }
     if (const JsonValue* pool = object.find("pool")) {
         segment.pool = minified(*pool);
     }
@@ -79,10 +82,11 @@ std::string format_start_state(const StartState& start, const StartBlockKeys& ke
             blocks.push_back(fmt::format(R"({{"length":{}{}}})", raw(block.size),
                                          keys ? keys(position++) : fmt::format(R"(,"addr":{})", raw(block.address))));
         }
-        segments.push_back(fmt::format(
-            R"({{"addr":{},"size":{},"queue":{}{}{}{}{}{}}})", raw(segment.range.address), raw(segment.range.size),
-            segment.queue, segment.pool.empty() ? "" : R"(,"pool":)", segment.pool,
-            segment.is_small ? R"(,"small":true)" : "", list_member("mapped", runs), list_member("blocks", blocks)));
+        segments.push_back(fmt::format(R"({{"addr":{},"size":{},"queue":{},"order":{}{}{}{}{}{}}})",
+                                       raw(segment.range.address), raw(segment.range.size), segment.queue,
+                                       segment.order, segment.pool.empty() ? "" : R"(,"pool":)", segment.pool,
+                                       segment.is_small ? R"(,"small":true)" : "", list_member("mapped", runs),
+                                       list_member("blocks", blocks)));
     }
     return fmt::format(R"({{"segments":[{}]}})", fmt::join(segments, ","));
 }

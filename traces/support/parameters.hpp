@@ -81,6 +81,9 @@ inline std::vector<std::string_view> spec_items(std::string_view spec) {
     return split_items(colon == std::string_view::npos ? "" : spec.substr(colon + 1));
 }
 
+/// The key of `key=value`, or of PyTorch's `key:value`.
+inline std::string_view spec_key(std::string_view item) { return trim(item.substr(0, item.find_first_of("=:"))); }
+
 /// The position of `name` among `valid`. Throws InputError with the nearest valid name.
 std::size_t choose(std::string_view what, std::string_view name, std::span<const std::string_view> valid);
 

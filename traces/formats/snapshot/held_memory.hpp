@@ -15,6 +15,11 @@ public:
     /// Null unless one segment, or one mapped run, holds the whole range.
     Memory* holding(AddressRange range);
 
+    template <class Predicate>
+    [[nodiscard]] bool has_piece(Predicate holds) const {
+        return std::ranges::any_of(pieces_, [&](const auto& entry) { return holds(entry.second); });
+    }
+
     /// Undoes a `segment_alloc` or a `segment_map`, and returns the pool that it was for.
     /// `is_small` is the class of the request that it served, if that is known.
     TextId undo_growth(const HistoryEvent& event, std::optional<bool> is_small);

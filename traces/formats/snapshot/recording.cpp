@@ -209,8 +209,12 @@ private:
             event.label = static_cast<std::uint32_t>(recording_.labels.size());
             recording_.labels.push_back(
                 {stacks_.stack_of(frames), kind_of(metadata) == Kind::Text ? text_of(metadata, false) : TextId::None});
-        } else if (event.action == Action::SegmentFree || event.action == Action::SegmentUnmap) {
+        } else if (event.is_release()) {
             event.releaser = stacks_.releaser_in(frames);
+        } else if (event.action == Action::FreeRequested && !has_seen_free_ && is_given(frames) &&
+                   is_given(objects_.first(frames, "'frames'"))) {
+            has_seen_free_ = true;
+            recording_.frees_have_own_frames = stacks_.releaser_in(frames) != Releaser::Allocator;
         }
         recording_.history.push_back(event);
     }
@@ -299,6 +303,7 @@ private:
     IntMap<Action> actions_;
     IntMap<TextId> texts_;
     IntMap<TextId> pools_;
+    bool has_seen_free_ = false;
     Recording recording_;
 };
 

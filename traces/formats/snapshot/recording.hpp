@@ -35,6 +35,9 @@ struct HistoryEvent {
     Action action = Action::Other;
     Releaser releaser = Releaser::Unknown;
     bool names_pool = false;
+
+    [[nodiscard]] bool is_release() const { return action == Action::SegmentFree || action == Action::SegmentUnmap; }
+    [[nodiscard]] bool is_growth() const { return action == Action::SegmentAlloc || action == Action::SegmentMap; }
 };
 
 /// What the program said of a request.
@@ -76,6 +79,8 @@ struct Recording {
     std::vector<Annotation> annotations;
     /// What the driver had left at the first failure.
     std::optional<Bytes> device_free;
+    /// Unless PyTorch records the context of frees, a free or a release has the frames of the request that made it.
+    bool frees_have_own_frames = true;
     RecordedSettings settings;
     std::vector<std::string> devices;
 };

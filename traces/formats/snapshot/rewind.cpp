@@ -10,18 +10,21 @@ namespace {
 
 class Rewinder {
 public:
-    explicit Rewinder(Recording& recording)
-        : recording_(recording), settings_(recording.settings),
+    Rewinder(Recording& recording, const TraceBuilder& builder)
+        : recording_(recording), builder_(builder), settings_(recording.settings),
           memory_(recording.memory, settings_.large_segment_size) {
         for (const FinalBlock& block : recording.blocks) {
             blocks_.insert(raw(block.range.address), {block.requested, block.range.size, block.stack, true});
         }
     }
 
-    Rewound rewind(const TraceBuilder& builder) && {
+    Rewound rewind() && {
         for (std::size_t index = recording_.history.size(); index-- > 0;) {
             HistoryEvent& event = recording_.history[index];
             try {
+                if (event.is_release() && index < run_start_) {
+                    settle_releaser(index);
+                }
                 undo(event);
             } catch (const InputError& error) {
                 throw InputError(fmt::format("{} ({} of {} bytes at {:#x}): the snapshot contradicts itself: {}; it "
@@ -30,7 +33,7 @@ public:
                                              raw(event.range.size), raw(event.range.address), error.what()));
             }
         }
-        result_.start.segments = memory_.segments(builder);
+        result_.start.segments = memory_.segments(builder_);
         std::ranges::sort(result_.start.segments, std::greater{},
                           [](const StartSegment& segment) { return segment.range.address; });
         for (StartSegment& segment : result_.start.segments) {
@@ -57,7 +60,9 @@ private:
 
     /// The request that the events being undone lead up to.
     struct ComingRequest {
-        std::optional<bool> is_small;
+        std::optional<bool> is_small{};
+        Bytes size{};
+        QueueId queue{};
         bool grows = false;
         bool fails = false;
     };
@@ -66,11 +71,11 @@ private:
         switch (event.action) {
         case Action::Alloc:
             undo_alloc(event);
-            coming_ = {.is_small = is_small(event.range.size)};
+            coming_ = {is_small(event.range.size), event.range.size, event.queue};
             break;
         case Action::Oom:
             result_.reserved_at_first_oom = memory_.total();
-            coming_ = {.is_small = is_small(event.range.size), .grows = true, .fails = true};
+            coming_ = {is_small(event.range.size), event.range.size, event.queue, true, true};
             break;
         case Action::FreeRequested:
             undo_free_requested(event);
@@ -90,24 +95,59 @@ private:
         case Action::SegmentFree:
         case Action::SegmentUnmap:
             memory_.undo_release(event);
-            settle_releaser(event);
             break;
         case Action::Other:
             break;
         }
     }
 
-    /// A release with no request behind it is the program's, whatever its frames say: unless PyTorch records the
-    /// context of frees, they are those of the request that obtained the segment.
-    void settle_releaser(HistoryEvent& event) {
-        const bool is_retry = event.releaser == Releaser::Allocator
-                                  ? coming_.grows
-                                  : event.releaser == Releaser::Unknown && coming_.fails;
-        event.releaser = is_retry ? Releaser::Allocator : Releaser::Program;
+    /// Decides who made the run of releases that ends at `last`. One that no growth or failure follows is the
+    /// program's.
+    void settle_releaser(std::size_t last) {
+        const std::span<HistoryEvent> history(&recording_.history[0], last + 1);
+        const Releaser named = named_releaser(history[last]);
+        for (run_start_ = last; run_start_ > 0 && history[run_start_ - 1].is_release() &&
+                                named_releaser(history[run_start_ - 1]) == named;) {
+            --run_start_;
+        }
+        const std::span<HistoryEvent> run = history.subspan(run_start_);
+        const bool follows_growth = run_start_ > 0 && history[run_start_ - 1].is_growth();
+        const bool is_retry = coming_.grows && named != Releaser::Program &&
+                              (frames_show_retry(run) || coming_.fails || follows_growth || is_selective(run));
+        for (HistoryEvent& event : run) {
+            event.releaser = is_retry ? Releaser::Allocator : Releaser::Program;
+        }
         coming_ = is_retry ? coming_ : ComingRequest{};
     }
 
-    [[nodiscard]] Bytes rounded(Bytes size) const { return settings_.rounding.round(size).value_or(size); }
+    [[nodiscard]] Releaser named_releaser(const HistoryEvent& event) const {
+        return recording_.frees_have_own_frames ? event.releaser : Releaser::Unknown;
+    }
+
+    /// Where frees lack frames of their own, those of `empty_cache` name the allocator too, and the rest must agree.
+    [[nodiscard]] bool frames_show_retry(std::span<const HistoryEvent> run) const {
+        return std::ranges::all_of(run, [this](const HistoryEvent& event) {
+            const bool could_have_served = event.queue == coming_.queue && event.range.size >= coming_.size;
+            return event.releaser == Releaser::Allocator &&
+                   (recording_.frees_have_own_frames || !(could_have_served || settings_.releases_selectively()));
+        });
+    }
+
+    /// Whether `empty_cache` cannot have made the run: it goes in another order, or leaves an idle segment.
+    [[nodiscard]] bool is_selective(std::span<const HistoryEvent> run) const {
+        const auto flush_order = [this](const HistoryEvent& event) {
+            return std::tuple{event.range.size == torch::kSmallSegment, builder_.label_of(event.queue),
+                              event.range.size};
+        };
+        const auto is_idle = [this](const Memory& piece) {
+            return !piece.is_expandable && piece.pool == TextId::None &&
+                   !overlaps_a_block(blocks_.locate(raw(piece.range.address)), piece.range);
+        };
+        return settings_.releases_selectively() && run[0].action == Action::SegmentFree &&
+               (!std::ranges::is_sorted(run, {}, flush_order) || memory_.has_piece(is_idle));
+    }
+
+    [[nodiscard]] Bytes rounded(Bytes size) const { return settings_.rounded(size); }
     [[nodiscard]] bool is_small(Bytes size) const { return rounded(size) <= torch::kLargestSmall; }
 
     /// Early releases record some frees with the block's length.
@@ -175,14 +215,8 @@ private:
         if (block.is_final) {
             return block.length;
         }
-        const Bytes length = std::min(rounded(block.requested), room);
-        if (segment.is_small || !segment.mapped.empty()) {
-            return length;
-        }
-        if (room - length <= torch::kLargestSurplus || length >= settings_.max_split_size) {
-            return room;
-        }
-        return std::clamp(block.length, length, room);
+        const Bytes length = settings_.block_length(block.requested, room, segment);
+        return segment.is_small || !segment.mapped.empty() ? length : std::clamp(block.length, length, room);
     }
 
     void add_start_blocks(StartSegment& segment, AddressRange run) {
@@ -200,15 +234,18 @@ private:
     }
 
     Recording& recording_;
+    const TraceBuilder& builder_;
     const RecordedSettings& settings_;
     HeldMemory memory_;
     Blocks blocks_;
     ComingRequest coming_;
+    /// The first event of the run of releases that was settled last.
+    std::size_t run_start_ = kMaxUint64;
     Rewound result_;
 };
 
 } // namespace
 
-Rewound rewind(Recording& recording, const TraceBuilder& builder) { return Rewinder(recording).rewind(builder); }
+Rewound rewind(Recording& recording, const TraceBuilder& builder) { return Rewinder(recording, builder).rewind(); }
 
 } // namespace allocsim::snapshot

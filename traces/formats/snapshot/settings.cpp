@@ -86,6 +86,12 @@ bool has_only_ordinary_private_pools(const Recording& recording) {
 
 } // namespace
 
+Bytes RecordedSettings::block_length(Bytes requested, Bytes room, const StartSegment& segment) const {
+    const Bytes length = std::min(rounded(requested), room);
+    const bool may_keep_surplus = !segment.is_small && segment.mapped.empty();
+    return may_keep_surplus && (room - length <= torch::kLargestSurplus || length >= max_split_size) ? room : length;
+}
+
 RecordedSettings read_settings(const pickle::Objects& objects, pickle::Value dict) {
     RecordedSettings settings;
     if (!is_given(dict)) {

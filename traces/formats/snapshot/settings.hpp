@@ -1,6 +1,7 @@
 #pragma once
 
 #include "traces/formats/pickle/pickle.hpp"
+#include "traces/start_state.hpp"
 #include "traces/torch_sizes.hpp"
 
 #include <map>
@@ -11,6 +12,14 @@ struct Recording;
 
 /// The allocator's options when the snapshot was taken.
 struct RecordedSettings {
+    [[nodiscard]] Bytes rounded(Bytes size) const { return rounding.round(size).value_or(size); }
+    /// What a request gets of `room` free bytes in that segment: all of them, if the rest is not split off.
+    [[nodiscard]] Bytes block_length(Bytes requested, Bytes room, const StartSegment& segment) const;
+    /// Whether the allocator may release some idle segments and keep others.
+    [[nodiscard]] bool releases_selectively() const {
+        return max_split_size < Bytes{kMaxUint64 / 2} || others.contains("garbage_collection_threshold");
+    }
+
     torch::Rounding rounding;
     Bytes max_split_size{kMaxUint64};
     Bytes large_segment_size = torch::kDefaultLargeSegment;

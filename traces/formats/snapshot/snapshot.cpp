@@ -1,14 +1,11 @@
 #include "traces/formats/snapshot/snapshot.hpp"
 
+#include "traces/formats/snapshot/ages.hpp"
 #include "traces/formats/snapshot/rewind.hpp"
 
 namespace allocsim {
 namespace snapshot {
 namespace {
-
-bool is_release(const HistoryEvent& event) {
-    return event.action == Action::SegmentFree || event.action == Action::SegmentUnmap;
-}
 
 /// Writes a history, which is known to be sound, as a trace's events.
 class HistoryWriter {
@@ -33,9 +30,9 @@ public:
             builder_.advance_to(saturating_sub(event.time, origin_));
             add_event(event);
             // The trim follows its releases, as an alloc follows its growth.
-            const bool run_goes_on = index + 1 < history.size() && is_release(history[index + 1]) &&
+            const bool run_goes_on = index + 1 < history.size() && history[index + 1].is_release() &&
                                      history[index + 1].releaser == event.releaser;
-            if (is_release(event) && event.releaser == Releaser::Program && !run_goes_on) {
+            if (event.is_release() && event.releaser == Releaser::Program && !run_goes_on) {
                 builder_.trim();
             }
         }
@@ -118,6 +115,7 @@ LoadedTrace read_snapshot(Input& input, std::string_view device) {
     if (recording.device_free) {
         builder.header().capacity = saturating_add(rewound.reserved_at_first_oom, *recording.device_free);
     }
+    snapshot::learn_ages(rewound.start, recording);
     builder.header().start = std::move(rewound.start);
     std::ranges::stable_sort(recording.annotations, {}, &snapshot::Annotation::time);
 
