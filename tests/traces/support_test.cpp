@@ -44,6 +44,14 @@ TEST_CASE("users' text cannot drive a terminal") {
     CHECK(printable("größe 日本") == "größe 日本");
 }
 
+TEST_CASE("printable text is always UTF-8") {
+    CHECK(printable("\xe0\x9f\xbf \xf0\x8f\xbf\xbf") == R"(\xe0\x9f\xbf \xf0\x8f\xbf\xbf)"); // Overlong.
+    CHECK(printable("\xed\xa0\x80") == R"(\xed\xa0\x80)");         // A surrogate, which Python pickles as it is.
+    CHECK(printable("\xf4\x90\x80\x80") == R"(\xf4\x90\x80\x80)"); // Beyond Unicode.
+    const std::string their_neighbours = "\u0800 \U00010000 \ud7ff \ue000 \U0010ffff";
+    CHECK(printable(their_neighbours) == their_neighbours);
+}
+
 TEST_CASE("live ids behave like a map whether they are counted or hashed") {
     check_property(600, [](Choices& choices) {
         LiveIds ids;

@@ -24,7 +24,10 @@ std::size_t printable_length(std::string_view text) {
         return lead >= 0x20 && lead != 0x7f ? 1 : 0;
     }
     const bool is_c1_control = lead == 0xc2 && byte(1) < 0xa0;
-    if (lead < 0xc2 || lead > 0xf4 || is_c1_control) {
+    const bool is_overlong = lead < 0xc2 || (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
+    const bool is_surrogate = lead == 0xed && byte(1) >= 0xa0;
+    const bool is_beyond_unicode = lead > 0xf4 || (lead == 0xf4 && byte(1) >= 0x90);
+    if (is_c1_control || is_overlong || is_surrogate || is_beyond_unicode) {
         return 0;
     }
     const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
@@ -61,9 +64,13 @@ std::optional<std::string_view> nearest(std::string_view name, std::span<const s
     std::optional<std::string_view> best;
     std::size_t best_distance = kLongestQuote;
     for (const std::string_view candidate : valid) {
-        const std::size_t distance = edit_distance(lower, candidate);
         const bool shares_start = lower.size() >= 3 && (candidate.starts_with(lower) || lower.starts_with(candidate));
-        if ((shares_start || distance <= (candidate.size() + 2) / 3) && distance < best_distance) {
+        const std::size_t most_edits = shares_start ? kLongestQuote : (candidate.size() + 2) / 3;
+        if (lower.size() > candidate.size() + most_edits || candidate.size() > lower.size() + most_edits) {
+            continue;
+        }
+        if (const std::size_t distance = edit_distance(lower, candidate);
+            distance <= most_edits && distance < best_distance) {
             best = candidate;
             best_distance = distance;
         }

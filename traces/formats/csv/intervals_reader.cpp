@@ -4,7 +4,6 @@
 #include "traces/formats/csv/lines.hpp"
 #include "traces/formats/csv/row.hpp"
 #include "traces/formats/csv/unique_ids.hpp"
-#include "traces/formats/json_document.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
 #include "traces/trace_builder.hpp"
@@ -161,9 +160,6 @@ private:
     BlockName claim_name(const CsvCell& name) {
         // Spreadsheets also save in old encodings, which JSON cannot hold.
         const std::string wanted = printable(name.text);
-        if (!is_valid_utf8(wanted)) {
-            name.refuse("is not UTF-8; save the file as UTF-8");
-        }
         const std::string id = ids_.claim(wanted);
         if (id != wanted) {
             renamed_.add(line_);
