@@ -192,6 +192,34 @@ TEST_CASE("a .atb with right checksums and wrong content is refused") {
     CHECK_THROWS_WITH(load_bytes(saved_as(trace, "t.atb")), has("contradicts itself") && has(cause));
 }
 
+TEST_CASE("a .atb that JSON Lines could not express is refused") {
+    Trace trace = read_lines(R"({"format":"allocsim","start_state":{"segments":[{"addr":0,"size":8,"blocks":[)"
+                             R"({"id":-1,"addr":0,"size":8,"length":8}]}]}}
+                                {"op":"alloc","id":"a","size":8,"queue":1,"t":1}
+                                {"op":"alloc","id":"b","size":8})")
+                      .trace;
+    const auto [spoil, cause] = GENERATE(table<void (*)(Trace&), const char*>({
+        {+[](Trace& t) { t.name_values[2] = t.name_values[1]; }, "two live blocks have the same id"},
+        {+[](Trace& t) { t.name_values[0] = 0; }, "an id is invalid"},
+        {+[](Trace& t) { t.name_values[1] = 0; }, "an id is invalid"},
+        {+[](Trace& t) { t.texts[2] = t.texts[1]; }, "a text is listed twice"},
+        {+[](Trace& t) { t.texts[0] = "a"; }, "the first text"},
+        {+[](Trace& t) { t.texts.clear(); }, "the first text"},
+        {+[](Trace& t) { t.queue_labels[1] = 0; }, "a queue is listed twice"},
+        {+[](Trace& t) { t.times[1] = t.times[2] = Nanos{}; }, "all are 0"},
+        {+[](Trace& t) { t.times[0] = Nanos{1}; }, "a start block has a time"},
+        {+[](Trace& t) { t.header.metadata.emplace_back("op", "1"); }, "would make the header an event"},
+    }));
+    spoil(trace);
+    CHECK_THROWS_WITH(load_bytes(saved_as(trace, "t.atb")), has("contradicts itself") && has(cause));
+}
+
+TEST_CASE("a header may repeat a key that an event may not") {
+    Trace trace = sketch("alloc a 8");
+    trace.header.metadata = {{"name", "1"}, {"name", "2"}};
+    CHECK(load_bytes(saved_as(trace, GENERATE("t.atb", "t.jsonl"))).trace == trace);
+}
+
 TEST_CASE("a damaged archive is reported as such and joined archives are read whole") {
     const char* name = GENERATE("t.jsonl.gz", "t.jsonl.zst", "t.atb.zst");
     const std::string whole = saved_as(generate("churn", 1, 20'000), name);

@@ -1,6 +1,7 @@
 #include "traces/formats/consistency.hpp"
 
 #include "traces/formats/json_document.hpp"
+#include "traces/formats/live_ids.hpp"
 
 #include <fmt/format.h>
 
@@ -13,6 +14,20 @@ void require(bool holds, const char* problem) {
     if (!holds) [[unlikely]] {
         throw InputError(problem);
     }
+}
+
+template <class Item, class Items>
+bool are_distinct(const Items& items) {
+    std::vector<Item> sorted(items.begin(), items.end());
+    std::ranges::sort(sorted);
+    return std::ranges::adjacent_find(sorted) == sorted.end();
+}
+
+bool is_valid_name(BlockName name, const Trace& trace) {
+    if (name.kind == BlockName::Kind::Text) {
+        return name.value != raw(TextId::None) && name.value < trace.texts.size();
+    }
+    return name.kind == BlockName::Kind::Unsigned || (name.kind == BlockName::Kind::Negative && name.value != 0);
 }
 
 void check_details(const Trace& trace) {
@@ -36,13 +51,15 @@ void check_tables(const Trace& trace) {
             "a section is too long");
     require(trace.times.empty() || trace.times.size() == trace.events.size(), "times and events differ in number");
     require(std::ranges::is_sorted(trace.times), "time falls");
+    require(trace.times.empty() || trace.duration() > Nanos{}, "times are stored though all are 0");
+    require(are_distinct<std::uint64_t>(trace.queue_labels), "a queue is listed twice");
+    // The first text stands for none, so an empty one may follow it.
+    require(!trace.texts.empty() && trace.texts[0].empty(), "the first text is not the empty one");
+    require(are_distinct<std::string_view>(std::span(trace.texts).subspan(1)), "a text is listed twice");
     require(std::ranges::all_of(trace.texts, is_valid_utf8), "a text is not UTF-8");
     require(trace.name_kinds.size() == trace.name_values.size(), "ids and their kinds differ in number");
     for (std::size_t block = 0; block < trace.name_kinds.size(); ++block) {
-        const BlockName::Kind kind = trace.name_kinds[block];
-        require(kind < BlockName::Kind::Text ||
-                    (kind == BlockName::Kind::Text && trace.name_values[block] < trace.texts.size()),
-                "an id is invalid");
+        require(is_valid_name({trace.name_kinds[block], trace.name_values[block]}, trace), "an id is invalid");
     }
     for (const FrontierEntry entry : trace.frontiers) {
         require(raw(entry.queue) < trace.queue_labels.size(), "a frontier names an unknown queue");
@@ -64,7 +81,40 @@ void check_start_events(const Trace& trace, const StartState& start) {
             require(event.op == Op::Alloc && event.flags == Event::kHasAddress && event.size() <= block.size &&
                         trace.addresses[index] == block.address,
                     "a start block and its alloc differ");
+            require(trace.time(index) == Nanos{}, "a start block has a time");
             ++index;
+        }
+    }
+}
+
+/// Most traces count their ids up, which shows at a glance that none repeats.
+bool ids_rise(const Trace& trace) {
+    for (std::size_t block = 1; block < trace.name_values.size(); ++block) {
+        if (std::pair{trace.name_kinds[block], trace.name_values[block]} <=
+            std::pair{trace.name_kinds[block - 1], trace.name_values[block - 1]}) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// A free in JSON Lines names its block by the id alone. The events must be known to be sound.
+void check_live_ids(const Trace& trace, std::size_t slot_count) {
+    std::array<LiveIds, 3> live;
+    std::vector<BlockName> names(slot_count);
+    std::uint32_t allocs = 0;
+    for (const Event& event : trace.events) {
+        if (event.op == Op::Alloc) {
+            const BlockName name = trace.name(BlockId{allocs++});
+            if (!event.failed()) {
+                Slot* slot = live[raw(name.kind)].add(name.value);
+                require(slot != nullptr, "two live blocks have the same id");
+                *slot = event.slot();
+                names[raw(event.slot())] = name;
+            }
+        } else if (event.op == Op::Free) {
+            const BlockName name = names[raw(event.slot())];
+            live[raw(name.kind)].take(name.value);
         }
     }
 }
@@ -145,6 +195,9 @@ std::size_t check_consistency(const Trace& trace) {
         }
     }
     require(checker.alloc_count() == trace.name_values.size(), "allocs and ids differ in number");
+    if (!ids_rise(trace)) {
+        check_live_ids(trace, checker.slot_count());
+    }
     return checker.slot_count();
 }
 

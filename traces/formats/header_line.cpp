@@ -51,6 +51,9 @@ TraceHeader parse_header(const JsonValue& object) {
     if (const JsonValue* version = object.find("version")) {
         check_version("trace format", version->as_unsigned(), kVersion);
     }
+    if (const JsonValue* op = object.find("op")) {
+        op->refuse("would make the header an event; remove it");
+    }
     TraceHeader header;
     for (const JsonValue& member : object) {
         const bool is_text = !member.content.empty();

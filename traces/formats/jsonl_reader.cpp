@@ -114,18 +114,21 @@ private:
         }
     }
 
+    static bool is_header(const JsonValue& object) {
+        return object.find("op") == nullptr && object.find("format") != nullptr;
+    }
+
     void read_object(const JsonValue& object) {
-        const Fields fields(object);
-        const bool is_first = std::exchange(is_first_, false);
-        if (fields.find(Key::Op) == nullptr && object.find("format") != nullptr) {
-            if (!is_first) {
-                throw InputError("a header is allowed on the first line only; remove this one");
-            }
+        if (std::exchange(is_first_, false) && is_header(object)) {
             builder_.header() = parse_header(object);
             if (const JsonValue* start = object.find(kStartStateKey)) {
                 for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
             }
             return;
+        }
+        const Fields fields(object);
+        if (fields.find(Key::Op) == nullptr && is_header(object)) {
+            throw InputError("a header is allowed on the first line only; remove this one");
         }
         if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
             builder_.advance_to(Nanos{time->magnitude()});
