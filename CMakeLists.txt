@@ -3,6 +3,7 @@ project(allocsim VERSION 0.1.0 LANGUAGES CXX)
 
 option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
 option(ALLOCSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ALLOCSIM_FUZZERS "Build the libFuzzer targets for the parsers; needs Clang" OFF)
 option(ALLOCSIM_UNITY "Compile each folder as one unit" ON)
 option(ALLOCSIM_WERROR "Treat warnings as errors" OFF)
 
@@ -81,4 +82,8 @@ set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
 if(ALLOCSIM_TESTS)
     enable_testing()
     add_subdirectory(tests)
+endif()
+
+if(ALLOCSIM_FUZZERS)
+    add_subdirectory(tests/fuzzers)
 endif()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/formats/pickle/cache_size.hpp"
 #include "traces/io/input.hpp"
 #include "traces/support/column.hpp"
 #include "traces/units.hpp"
@@ -91,7 +92,6 @@ private:
     static constexpr std::uint64_t kPlaceMask = (std::uint64_t{1} << kHeightShift) - 1;
     static constexpr std::uint64_t kIsChained = std::uint64_t{1} << 62U;
     static constexpr std::uint64_t kIsStored = std::uint64_t{1} << 63U;
-    static constexpr unsigned kCacheBits = 16;
 
     struct RecentBatch {
         std::uint64_t hash = 0;

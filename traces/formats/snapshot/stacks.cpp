@@ -10,7 +10,7 @@ namespace {
 
 using pickle::Value;
 
-constexpr std::size_t kRecentFrames = std::size_t{1} << 16U;
+constexpr std::size_t kRecentFrames = std::size_t{1} << pickle::kCacheBits;
 
 std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) { return (std::uint64_t{high} << 32U) | low; }
 

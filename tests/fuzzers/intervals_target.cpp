@@ -1,0 +1,18 @@
+#include "tests/fuzzers/soundness.hpp"
+#include "tests/fuzzers/target.hpp"
+#include "traces/formats/csv/intervals.hpp"
+
+namespace allocsim::fuzzers {
+namespace {
+
+void run_intervals(std::string_view bytes) {
+    for (const bool inclusive_upper : {false, true}) {
+        check_streaming_reader(bytes, [=](Input& input) { return read_intervals(input, inclusive_upper); });
+    }
+}
+
+} // namespace
+
+Target intervals_target() { return {"intervals", run_intervals, mutate_lines}; }
+
+} // namespace allocsim::fuzzers

@@ -1,0 +1,63 @@
+#include "tests/fuzzers/mutation.hpp"
+
+#include <algorithm>
+#include <vector>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t longest);
+
+namespace allocsim::fuzzers {
+namespace {
+
+std::vector<std::string> split_records(std::string_view bytes, std::string_view separator) {
+    std::vector<std::string> records;
+    do {
+        bytes.remove_prefix(records.emplace_back(bytes.substr(0, bytes.find(separator, 1))).size());
+    } while (!bytes.empty());
+    return records;
+}
+
+/// Records of one kind have their fields in much the same places, so this tends to copy an address or a size.
+void blend(std::string& record, const std::string& other, Dice& dice) {
+    const std::size_t shared = std::min(record.size(), other.size());
+    const std::size_t start = dice.below(shared + 1);
+    const std::size_t length = std::min(1 + dice.below(16), shared - start);
+    record.replace(start, length, other, start, length);
+}
+
+} // namespace
+
+void mutate_bytes(std::string& bytes) {
+    // Growing slowly keeps inputs short, and so quick.
+    constexpr std::size_t kMostGrowth = 64;
+    const std::size_t size = bytes.size();
+    bytes.resize(size + kMostGrowth);
+    bytes.resize(LLVMFuzzerMutate(bytes.data(), size, bytes.size()));
+}
+
+void mutate_records(std::string& bytes, std::string_view separator, Dice& dice) {
+    std::vector<std::string> records = split_records(bytes, separator);
+    std::string& record = records[dice.below(records.size())];
+    std::string& other = records[dice.below(records.size())];
+    switch (dice.below(5)) {
+    case 0:
+        record.clear();
+        break;
+    case 1:
+        record += other;
+        break;
+    case 2:
+        record.swap(other);
+        break;
+    default:
+        blend(record, other, dice);
+    }
+    bytes.clear();
+    for (const std::string& kept : records) {
+        bytes += kept;
+    }
+}
+
+void mutate_lines(std::string& bytes, Dice& dice) { mutate_records(bytes, "\n", dice); }
+
+} // namespace allocsim::fuzzers
