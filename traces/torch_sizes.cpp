@@ -15,7 +15,7 @@ constexpr std::size_t kLastEntry = Rounding{}.divisions.size() - 1;
 
 std::uint64_t parse_power_of_two(std::string_view text, bool may_be_zero) {
     const std::optional<std::uint64_t> number = parse_digits(trim(text));
-    if (!number || !(std::has_single_bit(*number) || (may_be_zero && *number == 0))) {
+    if (!number || (*number == 0 ? !may_be_zero : !std::has_single_bit(*number))) {
         throw InputError(in_quotes(text) + " is not a power of two; write the setting like 4 or [256:1,512:2,>:8]");
     }
     return *number;

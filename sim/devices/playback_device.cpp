@@ -13,9 +13,9 @@ void PlaybackDevice::move_to(std::size_t event) {
         return;
     }
     calls_.clear();
-    for (std::size_t index = event; index-- > 0 && !trace_.events[index].owns_driver_calls();) {
-        if (trace_.events[index].op == Op::Driver) {
-            calls_.push_back(trace_.recorded_call(trace_.events[index]));
+    for (std::size_t end = event; end > 0 && !trace_.events[end - 1].owns_driver_calls(); --end) {
+        if (const Event& earlier = trace_.events[end - 1]; earlier.op == Op::Driver) {
+            calls_.push_back(trace_.recorded_call(earlier));
         }
     }
 }

@@ -54,6 +54,7 @@ std::vector<Placement> adopt_start_state(const Trace& trace, PlaybackDevice& dev
     }
     const StartState& start = *trace.header.start;
     std::vector<std::pair<const StartSegment*, std::size_t>> oldest_first;
+    oldest_first.reserve(start.segments.size());
     std::size_t blocks = 0;
     for (const StartSegment& segment : start.segments) {
         oldest_first.emplace_back(&segment, std::exchange(blocks, blocks + segment.blocks.size()));

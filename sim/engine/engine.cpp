@@ -22,8 +22,8 @@ public:
           device_(device, options.costs, *this), handles_(trace.slot_count + 1),
           placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
           traits_(strategy_->traits()) {
-        for (std::size_t index = 0; index < details_.size(); ++index) {
-            details_[index].pool = plain_pool(trace, details_[index].pool);
+        for (AllocDetail& detail : details_.values()) {
+            detail.pool = plain_pool(trace, detail.pool);
         }
     }
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from random import Random
 
 import frames
-import frames
 import layout
 from caching_model import Allocator, Event
 from case_table import CASES, Case

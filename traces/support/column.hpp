@@ -32,6 +32,7 @@ public:
     [[nodiscard]] const T* data() const { return data_; }
     [[nodiscard]] const T* begin() const { return data_; }
     [[nodiscard]] const T* end() const { return data_ + size_; }
+    [[nodiscard]] std::span<T> values() { return {data_, size_}; }
     const T& operator[](std::size_t index) const { return data_[index]; }
     T& operator[](std::size_t index) { return data_[index]; }
     bool operator==(const Column& other) const { return std::ranges::equal(*this, other); }

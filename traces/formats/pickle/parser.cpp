@@ -218,7 +218,7 @@ private:
         }
         const bool is_negative = (static_cast<unsigned char>(digits.back()) & 0x80U) != 0;
         const std::uint64_t fill = is_negative ? kMaxUint64 : 0;
-        auto low = load<std::uint64_t>(digits.data());
+        auto low = load<std::uint64_t>(&digits.front());
         if (digits.size() < sizeof low) {
             const std::uint64_t mask = (std::uint64_t{1} << (8 * digits.size())) - 1;
             low = (low & mask) | (fill & ~mask);
@@ -308,7 +308,7 @@ private:
 
     template <class Number>
     Number number() {
-        return load<Number>(bytes(sizeof(Number)).data());
+        return load<Number>(&bytes(sizeof(Number)).front());
     }
 
     /// They last until the next call, and `Input::kPadding` readable bytes follow.

@@ -104,7 +104,7 @@ private:
     /// Decides who made the run of releases that ends at `last`. One that no growth or failure follows is the
     /// program's.
     void settle_releaser(std::size_t last) {
-        const std::span<HistoryEvent> history(&recording_.history[0], last + 1);
+        const std::span<HistoryEvent> history = recording_.history.values().first(last + 1);
         const Releaser named = named_releaser(history[last]);
         for (run_start_ = last; run_start_ > 0 && history[run_start_ - 1].is_release() &&
                                 named_releaser(history[run_start_ - 1]) == named;) {
@@ -163,7 +163,7 @@ private:
                (above && Address{above.key()} < range.end());
     }
 
-    Blocks::Cursor block_of(Blocks::Gap gap, const HistoryEvent& event) const {
+    [[nodiscard]] Blocks::Cursor block_of(Blocks::Gap gap, const HistoryEvent& event) const {
         const Blocks::Cursor block = gap.after();
         if (!block || block.key() != raw(event.range.address)) {
             throw InputError("no free_completed follows, yet the block is not live when its address is next used or "
