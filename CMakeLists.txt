@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(allocsim VERSION 0.1.0 LANGUAGES CXX)
+project(allocsim VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
 option(ALLOCSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -23,7 +23,8 @@ if(ALLOCSIM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${ALLOCSIM_CCACHE}")
 endif()
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+    $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>)
 if(ALLOCSIM_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -40,6 +41,7 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -69,8 +71,8 @@ endfunction()
 add_layer(traces PUBLIC fmt::fmt
     PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
-add_layer(strategies PUBLIC allocsim_traces)
-add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+add_layer(strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
+add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
 add_executable(allocsim ${cli_sources})
@@ -78,6 +80,19 @@ target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
 compile_by_folder(allocsim)
 set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
+
+function(add_plugin name source)
+    add_library(${name} MODULE ${source})
+    target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/strategies/include")
+    set_target_properties(${name} PROPERTIES C_STANDARD 99 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endfunction()
+
+add_plugin(example_plugin strategies/plugin/example.c)
+
+include(GNUInstallDirs)
+install(TARGETS allocsim)
+install(DIRECTORY strategies/include/ TYPE INCLUDE)
+install(FILES strategies/plugin/example.c DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(ALLOCSIM_TESTS)
     enable_testing()

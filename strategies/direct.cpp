@@ -8,7 +8,7 @@ class Direct final : public Strategy {
 public:
     explicit Direct(const StrategyContext& context) : device_(context.device) {}
 
-    [[nodiscard]] StrategyTraits traits() const override { return {}; }
+    [[nodiscard]] StrategyTraits traits() const override { return {.recovers = true}; }
 
     Placement allocate(const Request& request) override {
         if (request.size == 0_B) {

@@ -102,7 +102,7 @@ bool is_whole_elements(const Request& request) {
 }
 
 std::unique_ptr<Strategy> create_lds(const StrategyContext& context) {
-    return context.settings.flag("defects") ? create<RangeStrategy<FaultyHeap, is_whole_elements>>(context)
+    return context.settings.flag("defects") ? create<RangeStrategy<FaultyHeap, is_whole_elements, false>>(context)
                                             : create<RangeStrategy<FirstFitHeap, is_whole_elements>>(context);
 }
 

@@ -14,10 +14,14 @@ StrategyChoice::StrategyChoice(std::string_view spec)
     : StrategyChoice(built_in_strategies()[choose_named("strategy", spec_name(spec), built_in_strategies())], spec) {}
 
 StrategyChoice::StrategyChoice(const StrategyInfo& info, std::string_view spec)
-    : info_(&info), as_written_(trim(spec)),
-      settings_(info.translate != nullptr ? info.translate(spec, spec_warnings_) : std::string(spec), info.parameters) {
-    if (info.review != nullptr) {
-        info.review(settings_, kUnknownCapacity);
+    : StrategyChoice(std::shared_ptr<const StrategyInfo>(std::shared_ptr<void>{}, &info), spec) {}
+
+StrategyChoice::StrategyChoice(std::shared_ptr<const StrategyInfo> info, std::string_view spec)
+    : info_(std::move(info)), as_written_(trim(spec)),
+      settings_(info_->translate != nullptr ? info_->translate(spec, spec_warnings_) : std::string(spec),
+                info_->parameters) {
+    if (info_->review != nullptr) {
+        info_->review(settings_, kUnknownCapacity);
     }
 }
 
@@ -35,7 +39,7 @@ bool StrategyChoice::names(std::string_view item) const {
 
 StrategyChoice StrategyChoice::with(std::string_view items) const {
     const char* separator = as_written_.find(':') == std::string::npos ? ":" : ",";
-    return {*info_, items.empty() ? as_written_ : as_written_ + separator + std::string(items)};
+    return {info_, items.empty() ? as_written_ : as_written_ + separator + std::string(items)};
 }
 
 } // namespace allocsim

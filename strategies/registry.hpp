@@ -25,6 +25,7 @@ public:
     explicit StrategyChoice(std::string_view spec);
     /// `info` must outlive the choice.
     StrategyChoice(const StrategyInfo& info, std::string_view spec);
+    StrategyChoice(std::shared_ptr<const StrategyInfo> info, std::string_view spec);
 
     [[nodiscard]] const StrategyInfo& info() const { return *info_; }
     [[nodiscard]] const std::string& as_written() const { return as_written_; }
@@ -41,7 +42,7 @@ public:
     }
 
 private:
-    const StrategyInfo* info_;
+    std::shared_ptr<const StrategyInfo> info_;
     std::string as_written_;
     std::vector<std::string> spec_warnings_;
     Settings settings_;

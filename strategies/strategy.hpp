@@ -4,6 +4,8 @@
 #include "strategies/structures/range.hpp"
 #include "traces/timelines.hpp"
 
+#include <stdexcept>
+
 namespace allocsim {
 
 struct Request {
@@ -61,6 +63,14 @@ struct StrategyTraits {
     Understands understands = Understands::Nothing;
     /// It takes the whole device as segment 0, so its footprint is the bytes that it ever granted.
     bool is_fixed_range = false;
+    /// With no block live or busy, it serves any request that a new heap serves.
+    bool recovers = false;
+};
+
+/// A strategy broke a rule of its interface, which is a finding: exit status 1.
+class StrategyFault : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
 };
 
 /// The queues as a strategy sees them.

@@ -26,6 +26,10 @@ struct StrategyInfo {
     bool is_ranked = true;
     /// Throws InputError for settings that contradict each other or the device.
     std::function<std::unique_ptr<Strategy>(const StrategyContext&)> create;
+    /// Others' code, which may crash or hang.
+    bool is_plugin = false;
+    /// Whether instances may run at the same time.
+    bool is_thread_safe = true;
     /// Turns other ways to write a spec into the plain one, and may add warnings. Throws InputError.
     std::string (*translate)(std::string_view spec, std::vector<std::string>& warnings) = nullptr;
     /// Warns of settings that do nothing. Throws InputError for ones that contradict each other.

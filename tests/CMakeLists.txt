@@ -1,6 +1,5 @@
 find_package(benchmark REQUIRED)
 find_package(Catch2 REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 # On its own, since Catch2 2 builds its whole implementation here and cannot use the precompiled header.
 add_library(allocsim_test_main OBJECT main.cpp)
@@ -12,7 +11,18 @@ target_link_libraries(allocsim_tests PRIVATE allocsim_test_main allocsim_sim rap
 target_precompile_headers(allocsim_tests PRIVATE support/catch.hpp <rapidcheck.h> <nlohmann/json.hpp> <fmt/format.h>)
 target_compile_definitions(allocsim_tests PRIVATE
     ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
-add_dependencies(allocsim_tests allocsim)
+add_dependencies(allocsim_tests allocsim example_plugin)
+
+function(add_test_plugin name source)
+    add_plugin(${name} ${source})
+    target_compile_definitions(${name} PRIVATE ${ARGN})
+    add_dependencies(allocsim_tests ${name})
+endfunction()
+
+add_test_plugin(faulty plugins/faulty.c)
+foreach(flaw NO_SYMBOL NEWER EMPTY)
+    add_test_plugin(unfit_${flaw} plugins/unfit.c ${flaw})
+endforeach()
 
 # Optimising the tests would take far longer than it saves.
 target_compile_options(allocsim_tests PRIVATE -O0)

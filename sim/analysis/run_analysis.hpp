@@ -28,6 +28,12 @@ public:
     /// Empty for an unverified run.
     [[nodiscard]] std::optional<Verdict> verdict() const;
 
+    /// Null while there is none.
+    [[nodiscard]] const Violation* first_violation() const {
+        return verifier_ && verifier_->verdict().count > 0 ? verifier_->verdict().listed.data() : nullptr;
+    }
+    [[nodiscard]] const std::optional<FirstOom>& first_oom() const { return metrics_.first_oom; }
+
     [[nodiscard]] HeapPicture peak_picture() const { return ledger_->remembered_footprint(); }
     [[nodiscard]] const std::optional<TimedPicture>& first_oom_picture() const { return first_oom_picture_; }
     [[nodiscard]] const std::vector<TimedPicture>& asked_pictures() const { return asked_pictures_; }

@@ -3,6 +3,7 @@
 #include "sim/engine/parallel.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
+#include "strategies/plugin/loader.hpp"
 
 namespace allocsim {
 namespace {
@@ -28,7 +29,7 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
     }
 
     ExitStatus run() override {
-        std::vector<StrategyChoice> named(strategies_.begin(), strategies_.end());
+        std::vector<StrategyChoice> named = choose_strategies(strategies_);
         for (const std::string& conf : alloc_confs_) {
             named.push_back(alloc_conf_strategy(conf));
         }
@@ -73,22 +74,24 @@ private:
         ProgressBar bar("comparing");
         RunProgress progress(bar.callback(), experiment.trace().events.size() * entrants.size());
         std::vector<Outcome> outcomes(entrants.size());
-        parallel_for(entrants.size(), experiment.jobs, [&](std::size_t index) {
-            const Entrant& entrant = entrants[index];
-            ReplayOptions options = experiment.options;
-            options.is_exact = entrant.role == Role::Recording;
-            options.explains = arguments_.wants_json();
-            try {
-                outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}), entrant.role,
-                                       entrant.is_reference};
-            } catch (const InputError& error) {
-                // A default that does not suit the device is not the user's mistake.
-                if (!are_defaults) {
-                    throw;
-                }
-                outcomes[index].obstacle = error.what();
-            }
-        });
+        const auto is_unsafe = [](const Entrant& entrant) { return !entrant.strategy.info().is_thread_safe; };
+        parallel_for(entrants.size(), std::ranges::count_if(entrants, is_unsafe) > 1 ? 1 : experiment.jobs,
+                     [&](std::size_t index) {
+                         const Entrant& entrant = entrants[index];
+                         ReplayOptions options = experiment.options;
+                         options.is_exact = entrant.role == Role::Recording;
+                         options.explains = arguments_.wants_json();
+                         try {
+                             outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}),
+                                                    entrant.role, entrant.is_reference};
+                         } catch (const InputError& error) {
+                             // A default that does not suit the device is not the user's mistake.
+                             if (!are_defaults) {
+                                 throw;
+                             }
+                             outcomes[index].obstacle = error.what();
+                         }
+                     });
         return outcomes;
     }
 

@@ -1,6 +1,6 @@
 #include "sim/cli/command_line.hpp"
 #include "sim/cli/console.hpp"
-#include "traces/units.hpp"
+#include "strategies/strategy.hpp"
 
 namespace allocsim {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 ExitStatus run(std::span<char*> arguments) noexcept {
     try {
         std::vector<std::unique_ptr<Command>> commands;
-        for (const auto make : {make_compare_command, make_replay_command, make_info_command, make_convert_command,
-                                make_gen_command, make_strategies_command}) {
+        for (const auto make : {make_compare_command, make_replay_command, make_fuzz_command, make_shrink_command,
+                                make_info_command, make_convert_command, make_gen_command, make_strategies_command}) {
             commands.push_back(make());
         }
         Command* command = parse_command_line(arguments, commands);
@@ -17,6 +17,9 @@ ExitStatus run(std::span<char*> arguments) noexcept {
     } catch (const InputError& error) {
         print_error(error.what());
         return ExitStatus::BadInput;
+    } catch (const StrategyFault& fault) {
+        print_error(std::string("the plugin broke a rule of its interface (misuse): ") + fault.what());
+        return ExitStatus::Finding;
     } catch (const std::bad_alloc&) {
         print_error("this machine is out of memory; try a shorter trace or fewer --jobs");
     } catch (const std::exception& error) {

@@ -8,8 +8,6 @@
 namespace allocsim {
 namespace {
 
-constexpr std::string_view kFallbackStrategy = "tlsf";
-
 class ReplayCommand final : public Command {
 public:
     Usage usage() override {
@@ -33,10 +31,7 @@ Exits 1 if a request runs out of memory or is rejected, or the verifier finds a 
     }
 
     ExitStatus run() override {
-        std::optional<StrategyChoice> named(strategy_);
-        if (alloc_conf_) {
-            named = alloc_conf_strategy(*alloc_conf_, named);
-        }
+        const std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
         const std::unique_ptr<Output> placements = open_placements();
         Experiment experiment = arguments_.prepare();
         experiment.options.moments = find_moments(experiment.trace(), moments_);

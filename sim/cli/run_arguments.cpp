@@ -6,8 +6,6 @@
 #include "traces/retire_lag.hpp"
 #include "traces/support/quantities.hpp"
 
-#include <thread>
-
 namespace allocsim {
 namespace {
 
@@ -15,22 +13,6 @@ template <class Enum>
 Enum choice_option(std::string_view name, const OptionText& text, std::initializer_list<std::string_view> values) {
     const auto position = [&](std::string_view value) { return choose("value", value, values); };
     return static_cast<Enum>(parse_option(name, text, position).value_or(0));
-}
-
-Bytes parse_device_size(std::string_view text) {
-    const Bytes size = parse_size(text);
-    if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
-        throw InputError(format_size(size) + " is out of range; give from 1 byte to 8 EiB");
-    }
-    return size;
-}
-
-std::size_t parse_jobs(std::string_view text) {
-    const std::uint64_t jobs = parse_count(text);
-    if (jobs == 0) {
-        throw InputError("0 threads can do no work; give 1 or more");
-    }
-    return jobs;
 }
 
 Bytes capacity_for(const TraceHeader& header, std::optional<Bytes> given) {
@@ -51,6 +33,15 @@ void Experiment::warn(std::string message) {
     if (std::ranges::count(subject.loaded.warnings, message) == 0) {
         print_warning(message);
         subject.loaded.warnings.push_back(std::move(message));
+    }
+}
+
+void Experiment::apply_retire_lag() {
+    if (const std::optional<Nanos> lag = std::exchange(retire_lag, std::nullopt)) {
+        if (trace().times.empty() && *lag > Nanos{}) {
+            warn("the trace has no times, so under --retire-lag only a stall ever completes a free");
+        }
+        subject.loaded.trace = with_retire_lag(std::move(subject.loaded.trace), *lag);
     }
 }
 
@@ -84,27 +75,26 @@ ReplayOptions RunArguments::replay_options() const {
             .explains = true};
 }
 
-Experiment RunArguments::prepare() const {
+Experiment RunArguments::prepare_without_lag() const {
     const ReplayOptions options = replay_options();
     const std::optional<Bytes> capacity = parse_option("--capacity", capacity_, parse_device_size);
     const std::optional<Nanos> lag = parse_option("--retire-lag", retire_lag_, parse_duration);
-    const std::size_t jobs =
-        parse_option("--jobs", jobs_, parse_jobs).value_or(std::max(std::thread::hardware_concurrency(), 1U));
+    const std::size_t jobs = jobs_from(jobs_);
 
-    Experiment experiment{Subject(trace_.load()), options, jobs};
+    Experiment experiment{Subject(trace_.load()), options, jobs, lag};
     Trace& trace = experiment.subject.loaded.trace;
     experiment.options.device.capacity = capacity_for(trace.header, capacity);
     if (experiment.subject.lacks_history()) {
         experiment.warn(std::string(kHistoryHint));
     }
     order_start_state(trace, options.device.address_order);
-    experiment.subject.growth = find_growth(trace);
-    if (lag) {
-        if (trace.times.empty() && *lag > Nanos{}) {
-            experiment.warn("the trace has no times, so under --retire-lag only a stall ever completes a free");
-        }
-        trace = with_retire_lag(std::move(trace), *lag);
-    }
+    return experiment;
+}
+
+Experiment RunArguments::prepare() const {
+    Experiment experiment = prepare_without_lag();
+    experiment.subject.growth = find_growth(experiment.trace());
+    experiment.apply_retire_lag();
     return experiment;
 }
 

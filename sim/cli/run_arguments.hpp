@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/cli/option_values.hpp"
 #include "sim/cli/trace_argument.hpp"
 #include "sim/report/report.hpp"
 #include "traces/support/progress.hpp"
@@ -13,10 +14,13 @@ struct Experiment {
     Subject subject;
     ReplayOptions options;
     std::size_t jobs = 1;
+    /// Until it has been applied to the trace.
+    std::optional<Nanos> retire_lag{};
 
     [[nodiscard]] const Trace& trace() const { return subject.loaded.trace; }
     /// Prints the warning, and adds it to the reports, unless it has been given before.
     void warn(std::string message);
+    void apply_retire_lag();
 };
 
 /// The arguments of every command that replays a trace.
@@ -31,6 +35,8 @@ public:
 
     /// Checks the options, and only then reads the trace.
     [[nodiscard]] Experiment prepare() const;
+    /// The same, but the trace keeps its own events.
+    [[nodiscard]] Experiment prepare_without_lag() const;
 
 private:
     [[nodiscard]] ReplayOptions replay_options() const;

@@ -2,6 +2,7 @@
 #include "sim/cli/trace_argument.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
+#include "strategies/plugin/loader.hpp"
 
 namespace allocsim {
 namespace {
@@ -9,18 +10,26 @@ namespace {
 class StrategiesCommand final : public Command {
 public:
     Usage usage() override {
-        return {
-            "strategies", "List the strategies, with their parameters and defaults", {json_option(json_)}, R"(Examples:
+        return {"strategies",
+                "List the strategies, with their parameters and defaults",
+                {{"-s,--strategy", "SPEC", "List only this one, which may be a plugin; may be repeated", &specs_},
+                 json_option(json_)},
+                R"(Examples:
   allocsim strategies
-  allocsim strategies --json)"};
+  allocsim strategies -s plugin:path=./libmine.so --json)"};
     }
 
     ExitStatus run() override {
-        print(json_ ? strategies_json(built_in_strategies()) : strategies_text(built_in_strategies(), output_paint()));
+        std::vector<StrategyInfo> listed = specs_.empty() ? built_in_strategies() : std::vector<StrategyInfo>{};
+        for (const StrategyChoice& choice : choose_strategies(specs_)) {
+            listed.push_back(choice.info());
+        }
+        print(json_ ? strategies_json(listed) : strategies_text(listed, output_paint()));
         return ExitStatus::Success;
     }
 
 private:
+    std::vector<std::string> specs_;
     bool json_ = false;
 };
 

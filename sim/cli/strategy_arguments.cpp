@@ -2,6 +2,7 @@
 
 #include "sim/report/phrases.hpp"
 #include "strategies/caching/options.hpp"
+#include "strategies/plugin/loader.hpp"
 
 #include <fmt/format.h>
 
@@ -18,9 +19,18 @@ StrategyChoice alloc_conf_strategy(const std::string& conf, const std::optional<
     }
 }
 
+std::optional<StrategyChoice> named_strategy(const OptionText& spec, const OptionText& alloc_conf) {
+    const std::optional<StrategyChoice> named = spec ? std::optional{choose_strategy(*spec)} : std::nullopt;
+    return alloc_conf ? alloc_conf_strategy(*alloc_conf, named) : named;
+}
+
 std::optional<StrategyChoice> recorded_strategy(Experiment& experiment) {
     const Trace& trace = experiment.trace();
     if (trace.header.allocator.empty()) {
+        return std::nullopt;
+    }
+    if (spec_name(trace.header.allocator) == "plugin") {
+        experiment.warn("the trace names a plugin, which is never loaded for a file; name it with -s if you trust it");
         return std::nullopt;
     }
     try {

@@ -4,6 +4,12 @@
 
 namespace allocsim {
 
+/// For a trace that names no allocator.
+inline constexpr std::string_view kFallbackStrategy = "tlsf";
+
+/// What `-s` and `--alloc-conf` name together, if either is given. Throws InputError.
+std::optional<StrategyChoice> named_strategy(const OptionText& spec, const OptionText& alloc_conf);
+
 /// The strategy that `--alloc-conf` names, added to `base` if there is one. Throws InputError.
 StrategyChoice alloc_conf_strategy(const std::string& conf, const std::optional<StrategyChoice>& base = std::nullopt);
 

@@ -8,10 +8,6 @@
 namespace allocsim {
 namespace {
 
-constexpr int kSchema = 1;
-
-std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
-
 Json trace_json(const Subject& subject) {
     Json json;
     json["format"] = subject.loaded.format;
@@ -132,6 +128,8 @@ Json parameter_json(const Parameter& parameter) {
 }
 
 } // namespace
+
+std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 

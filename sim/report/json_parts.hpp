@@ -10,6 +10,9 @@ namespace allocsim {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int kSchema = 1;
+
+std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
 Json id_json(const Trace& trace, BlockId block);
 void add_breakdown(Json& json, const Breakdown& breakdown);

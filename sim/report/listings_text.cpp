@@ -82,7 +82,8 @@ std::string strategies_text(std::span<const StrategyInfo> strategies, Paint pain
                             info.models.empty() ? "a reference" : fmt::format("models {}", info.models), info.summary,
                             parameters_table(info.parameters));
     }
-    return text + "Choose one with -s NAME[:key=value,...], such as -s tlsf:alignment=256,slab-size=64MiB\n";
+    return text + "Choose one with -s NAME[:key=value,...], such as -s tlsf:alignment=256,slab-size=64MiB\n"
+                  "For your own allocator: -s plugin:path=./libmine.so\n";
 }
 
 std::string workloads_text() {

@@ -11,7 +11,9 @@ public:
         : options_(context.settings, context.device.capacity()), cache_(options_),
           supply_(options_, cache_, context.device, context.queues) {}
 
-    [[nodiscard]] StrategyTraits traits() const override { return {.understands = Understands::StreamOrder}; }
+    [[nodiscard]] StrategyTraits traits() const override {
+        return {.understands = Understands::StreamOrder, .recovers = true};
+    }
 
     Placement allocate(const Request& request) override {
         if (request.size == 0_B || !is_multiple(torch::kGranule, request.align)) {

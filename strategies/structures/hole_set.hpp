@@ -85,6 +85,8 @@ public:
 private:
     /// Each index slows every change, so further alignments are served by a scan.
     static constexpr std::size_t kMaxIndexes = 32;
+    /// So few tiles are scanned sooner than a further index is kept.
+    static constexpr std::size_t kFewTiles = 64;
 
     struct Room {
         Bytes weight;
@@ -123,7 +125,7 @@ private:
         if (const auto known = std::ranges::find(indexes_, align, &Index::align); known != indexes_.end()) {
             return &*known;
         }
-        if (indexes_.size() == kMaxIndexes) {
+        if (indexes_.size() == kMaxIndexes || (!indexes_.empty() && tile_count() <= kFewTiles)) {
             return nullptr;
         }
         Index& index = indexes_.emplace_back(Index{align});

@@ -32,6 +32,9 @@ public:
         return values_[index];
     }
 
+    /// How many places are in use.
+    [[nodiscard]] std::size_t size() const { return values_.size() - spare_.size(); }
+
     T& operator[](std::uint32_t index) { return values_[index]; }
     const T& operator[](std::uint32_t index) const { return values_[index]; }
 

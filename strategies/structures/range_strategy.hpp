@@ -7,13 +7,13 @@ namespace allocsim {
 
 /// Makes a fixed-range strategy of a heap that grants exact sizes. The heap is built from its size, and has
 /// `optional<HeapBlock> allocate(size, align)` and `free(token)`. `Accepts` says which requests it can express.
-template <class Heap, bool (*Accepts)(const Request&)>
+template <class Heap, bool (*Accepts)(const Request&), bool Recovers = true>
 class RangeStrategy final : public Strategy {
 public:
     explicit RangeStrategy(const StrategyContext& context)
         : segment_(reserve_whole_device(context.device)), heap_(segment_.size) {}
 
-    [[nodiscard]] StrategyTraits traits() const override { return {.is_fixed_range = true}; }
+    [[nodiscard]] StrategyTraits traits() const override { return {.is_fixed_range = true, .recovers = Recovers}; }
 
     Placement allocate(const Request& request) override {
         if (!Accepts(request)) {

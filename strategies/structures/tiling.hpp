@@ -25,6 +25,7 @@ public:
 
     State& operator[](Tile tile) { return node(tile).state; }
     const State& operator[](Tile tile) const { return node(tile).state; }
+    [[nodiscard]] std::size_t tile_count() const { return nodes_.size() - 1; }
     [[nodiscard]] Tile below(Tile tile) const { return node(tile).below; }
     [[nodiscard]] Tile above(Tile tile) const { return node(tile).above; }
     [[nodiscard]] Offset offset(Tile tile) const { return node(tile).offset; }

@@ -17,6 +17,8 @@ class Guards {
 public:
     Guards(const Timelines& timelines, std::size_t frontier_capacity, bool taint_clears);
 
+    [[nodiscard]] bool taint_clears() const { return taint_clears_; }
+
     Guard make(Frontier after);
     Guard copy(Guard guard);
     void drop(Guard guard);

@@ -64,7 +64,9 @@ public:
     }
 
     [[nodiscard]] StrategyTraits traits() const override {
-        return {.understands = Understands::Frontiers, .is_fixed_range = slab_size_ == 0_B};
+        return {.understands = Understands::Frontiers,
+                .is_fixed_range = slab_size_ == 0_B,
+                .recovers = slab_size_ == 0_B && guards_.taint_clears()};
     }
 
     [[gnu::flatten]] Placement allocate(const Request& request) override {

@@ -15,9 +15,12 @@ struct Case {
     std::function<void()> run;
     std::string baseline{};
     std::optional<double> target{};
+    /// For a case of another workload. Without a baseline, its target is nanoseconds an event.
+    std::optional<std::size_t> events{};
 };
 
 std::vector<Case> replay_cases();
 std::vector<Case> reading_cases();
+std::vector<Case> fuzzing_cases();
 
 } // namespace allocsim::bench

@@ -23,7 +23,7 @@ public:
     void ReportRuns(const std::vector<Run>& runs) override {
         for (const Run& run : runs) {
             if (run.run_type == Run::RT_Iteration) {
-                const double nanos = run.GetAdjustedRealTime() / static_cast<double>(churn().events.size());
+                const double nanos = run.GetAdjustedRealTime();
                 double& fastest = fastest_.try_emplace(run.run_name.function_name, nanos).first->second;
                 fastest = std::min(fastest, nanos);
             }
@@ -43,14 +43,19 @@ public:
 
 private:
     [[nodiscard]] std::vector<std::string> row_of(const Case& measured) const {
-        const double nanos = fastest_.at(measured.name);
+        const auto events = static_cast<double>(measured.events.value_or(churn().events.size()));
+        const double nanos = fastest_.at(measured.name) / events;
         std::vector<std::string> row{measured.name, fmt::format("{:.1f}", nanos)};
         if (const auto baseline = fastest_.find(measured.baseline); baseline != fastest_.end()) {
-            const double ratio = nanos / baseline->second;
+            const double ratio = nanos * events / baseline->second;
             row.insert(row.end(), {fmt::format("{:.3f}", ratio), measured.baseline});
             if (measured.target) {
                 row.push_back(fmt::format("{}: {}", *measured.target, ratio <= *measured.target ? "met" : "MISSED"));
             }
+        } else if (measured.baseline.empty() && measured.target) {
+            row.insert(
+                row.end(),
+                {"", "", fmt::format("{} ns: {}", *measured.target, nanos <= *measured.target ? "met" : "MISSED")});
         }
         return row;
     }
@@ -76,6 +81,7 @@ int run(std::vector<std::string> arguments) {
 
     std::vector<Case> cases = replay_cases();
     std::ranges::move(reading_cases(), std::back_inserter(cases));
+    std::ranges::move(fuzzing_cases(), std::back_inserter(cases));
     for (const Case& measured : cases) {
         benchmark::RegisterBenchmark(measured.name.c_str(), [&measured](benchmark::State& state) {
             while (state.KeepRunning()) {

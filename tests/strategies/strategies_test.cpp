@@ -1,4 +1,4 @@
-#include "tests/support/catch.hpp"
+#include "tests/support/property.hpp"
 #include "tests/support/traces.hpp"
 
 #include <fmt/format.h>
@@ -81,16 +81,33 @@ TEST_CASE("lds lets padding holes come back only with its defects") {
     CHECK(run(trace, "lds:defects=true").placements == "0:0+4 0:16+16 0:4+12 0:4+12");
 }
 
-TEST_CASE("a hole search is the same with more alignments than it has indexes") {
-    std::string trace;
+TEST_CASE("a hole search is the same by a scan and by indexes and with more alignments than indexes") {
+    const std::string strategy = GENERATE("lds", "best-fit");
+    std::string crowd;
+    for (int block = 0; block < 100; ++block) {
+        crowd += fmt::format("alloc crowd{} 1;", block);
+    }
+    check_property(90, [&](Choices& choices) {
+        std::string trace;
+        for (std::uint64_t block = 0; choices.has_more(); ++block) {
+            const std::uint64_t align = 1 + choices.below(choices.one_in(2) ? 60 : 4);
+            trace += fmt::format("alloc {} {} align={};", block, align * (1 + block % 3), align);
+            trace += block % 2 == 1 ? fmt::format("free {};", block - 1) : "";
+        }
+        // Only a heap of many tiles is indexed.
+        const std::string scanned = run("alloc one 100;" + trace, strategy).placements;
+        RC_ASSERT(
+            run(crowd + trace, strategy).placements.ends_with(scanned.substr(std::string_view("0:0+100").size())));
+    });
+
+    std::string trace = crowd;
     for (int align = 2; align < 50; ++align) {
         trace += fmt::format("alloc x {0} align={0}; free x;", align);
     }
-    // The holes are [1, 301) and [303, 505); only the second starts at a multiple of 101.
-    trace += "alloc a 1; alloc b 300; alloc c 2; alloc d 202; alloc e 1; free b; free d; alloc f 101 align=101";
-    CHECK(run(trace, "lds").placements.ends_with(" 0:303+101"));
-    CHECK(run(trace, "best-fit").placements.ends_with(" 0:303+101"));
-    CHECK(run(trace + "; alloc g 150 align=103", "best-fit").placements.ends_with(" 0:103+150"));
+    // The holes are [100, 301) and [303, 505); only the second starts at a multiple of 101.
+    trace += "alloc b 201; alloc c 2; alloc d 202; alloc e 1; free b; free d; alloc f 101 align=101";
+    CHECK(run(trace, strategy).placements.ends_with(" 0:303+101") == (strategy == "lds"));
+    CHECK(run(trace, strategy).placements.ends_with(" 0:101+101") == (strategy == "best-fit"));
 }
 
 TEST_CASE("tlsf keeps busy bytes from other queues unless it has the original's defect") {

@@ -16,6 +16,10 @@ namespace fs = std::filesystem;
 
 std::string source_path(std::string_view relative) { return fs::path(ALLOCSIM_SOURCE_DIR) / relative; }
 
+std::string plugin_spec(const std::string& name) {
+    return "plugin:path=" + fs::path(ALLOCSIM_PROGRAM).replace_filename("lib" + name + ".so").string();
+}
+
 std::string read_bytes(const std::string& path) {
     const std::ifstream file(path, std::ios::binary);
     if (!file) {

@@ -9,6 +9,9 @@ namespace allocsim::test {
 /// A path inside the checkout.
 std::string source_path(std::string_view relative);
 
+/// The `-s` for one of the plugins that the build makes.
+std::string plugin_spec(const std::string& name);
+
 std::string read_bytes(const std::string& path);
 /// With any compression undone.
 std::string read_content(const std::string& path);

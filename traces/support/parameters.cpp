@@ -36,8 +36,8 @@ std::string describe_set_values(const Parameter& parameter) {
     if (parameter.kind == Parameter::Kind::Flag) {
         return "true|false";
     }
-    if (parameter.kind == Parameter::Kind::Fraction) {
-        return "0 to 1";
+    if (parameter.kind == Parameter::Kind::Fraction || parameter.kind == Parameter::Kind::Text) {
+        return parameter.kind == Parameter::Kind::Text ? "text" : "0 to 1";
     }
     if (parameter.power_of_two) {
         return parameter.min > 1 ? fmt::format("power of two from {}", parameter.min) : "power of two";
@@ -137,6 +137,8 @@ std::string Settings::spelled_out() const {
     }
     return spec;
 }
+
+bool Settings::has(std::string_view name) const { return std::ranges::count(*declared_, name, &Parameter::name) > 0; }
 
 const Settings::Value& Settings::value(std::string_view name) const {
     const auto parameter = std::ranges::find(*declared_, name, &Parameter::name);

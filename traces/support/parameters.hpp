@@ -30,6 +30,8 @@ struct Parameter {
     bool tunable = false;
     /// Whether a fuzzer may vary it: every value must be sound.
     bool fuzzable = false;
+    /// The values to vary it among, where its range is no guide.
+    std::vector<std::string_view> samples{};
 };
 
 /// The values that it takes, in a few words.
@@ -45,7 +47,8 @@ public:
     [[nodiscard]] std::uint64_t count(std::string_view name) const { return value(name).number; }
     [[nodiscard]] bool flag(std::string_view name) const { return count(name) != 0; }
     [[nodiscard]] std::string_view choice(std::string_view name) const { return value(name).spelling; }
-    [[nodiscard]] std::string_view text(std::string_view name) const { return value(name).spelling; }
+    [[nodiscard]] bool has(std::string_view name) const;
+    [[nodiscard]] const std::string& text(std::string_view name) const { return value(name).spelling; }
     [[nodiscard]] double fraction(std::string_view name) const { return value(name).fraction; }
     /// False for a parameter that has its `unset` word. Its number is then 0.
     [[nodiscard]] bool is_set(std::string_view name) const { return value(name).is_set; }

@@ -97,6 +97,9 @@ Bytes parse_size(std::string_view text) {
 
 Nanos parse_duration(std::string_view text) {
     return Nanos{parse_with_unit(text, "duration", "500ns, 20us, 1.5ms or 2s", [](std::string_view unit) {
+        if (unit == "min" || unit == "h") {
+            return std::uint64_t{unit == "h" ? 3600U : 60U} * kTimeUnits.back().scale;
+        }
         return scale_among(kTimeUnits, unit == "\xc2\xb5s" ? "us" : unit);
     })};
 }

@@ -1,0 +1,44 @@
+#include "sim/cli/option_values.hpp"
+
+#include "sim/devices/model_device.hpp"
+#include "traces/support/quantities.hpp"
+#include "traces/support/text.hpp"
+
+#include <thread>
+
+namespace allocsim {
+
+Bytes parse_device_size(std::string_view text) {
+    const Bytes size = parse_size(text);
+    if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
+        throw InputError(format_size(size) + " is out of range; give from 1 byte to 8 EiB");
+    }
+    return size;
+}
+
+std::uint64_t parse_positive_count(std::string_view text) {
+    const std::uint64_t count = parse_count(text);
+    if (count == 0) {
+        throw InputError("0 can do no work; give 1 or more");
+    }
+    return count;
+}
+
+Nanos parse_positive_duration(std::string_view text) {
+    const bool has_unit = text.find_first_not_of("0123456789. ") != std::string_view::npos;
+    std::string spelled(text);
+    spelled += has_unit ? "" : "s";
+    spelled += text.ends_with('m') ? "in" : "";
+    const Nanos duration = parse_duration(spelled);
+    if (duration == Nanos{}) {
+        throw InputError(in_quotes(text) + " is no time at all; write it like 500ms or 30s");
+    }
+    return duration;
+}
+
+std::size_t jobs_from(const OptionText& text) {
+    return parse_option("--jobs", text, parse_positive_count)
+        .value_or(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
+} // namespace allocsim

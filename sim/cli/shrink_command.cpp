@@ -1,0 +1,102 @@
+#include "sim/cli/console.hpp"
+#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/trace_output.hpp"
+#include "sim/fuzz/reduction.hpp"
+#include "sim/report/finding.hpp"
+#include "strategies/plugin/loader.hpp"
+#include "traces/formats/trace_files.hpp"
+#include "traces/io/output.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+class ShrinkCommand final : public Command {
+public:
+    Usage usage() override {
+        return {"shrink", "Reduce a trace to a minimal one that fails in the same way",
+                arguments_.options(
+                    {{"-o,--output", "FILE", "Where to write it (required)", &output_},
+                     {"-s,--strategy", "SPEC", "NAME[:key=value,...] (default: the recorded allocator, else tlsf)",
+                      &strategy_},
+                     {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
+                     {"--against", "SPEC", "Keep a difference from this strategy's placements, instead", &against_},
+                     {"--drop-only", "", "Only drop events; do not merge blocks or change them", &drop_only_},
+                     {"--timeout", "DURATION", "A plugin that takes longer on a short trace hangs (default: 1s)",
+                      &timeout_}}),
+                R"(Examples:
+  allocsim shrink traces/samples/gpt_train_varlen.jsonl.zst -s tlsf --capacity 340MiB -o small.jsonl
+  allocsim shrink long.atb -s plugin:path=./libmine.so -o crash.jsonl
+
+It keeps a violation, an out-of-memory by fragmentation, or a plugin's crash or hang. Exits 2 if there is none.)"};
+    }
+
+    ExitStatus run() override {
+        if (!output_ || is_standard_output(*output_)) {
+            throw InputError("shrink needs a file to write the small trace to; add -o small.jsonl");
+        }
+        check_trace_output(*output_, false);
+        arguments_.trace().refuse_as_output(*output_);
+        open_output(*output_); // Before the long work.
+        const std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
+        const std::optional<StrategyChoice> against = parse_option("--against", against_, choose_strategy);
+        const Nanos timeout = parse_option("--timeout", timeout_, parse_positive_duration).value_or(kDefaultTimeout);
+
+        Experiment experiment = arguments_.prepare_without_lag();
+        const Target target{named ? *named : default_strategy(experiment), against};
+        const ReplayOptions& options = experiment.options;
+        const std::optional<Counterexample> smallest =
+            reduce(target, {draft_of(experiment.trace()), {}, options.device, options.engine, experiment.retire_lag},
+                   {drop_only_ ? Freedom::None : Freedom::Events, timeout, options.verifies},
+                   ProgressBar("shrinking").callback());
+        if (!smallest) {
+            throw InputError(fmt::format("{}: there is nothing to shrink: {}", arguments_.trace().name(),
+                                         why_not(experiment, target)));
+        }
+        const Finding finding(target, *smallest, &experiment.trace());
+        save_trace(finding.trace, *output_);
+        const std::size_t events = experiment.subject.summary.events + experiment.trace().start_blocks;
+        print(arguments_.wants_json() ? shrink_json(finding, events)
+                                      : shrink_text(finding, events, *output_, output_paint()));
+        return ExitStatus::Success;
+    }
+
+private:
+    static StrategyChoice default_strategy(Experiment& experiment) {
+        const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
+        return can_replay_exactly(experiment.trace(), recorded) ? fit_to_recording(experiment.trace(), recorded)
+                                                                : recorded;
+    }
+
+    static std::string why_not(Experiment& experiment, const Target& target) {
+        const std::string name = printable(target.strategy.as_written());
+        if (target.against) {
+            return fmt::format("{} and {} place it alike", name, printable(target.against->as_written()));
+        }
+        experiment.apply_retire_lag();
+        const Report report = replay(experiment.trace(), target.strategy, experiment.options);
+        if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
+            return fmt::format(
+                "the first out-of-memory under {} has the cause {}, not fragmentation; try a larger --capacity", name,
+                kOomCauseNames.at(raw(oom->cause)));
+        }
+        return fmt::format("{} serves it{} without a violation or running out of memory; give the -s and --capacity "
+                           "under which it fails",
+                           name, experiment.trace().header.start ? ", started cold," : "");
+    }
+
+    RunArguments arguments_;
+    OptionText output_;
+    OptionText strategy_;
+    OptionText alloc_conf_;
+    OptionText against_;
+    OptionText timeout_;
+    bool drop_only_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_shrink_command() { return std::make_unique<ShrinkCommand>(); }
+
+} // namespace allocsim

@@ -1,0 +1,132 @@
+#include "sim/fuzz/isolation.hpp"
+
+#include "traces/io/file_handle.hpp"
+#include "traces/support/errors.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace allocsim {
+namespace {
+
+void set_timer(int timer, Nanos duration) {
+    const std::uint64_t micros = std::max<std::uint64_t>(raw(duration) / 1000, 1);
+    const itimerval time{{}, {static_cast<time_t>(micros / 1'000'000), static_cast<suseconds_t>(micros % 1'000'000)}};
+    setitimer(timer, &time, nullptr);
+}
+
+void become_child() {
+    const int nowhere = open("/dev/null", O_RDWR);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        dup2(nowhere, stream);
+    }
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    // Whoever started the program may have had these ignored or blocked.
+    sigset_t timers;
+    sigemptyset(&timers);
+    for (const int timer : {SIGPROF, SIGALRM}) {
+        static_cast<void>(std::signal(timer, SIG_DFL));
+        sigaddset(&timers, timer);
+    }
+    sigprocmask(SIG_UNBLOCK, &timers, nullptr);
+}
+
+/// An exception must not unwind into the parent's code, so it ends the child like a crash.
+[[noreturn]] void run_as_child(const std::function<void()>& work, bool& has_returned) noexcept {
+    become_child();
+    work();
+    has_returned = true;
+    _exit(0);
+}
+
+} // namespace
+
+void* map_shared(std::size_t size) {
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        throw std::bad_alloc();
+    }
+    return memory;
+}
+
+void unmap_shared(void* memory, std::size_t size) noexcept { munmap(memory, size); }
+
+TimeLimit TimeLimit::for_trial(Nanos timeout, std::size_t events) {
+    constexpr std::size_t kEventsForEachTimeout = 5000;
+    constexpr std::uint64_t kWallFactor = 4;
+    const Uint128 allowed = Uint128{raw(timeout)} * (kEventsForEachTimeout + events) / kEventsForEachTimeout;
+    return {Nanos{saturate(allowed)}, Nanos{saturate(allowed * kWallFactor)}};
+}
+
+void limit_time(TimeLimit limit) {
+    set_timer(ITIMER_PROF, limit.processor);
+    set_timer(ITIMER_REAL, limit.wall);
+}
+
+Child::Child(const std::function<void()>& work) {
+    // With this ignored, a child's status would be lost.
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+    process_ = fork();
+    if (process_ < 0) {
+        throw MachineError("cannot start a process: " + last_error() + "; try fewer --jobs");
+    }
+    if (process_ == 0) {
+        run_as_child(work, has_returned_[0]);
+    }
+}
+
+Child::~Child() {
+    if (process_ > 0) {
+        kill(process_, SIGKILL);
+        waitpid(process_, nullptr, 0);
+    }
+}
+
+std::optional<Failure> Child::wait() {
+    int status = 0;
+    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+    }
+    process_ = 0;
+    if (has_returned_[0]) {
+        return std::nullopt;
+    }
+    if (!WIFSIGNALED(status)) {
+        return Failure::of(FailureKind::Crash, std::nullopt,
+                           fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
+    }
+    const int signal = WTERMSIG(status);
+    if (signal != SIGPROF && signal != SIGALRM) {
+        return Failure::of(FailureKind::Crash, std::nullopt, fmt::format("signal {} ({})", signal, strsignal(signal)));
+    }
+    Failure hang = Failure::of(FailureKind::Hang, std::nullopt,
+                               signal == SIGALRM ? "it was still blocked at the time limit"
+                                                 : "it was still running at the time limit");
+    hang.is_blocked = signal == SIGALRM;
+    return hang;
+}
+
+std::optional<Failure> examine_isolated(const Target& target, const Trial& trial, const Checks& checks,
+                                        TimeLimit limit) {
+    const Shared<std::optional<Failure>> result;
+    Child child([&] {
+        limit_time(limit);
+        try {
+            result[0] = examine(target, trial, checks);
+        } catch (const InputError&) {
+            result[0].reset();
+        }
+    });
+    const std::optional<Failure> death = child.wait();
+    return death ? death : result[0];
+}
+
+} // namespace allocsim

@@ -1,0 +1,62 @@
+#include "sim/fuzz/reduction.hpp"
+
+#include "sim/fuzz/isolation.hpp"
+
+namespace allocsim {
+namespace {
+
+std::vector<Bytes> sizes_by_block(const Draft& draft) {
+    std::vector<Bytes> sizes;
+    for (const DraftEvent& event : draft) {
+        if (event.op == Op::Alloc) {
+            sizes.push_back(event.size);
+        }
+    }
+    return sizes;
+}
+
+} // namespace
+
+std::optional<Counterexample> reduce(const Target& target, Trial trial, const ReductionOptions& options,
+                                     const Progress& progress) {
+    const Checks all{.safety = options.verifies, .fragmentation = true};
+    std::optional<Failure> failure;
+    if (target.has_plugin()) {
+        failure = examine_isolated(target, trial, all, TimeLimit::for_trial(options.timeout, trial.draft.size()));
+    }
+    // For a plugin that has come through, this only throws the reason if it could not start.
+    failure = failure ? failure : examine(target, trial, all);
+    if (!failure) {
+        return std::nullopt;
+    }
+
+    const FailureKind kind = failure->kind;
+    const Prober prober(target,
+                        {.safety = options.verifies && kind != FailureKind::Fragmentation,
+                         .fragmentation = kind == FailureKind::Fragmentation,
+                         .recovery = kind == FailureKind::Leak},
+                        options.timeout, *failure);
+    const Counterexample original{std::move(trial), *failure};
+    const Oracle oracle = [&](const Trial& candidate) -> std::optional<Failure> {
+        const std::optional<Failure> found = prober.probe(candidate);
+        if (!found || found->kind != kind) {
+            return std::nullopt;
+        }
+        if (progress) {
+            progress(original.trial.draft.size() - candidate.draft.size(), original.trial.draft.size());
+        }
+        return found;
+    };
+    // Merged blocks could end as one request that fails by itself, which is another failure than the user's.
+    const Oracle faithful = [&, sizes = sizes_by_block(original.trial.draft)](const Trial& candidate) {
+        const std::optional<Failure> found = oracle(candidate);
+        const DraftEvent* request = found && found->event ? &candidate.draft[*found->event] : nullptr;
+        const bool has_grown = kind == FailureKind::Fragmentation && request != nullptr &&
+                               request->size > sizes[raw(request->source_block)];
+        return has_grown ? std::nullopt : found;
+    };
+    const Counterexample smallest = shrink(shrink(original, faithful, options.freedom), oracle, Freedom::None);
+    return prober.confirms(smallest) ? smallest : original;
+}
+
+} // namespace allocsim

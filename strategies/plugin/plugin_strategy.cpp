@@ -1,0 +1,90 @@
+#include "strategies/plugin/plugin_strategy.hpp"
+
+#include "strategies/plugin/host.hpp"
+#include "strategies/structures/pool.hpp"
+#include "traces/support/errors.hpp"
+#include "traces/support/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+static_assert(ALLOCSIM_REJECTED == raw(Status::Rejected) && ALLOCSIM_OVER_LIMIT == raw(Status::OverLimit) &&
+              ALLOCSIM_UNDERSTANDS_FRONTIERS == raw(Understands::Frontiers));
+
+class PluginStrategy final : public Strategy {
+public:
+    PluginStrategy(const allocsim_plugin& plugin, const StrategyContext& context)
+        : plugin_(plugin), host_(context), heap_(plugin.create(host_.table()), plugin.destroy) {
+        host_.rethrow_fault();
+        if (!heap_) {
+            throw InputError(
+                fmt::format("plugin {} cannot start with these settings and a capacity of {}; change one of them",
+                            printable(context.settings.text("path")), format_size(context.device.capacity())));
+        }
+    }
+
+    [[nodiscard]] StrategyTraits traits() const override {
+        return {.understands = static_cast<Understands>(plugin_.understands),
+                .is_fixed_range = (plugin_.flags & ALLOCSIM_FIXED_RANGE) != 0,
+                .recovers = (plugin_.flags & ALLOCSIM_RECOVERS) != 0};
+    }
+
+    Placement allocate(const Request& request) override {
+        const allocsim_request asked{raw(request.size), raw(request.align), raw(request.queue), raw(request.pool)};
+        allocsim_block block{raw(SegmentId::None), 0, 0, 0};
+        const std::uint32_t status = number_in(plugin_.allocate(heap_.get(), &asked, &block));
+        host_.rethrow_fault();
+        if (status > ALLOCSIM_REJECTED) {
+            throw StrategyFault(fmt::format("its allocate returned {}, which is no allocsim_status", status));
+        }
+        if (status != ALLOCSIM_OK) {
+            return Placement::refused(static_cast<Status>(status));
+        }
+        if (SegmentId{block.segment} == SegmentId::None) {
+            throw StrategyFault("its allocate returned ALLOCSIM_OK without setting the block's segment");
+        }
+        return {Offset{block.offset}, Bytes{block.length}, {SegmentId{block.segment}, blocks_.add(block)}};
+    }
+
+    void free(Handle handle, QueueId queue, Frontier after) override {
+        frontier_.clear();
+        for (const FrontierEntry entry : after) {
+            frontier_.push_back({raw(entry.value), raw(entry.queue)});
+        }
+        plugin_.deallocate(heap_.get(), &blocks_.remove(handle.token), raw(queue), frontier_.data(), frontier_.size());
+        host_.rethrow_fault();
+    }
+
+    void trim() override {
+        if (plugin_.trim != nullptr) {
+            plugin_.trim(heap_.get());
+            host_.rethrow_fault();
+        }
+    }
+
+    [[nodiscard]] QueueId receiving_queue(Handle handle, QueueId freeing_queue) const override {
+        if (plugin_.receiving_queue == nullptr) {
+            return freeing_queue;
+        }
+        const std::uint32_t queue = plugin_.receiving_queue(heap_.get(), &blocks_[handle.token], raw(freeing_queue));
+        host_.rethrow_fault();
+        return host_.queue_numbered(queue);
+    }
+
+private:
+    const allocsim_plugin& plugin_;
+    PluginHost host_;
+    std::unique_ptr<void, void (*)(void*)> heap_;
+    Pool<allocsim_block> blocks_;
+    std::vector<allocsim_point> frontier_;
+};
+
+} // namespace
+
+std::unique_ptr<Strategy> make_plugin_strategy(const allocsim_plugin& plugin, const StrategyContext& context) {
+    return std::make_unique<PluginStrategy>(plugin, context);
+}
+
+} // namespace allocsim
