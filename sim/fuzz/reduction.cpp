@@ -47,13 +47,16 @@ std::optional<Counterexample> reduce(const Target& target, Trial trial, const Re
         }
         return found;
     };
-    // Merged blocks could end as one request that fails by itself, which is another failure than the user's.
+    // Merging could end in a request that fails by itself, or beside a range that fits: not the user's failure.
     const Oracle faithful = [&, sizes = sizes_by_block(original.trial.draft)](const Trial& candidate) {
         const std::optional<Failure> found = oracle(candidate);
-        const DraftEvent* request = found && found->event ? &candidate.draft[*found->event] : nullptr;
-        const bool has_grown = kind == FailureKind::Fragmentation && request != nullptr &&
-                               request->size > sizes[raw(request->source_block)];
-        return has_grown ? std::nullopt : found;
+        if (!found || !found->event || kind != FailureKind::Fragmentation) {
+            return found;
+        }
+        const DraftEvent& request = candidate.draft[*found->event];
+        const bool is_alike = request.size <= sizes[raw(request.source_block)] &&
+                              (original.failure.has_long_range || !found->has_long_range);
+        return is_alike ? found : std::nullopt;
     };
     const Counterexample smallest = shrink(shrink(original, faithful, options.freedom), oracle, Freedom::None);
     return prober.confirms(smallest) ? smallest : original;

@@ -4,6 +4,7 @@
 #include "sim/fuzz/recovery.hpp"
 #include "sim/fuzz/unsettled_memory.hpp"
 #include "traces/retire_lag.hpp"
+#include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -51,6 +52,16 @@ bool is_same_outcome(const Placement& a, const Placement& b) {
            a.offset == b.offset && a.length == b.length;
 }
 
+Failure fragmentation_failure(const FirstOom& oom) {
+    const Breakdown& held = oom.held;
+    Failure failure =
+        Failure::of(FailureKind::Fragmentation, oom.event,
+                    fmt::format("it asks for {}, and {} is held and free, in ranges of up to {}", format_size(oom.size),
+                                format_size(held.stranded + held.idle), format_size(held.largest_free)));
+    failure.has_long_range = held.largest_free >= oom.size;
+    return failure;
+}
+
 class Examiner {
 public:
     Examiner(const Target& target, const Trial& trial)
@@ -74,8 +85,7 @@ public:
         }
         const std::optional<FirstOom>& oom = analysis.first_oom();
         if (checks.fragmentation && oom && oom->cause == OomCause::Fragmentation) {
-            return Failure::of(FailureKind::Fragmentation, oom->event,
-                               "enough is free, but not in a form that the strategy can use");
+            return fragmentation_failure(*oom);
         }
         std::optional<Failure> failure;
         for (unsigned repeat = 0; repeat < checks.repeats && !failure; ++repeat) {

@@ -33,6 +33,8 @@ struct Failure {
     std::optional<std::size_t> event;
     /// Of a hang: it used no processor time.
     bool is_blocked = false;
+    /// Of fragmentation: some free range is long enough, and only the strategy's own rules bar it.
+    bool has_long_range = false;
     std::array<char, 240> detail{};
 
     static Failure of(FailureKind kind, std::optional<std::size_t> event, std::string_view detail);

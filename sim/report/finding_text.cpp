@@ -16,7 +16,7 @@ std::string_view meaning_of(FailureKind kind) {
         "a block is not at a multiple of its alignment",
         "a block is shorter than its request",
         "a block lies outside the memory that the strategy holds",
-        "a request runs out of memory",
+        "a request fails though the device has enough for it",
         "the same trace is placed in two ways, as when a choice depends on host addresses",
         "an emptied heap has lost memory",
         "the two strategies place differently",
