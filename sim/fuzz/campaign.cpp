@@ -139,12 +139,15 @@ private:
     /// too.
     [[nodiscard]] FuzzFailure investigate(std::uint64_t first_run, std::uint64_t failed_run,
                                           const Failure& seen) const {
-        const Prober prober(campaign_.target, {}, options_.timeout, seen);
-        for (std::uint64_t run = failed_run + 1; run-- > first_run;) {
-            Trial trial = trial_for(run);
-            if (const std::optional<Failure> failure = prober.probe(trial)) {
-                const std::size_t length = trial.draft.size();
-                return {shrunk(run, {std::move(trial), *failure}), run, length};
+        // One run is what `replay` makes; such damage may take a few more, in other arrangements, to be felt.
+        for (const Checks checks : {Checks{.repeats = 0}, Checks{.repeats = 3}}) {
+            const Prober prober(campaign_.target, checks, options_.timeout, seen);
+            for (std::uint64_t run = failed_run + 1; run-- > first_run;) {
+                Trial trial = trial_for(run);
+                if (const std::optional<Failure> failure = prober.probe(trial)) {
+                    const std::size_t length = trial.draft.size();
+                    return {shrunk(run, {std::move(trial), *failure}, checks), run, length};
+                }
             }
         }
         Trial trial = trial_for(failed_run);
@@ -152,8 +155,8 @@ private:
         return {{std::move(trial), seen}, failed_run, length, false};
     }
 
-    [[nodiscard]] Counterexample shrunk(std::uint64_t run, const Counterexample& original) const {
-        const Prober prober(campaign_.target, {}, options_.timeout, original.failure);
+    [[nodiscard]] Counterexample shrunk(std::uint64_t run, const Counterexample& original, const Checks& checks) const {
+        const Prober prober(campaign_.target, checks, options_.timeout, original.failure);
         const Oracle oracle = [&](const Trial& trial) {
             const Pinned& pinned = options_.pinned;
             const bool keeps_pins = pinned.capacity.value_or(trial.device.capacity) == trial.device.capacity &&

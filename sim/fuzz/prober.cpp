@@ -15,7 +15,7 @@ constexpr unsigned kRepeatsForNondeterminism = 6;
 
 Prober::Prober(const Target& target, const Checks& checks, Nanos timeout, const Failure& original)
     : target_(target), checks_(checks), timeout_(timeout), original_(original) {
-    checks_.repeats = original.kind == FailureKind::Nondeterministic ? kRepeatsForNondeterminism : 0;
+    checks_.repeats = original.kind == FailureKind::Nondeterministic ? kRepeatsForNondeterminism : checks.repeats;
 }
 
 std::optional<Failure> Prober::probe(const Trial& trial) const {

@@ -34,7 +34,8 @@ std::optional<Counterexample> reduce(const Target& target, Trial trial, const Re
     const Prober prober(target,
                         {.safety = options.verifies && kind != FailureKind::Fragmentation,
                          .fragmentation = kind == FailureKind::Fragmentation,
-                         .recovery = kind == FailureKind::Leak},
+                         .recovery = kind == FailureKind::Leak,
+                         .repeats = 0},
                         options.timeout, *failure);
     const Counterexample original{std::move(trial), *failure};
     const Oracle oracle = [&](const Trial& candidate) -> std::optional<Failure> {
