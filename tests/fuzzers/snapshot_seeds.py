@@ -46,4 +46,5 @@ def snapshot_seed(case: Case, seed: int) -> bytes:
 
 
 def snapshot_seeds() -> list[str | bytes]:
-    return [snapshot_seed(case, seed) for case in CASES for seed in range(2)]
+    outgrows_the_stack = pickle.dumps({"segments": [], "other": (None,) * 1100})
+    return [snapshot_seed(case, seed) for case in CASES for seed in range(2)] + [outgrows_the_stack]

@@ -6,7 +6,7 @@ namespace allocsim::fuzzers {
 namespace {
 
 void run_snapshot(std::string_view bytes) {
-    const auto read = bytes.starts_with('<') ? read_viz_page : read_snapshot;
+    const auto read = bytes.starts_with('\x80') ? read_snapshot : read_viz_page;
     check_streaming_reader(bytes, [read](Input& input) { return read(input, ""); });
 }
 
