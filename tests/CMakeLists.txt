@@ -9,8 +9,8 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp traces/*.cpp stra
 add_executable(allocsim_tests ${test_sources})
 target_link_libraries(allocsim_tests PRIVATE allocsim_test_main allocsim_sim rapidcheck nlohmann_json::nlohmann_json)
 target_precompile_headers(allocsim_tests PRIVATE support/catch.hpp <rapidcheck.h> <nlohmann/json.hpp> <fmt/format.h>)
-target_compile_definitions(allocsim_tests PRIVATE
-    ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
+set(test_paths ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
+target_compile_definitions(allocsim_tests PRIVATE ${test_paths})
 add_dependencies(allocsim_tests allocsim example_plugin)
 
 function(add_test_plugin name source)
@@ -33,6 +33,8 @@ catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped,
 
 if(NOT ALLOCSIM_SANITIZE)
     file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
-    add_executable(allocsim_benchmarks ${benchmark_sources})
+    add_executable(allocsim_benchmarks ${benchmark_sources} support/files.cpp)
+    target_compile_definitions(allocsim_benchmarks PRIVATE ${test_paths})
+    add_dependencies(allocsim_benchmarks allocsim)
     target_link_libraries(allocsim_benchmarks PRIVATE allocsim_sim benchmark::benchmark nlohmann_json::nlohmann_json)
 endif()

@@ -42,6 +42,9 @@ public:
     /// Takes the list's smallest chunk of at least `size` bytes, and among equals the lowest on the device.
     Chunk take(FreeList from, Bytes size) {
         List& list = lists_[raw(from)];
+        if (list.count == 0) {
+            return Chunk::None;
+        }
         const auto found = list.chunks.locate(two_part_key(raw(size), 0)).after();
         if (!found) {
             return Chunk::None;

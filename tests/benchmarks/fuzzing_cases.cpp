@@ -1,16 +1,20 @@
-#include "sim/fuzz/campaign.hpp"
+#include "strategies/registry.hpp"
 #include "tests/benchmarks/cases.hpp"
+#include "tests/support/files.hpp"
+
+#include <nlohmann/json.hpp>
 
 namespace allocsim::bench {
 namespace {
 
-/// All of a campaign on one core: drawing, decoding, the verified run, the second run and the leak check.
-std::size_t fuzz_on_one_core(const Target& target) {
-    const Campaign campaign = fuzz(target, {.runs = 4000, .jobs = 1});
-    if (campaign.failure) {
-        throw std::logic_error(target.strategy.as_written() + " fails, so its time means nothing");
+/// In the program's own process, since forking workers from this large one would be most of a short campaign's cost.
+std::size_t fuzz_on_one_core(const std::string& strategy) {
+    const test::ProgramResult result =
+        test::run_program({"fuzz", "-s", strategy, "--runs", "8000", "--jobs", "1", "--json"});
+    if (result.status != 0) {
+        throw std::logic_error(strategy + " fails, so its time means nothing");
     }
-    return campaign.events;
+    return nlohmann::json::parse(result.out)["events"];
 }
 
 } // namespace
@@ -19,11 +23,11 @@ std::vector<Case> fuzzing_cases() {
     constexpr double kMillionASecond = 1000;
     std::vector<Case> cases;
     for (const StrategyInfo& info : built_in_strategies()) {
-        const Target target{StrategyChoice(info.name)};
-        cases.push_back({.name = "fuzz/" + target.strategy.as_written(),
-                         .run = [=] { fuzz_on_one_core(target); },
+        const std::string name(info.name);
+        cases.push_back({.name = "fuzz/" + name,
+                         .run = [=] { fuzz_on_one_core(name); },
                          .target = kMillionASecond,
-                         .events = fuzz_on_one_core(target)});
+                         .events = fuzz_on_one_core(name)});
     }
     return cases;
 }
