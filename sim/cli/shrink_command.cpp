@@ -74,6 +74,9 @@ private:
         if (target.against) {
             return fmt::format("{} and {} place it alike", name, printable(target.against->as_written()));
         }
+        if (target.has_plugin()) {
+            return name + " shows no violation, fragmentation, crash or hang on it; check the options";
+        }
         experiment.apply_retire_lag();
         const Report report = replay(experiment.trace(), target.strategy, experiment.options);
         if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {

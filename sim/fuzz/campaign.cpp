@@ -48,8 +48,9 @@ public:
             }
         }
         if (campaign_.skipped == campaign_.runs && !campaign_.failure) {
-            // It is safe here, since it has been refused in a child, and it throws the reason.
-            examine(campaign_.target, trial_for(0), {});
+            // This throws the reason.
+            const Trial trial = trial_for(0);
+            examine_isolated(campaign_.target, trial, {}, limit_for(trial));
         }
         return std::move(campaign_);
     }

@@ -10,6 +10,9 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include <csignal>
 #include <cstring>
@@ -24,6 +27,10 @@ void set_timer(int timer, Nanos duration) {
 }
 
 void become_child() {
+#ifdef __linux__
+    // A child that hangs must not outlive a parent that is killed.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
     const int nowhere = open("/dev/null", O_RDWR);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         dup2(nowhere, stream);
@@ -117,15 +124,19 @@ std::optional<Failure> Child::wait() {
 std::optional<Failure> examine_isolated(const Target& target, const Trial& trial, const Checks& checks,
                                         TimeLimit limit) {
     const Shared<std::optional<Failure>> result;
+    const Shared<std::array<char, 1024>> refusal;
     Child child([&] {
         limit_time(limit);
         try {
             result[0] = examine(target, trial, checks);
-        } catch (const InputError&) {
-            result[0].reset();
+        } catch (const InputError& error) {
+            std::string_view(error.what()).copy(refusal->data(), refusal->size() - 1);
         }
     });
     const std::optional<Failure> death = child.wait();
+    if (!death && refusal->front() != '\0') {
+        throw InputError(refusal->data());
+    }
     return death ? death : result[0];
 }
 

@@ -62,7 +62,7 @@ private:
     pid_t process_;
 };
 
-/// `examine` in a child. A strategy that cannot start is no failure.
+/// `examine` in a child. It too throws InputError if a strategy cannot start.
 std::optional<Failure> examine_isolated(const Target& target, const Trial& trial, const Checks& checks,
                                         TimeLimit limit);
 

@@ -19,19 +19,17 @@ Prober::Prober(const Target& target, const Checks& checks, Nanos timeout, const 
 }
 
 std::optional<Failure> Prober::probe(const Trial& trial) const {
-    if (!target_.has_plugin() && original_.kind < FailureKind::Crash) {
-        try {
-            return examine(target_, trial, checks_);
-        } catch (const InputError&) {
-            return std::nullopt;
-        }
-    }
     TimeLimit limit = TimeLimit::for_trial(timeout_, trial.draft.size());
     if (original_.kind == FailureKind::Hang) {
         Nanos& deciding = original_.is_blocked ? limit.wall : limit.processor;
         deciding = Nanos{raw(deciding) / kImpatience};
     }
-    return examine_isolated(target_, trial, checks_, limit);
+    try {
+        const bool returns = !target_.has_plugin() && original_.kind < FailureKind::Crash;
+        return returns ? examine(target_, trial, checks_) : examine_isolated(target_, trial, checks_, limit);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
 }
 
 bool Prober::confirms(const Counterexample& example) const {

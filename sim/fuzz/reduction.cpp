@@ -20,12 +20,9 @@ std::vector<Bytes> sizes_by_block(const Draft& draft) {
 std::optional<Counterexample> reduce(const Target& target, Trial trial, const ReductionOptions& options,
                                      const Progress& progress) {
     const Checks all{.safety = options.verifies, .fragmentation = true};
-    std::optional<Failure> failure;
-    if (target.has_plugin()) {
-        failure = examine_isolated(target, trial, all, TimeLimit::for_trial(options.timeout, trial.draft.size()));
-    }
-    // For a plugin that has come through, this only throws the reason if it could not start.
-    failure = failure ? failure : examine(target, trial, all);
+    const TimeLimit limit = TimeLimit::for_trial(options.timeout, trial.draft.size());
+    const std::optional<Failure> failure =
+        target.has_plugin() ? examine_isolated(target, trial, all, limit) : examine(target, trial, all);
     if (!failure) {
         return std::nullopt;
     }

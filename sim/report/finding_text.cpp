@@ -38,10 +38,12 @@ std::string finding_text(const Finding& finding, std::string_view file, Paint pa
                    printable(lines[index].substr(0, kLongestLine)) + (lines[index].size() > kLongestLine ? "..." : "")},
                   index == failure.event ? Tone::Bad : Tone::Plain);
     }
+    const std::string_view repeat =
+        failure.kind == FailureKind::Nondeterministic ? " several times, and compare the digests of --json," : "";
     const std::string_view shown = file.empty() ? "FILE" : file;
-    text += fmt::format(
-        "{}{}\n  {}\n", table.render(paint),
-        file.empty() ? "Save it with -o FILE, and replay it with:" : "Replay it with:", finding.replay_command(shown));
+    text += fmt::format("{}{}{} with:\n  {}\n", table.render(paint),
+                        file.empty() ? "Save it with -o FILE, and replay it" : "Replay it", repeat,
+                        finding.replay_command(shown));
     return finding.against_args.empty() ? text : fmt::format("{}  {}\n", text, finding.replay_command(shown, true));
 }
 

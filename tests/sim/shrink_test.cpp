@@ -100,6 +100,12 @@ TEST_CASE("a trace that does not fail has nothing to shrink") {
     CHECK_THAT(sound.err, has("nothing to shrink") && has("--capacity"));
     CHECK_THAT(run_program({"shrink", sample, "-o", scratch.path("t.jsonl"), "--capacity", "5MiB"}).err,
                has("the cause capacity"));
+    const auto with_plugin = [&](const std::string& settings) {
+        return run_program({"shrink", sample, "-o", scratch.path("t.jsonl"), "-s", plugin_spec("faulty") + settings})
+            .err;
+    };
+    CHECK_THAT(with_plugin(""), has("nothing to shrink"));
+    CHECK_THAT(with_plugin(",mood=unwilling"), has("cannot start"));
     CHECK_THAT(run_program({"shrink", sample}).err, has("add -o"));
     CHECK(scratch.file_count() == 0);
 }
