@@ -87,7 +87,11 @@ private:
     }
 
     void work(BatchState& state, std::span<RunRecord> records, WorkerRecord& own) const {
-        while (!state.has_failed && (state.next == 0 || !is_late()) && (own.run = state.next++) < records.size()) {
+        while (!state.has_failed && (state.next == 0 || !is_late())) {
+            own.run = state.next++;
+            if (own.run >= records.size()) {
+                return;
+            }
             const Trial trial = trial_for(campaign_.runs + own.run);
             // So it stands, if the process ends now.
             RunRecord& record =

@@ -31,9 +31,10 @@ void become_child() {
     // A child that hangs must not outlive a parent that is killed.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
-    const int nowhere = open("/dev/null", O_RDWR);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-        dup2(nowhere, stream);
+    if (const int nowhere = open("/dev/null", O_RDWR); nowhere >= 0) {
+        for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+            dup2(nowhere, stream);
+        }
     }
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
