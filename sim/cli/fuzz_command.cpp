@@ -30,12 +30,14 @@ public:
              {"--no-vary", "", "Do not vary the parameters that -s leaves unset", &no_vary_},
              {"--timeout", "DURATION", "A short run that takes longer is a hang (default: 1s)", &timeout_},
              {"--junit", "FILE", "Write the results as JUnit XML", &junit_},
+             {"--shard", "K/N", "Make only the Kth of N parts of the runs; merge joins their --json", &shard_},
              {"-j,--jobs", "N", "Most processes to use (default: one for each core)", &jobs_},
              json_option(json_)},
             R"(Examples:
   allocsim fuzz -s tlsf:defects=true -o hazard.jsonl
   allocsim fuzz -s plugin:path=./libmine.so --duration 60s --junit fuzz.xml
   allocsim fuzz -s plugin:path=./libport.so --against best-fit
+  allocsim fuzz --runs 1M --shard 2/8 --json > fuzz-2.json
 
 Exits 1 if a strategy fails.)"};
     }
@@ -69,7 +71,8 @@ Exits 1 if a strategy fails.)"};
             junit->commit();
         }
         if (json_) {
-            print(fuzz_json(results, options.seed));
+            const regress::ShardStamp stamp{options.shard, fuzz_fingerprint(targets, options)};
+            print(fuzz_json(results, options.seed, shard_ ? std::optional{stamp} : std::nullopt));
         }
         return has_failed ? ExitStatus::Finding : ExitStatus::Success;
     }
@@ -102,6 +105,9 @@ private:
     }
 
     [[nodiscard]] CampaignOptions campaign_options(std::size_t targets) const {
+        if (shard_ && (duration_ || events_)) {
+            throw InputError("--shard divides a known number of runs; give --runs instead of --events or --duration");
+        }
         std::optional<Nanos> duration = parse_option("--duration", duration_, parse_positive_duration);
         if (duration) {
             duration = Nanos{std::max<std::uint64_t>(raw(*duration) / targets, 1)};
@@ -114,7 +120,8 @@ private:
                 .pinned = {parse_option("--capacity", capacity_, parse_device_size),
                            parse_option("--page-size", page_size_, parse_device_size), no_vary_},
                 .timeout = parse_option("--timeout", timeout_, parse_positive_duration).value_or(kDefaultTimeout),
-                .jobs = jobs_from(jobs_)};
+                .jobs = jobs_from(jobs_),
+                .shard = parse_option("--shard", shard_, regress::Shard::parse).value_or(regress::Shard{})};
     }
 
     std::vector<std::string> strategies_;
@@ -128,6 +135,7 @@ private:
     OptionText page_size_;
     OptionText timeout_;
     OptionText junit_;
+    OptionText shard_;
     OptionText jobs_;
     bool no_vary_ = false;
     bool json_ = false;

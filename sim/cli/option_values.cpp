@@ -1,20 +1,11 @@
 #include "sim/cli/option_values.hpp"
 
-#include "sim/devices/model_device.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
 
 #include <thread>
 
 namespace allocsim {
-
-Bytes parse_device_size(std::string_view text) {
-    const Bytes size = parse_size(text);
-    if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
-        throw InputError(format_size(size) + " is out of range; give from 1 byte to 8 EiB");
-    }
-    return size;
-}
 
 std::uint64_t parse_positive_count(std::string_view text) {
     const std::uint64_t count = parse_count(text);

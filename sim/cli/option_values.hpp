@@ -1,13 +1,12 @@
 #pragma once
 
 #include "sim/cli/command.hpp"
-#include "traces/units.hpp"
+#include "sim/devices/capacity.hpp"
 
 namespace allocsim {
 
 // The values of options that several commands have. Each throws InputError.
 
-Bytes parse_device_size(std::string_view text);
 std::uint64_t parse_positive_count(std::string_view text);
 /// A bare number is seconds here, and `m` is minutes, since nobody means less.
 Nanos parse_positive_duration(std::string_view text);

@@ -25,10 +25,18 @@ LoadedTrace TraceArgument::load() const {
     return loaded;
 }
 
+TraceArgument TraceArgument::for_path(std::string path) const {
+    TraceArgument other = *this;
+    other.path_ = std::move(path);
+    return other;
+}
+
 std::string TraceArgument::name() const { return input_name(path_); }
 
-void TraceArgument::refuse_as_output(const std::string& output) const {
-    const std::string source = path_ == "-" ? "/dev/stdin" : path_;
+void TraceArgument::refuse_as_output(const std::string& output) const { refuse_replacing(path_, output); }
+
+void refuse_replacing(const std::string& input, const std::string& output) {
+    const std::string source = input == "-" ? "/dev/stdin" : input;
     std::error_code missing;
     if (output != "-" && std::filesystem::is_regular_file(output, missing) &&
         std::filesystem::equivalent(source, output, missing)) {

@@ -13,6 +13,9 @@ public:
     /// Shows progress, and prints the warnings.
     [[nodiscard]] LoadedTrace load() const;
     [[nodiscard]] bool names_device() const { return device_.has_value(); }
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Another trace, read in the same way.
+    [[nodiscard]] TraceArgument for_path(std::string path) const;
     /// For messages and reports.
     [[nodiscard]] std::string name() const;
     /// Throws InputError if writing `output` would replace the trace.
@@ -23,6 +26,9 @@ private:
     OptionText device_;
     bool inclusive_upper_ = false;
 };
+
+/// Throws InputError if writing `output` would replace `input`.
+void refuse_replacing(const std::string& input, const std::string& output);
 
 Option json_option(bool& flag);
 

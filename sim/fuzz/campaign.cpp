@@ -38,40 +38,56 @@ struct BatchState {
 
 class Campaigner {
 public:
-    Campaigner(const Target& target, const CampaignOptions& options) : options_(options), campaign_{target} {}
+    Campaigner(const Target& target, const CampaignOptions& options)
+        : options_(options), campaign_{target}, first_run_(options.shard.begin(options.runs)),
+          planned_runs_(options.shard.end(options.runs) - first_run_) {}
 
     Campaign run(const Progress& progress) && {
         for (std::uint64_t size = kFirstBatch; !is_over(); size = std::min(2 * size, kLargestBatch)) {
-            run_batch(std::min(size, options_.runs - campaign_.runs));
+            run_batch(std::min(size, planned_runs_ - campaign_.runs));
+            require_a_start();
             if (progress) {
                 progress(permille_done(), 1000);
             }
-        }
-        if (campaign_.skipped == campaign_.runs && !campaign_.failure) {
-            // This throws the reason.
-            const Trial trial = trial_for(0);
-            examine_isolated(campaign_.target, trial, {}, limit_for(trial));
         }
         return std::move(campaign_);
     }
 
 private:
+    /// Once many runs, or all, have been skipped, this throws the reason.
+    void require_a_start() {
+        if (is_known_to_start_ || campaign_.skipped < campaign_.runs || campaign_.failure ||
+            (campaign_.runs < kLargestBatch && !is_over())) {
+            return;
+        }
+        if (options_.shard.count == 1) {
+            const Trial trial = trial_for(0);
+            examine_isolated(campaign_.target, trial, {}, limit_for(trial));
+        } else {
+            // A shard may be merely unlucky, so the runs that an unsharded campaign begins with decide.
+            CampaignOptions opening = options_;
+            opening.shard = {};
+            opening.runs = std::min(opening.runs, 2 * kLargestBatch - kFirstBatch);
+            fuzz(campaign_.target, opening);
+        }
+        is_known_to_start_ = true;
+    }
+
     [[nodiscard]] Nanos elapsed() const {
         return Nanos{static_cast<std::uint64_t>(std::chrono::nanoseconds(Clock::now() - start_).count())};
     }
     [[nodiscard]] bool is_late() const { return options_.duration && elapsed() >= *options_.duration; }
 
     [[nodiscard]] bool is_over() const {
-        const bool never_starts = campaign_.runs >= kLargestBatch && campaign_.skipped == campaign_.runs;
-        return campaign_.failure || campaign_.runs >= options_.runs || campaign_.events >= options_.events ||
-               (campaign_.runs > 0 && is_late()) || never_starts;
+        return campaign_.failure || campaign_.runs >= planned_runs_ || campaign_.events >= options_.events ||
+               (campaign_.runs > 0 && is_late());
     }
 
     [[nodiscard]] std::uint64_t permille_done() const {
         const auto share = [](std::uint64_t part, std::uint64_t whole) {
             return saturate(Uint128{part} * 1000 / whole);
         };
-        return std::max({share(campaign_.runs, options_.runs), share(campaign_.events, options_.events),
+        return std::max({share(campaign_.runs, planned_runs_), share(campaign_.events, options_.events),
                          share(raw(elapsed()), raw(options_.duration.value_or(Nanos{kMaxUint64})))});
     }
 
@@ -92,7 +108,7 @@ private:
             if (own.run >= records.size()) {
                 return;
             }
-            const Trial trial = trial_for(campaign_.runs + own.run);
+            const Trial trial = trial_for(first_run_ + campaign_.runs + own.run);
             // So it stands, if the process ends now.
             RunRecord& record =
                 records[own.run] = {RunRecord::Outcome::Failed, static_cast<std::uint32_t>(trial.draft.size())};
@@ -128,7 +144,7 @@ private:
             }
             first = workers[job].failure && (first == nullptr || workers[job].run < first->run) ? &workers[job] : first;
         }
-        const std::uint64_t first_run = campaign_.runs;
+        const std::uint64_t first_run = first_run_ + campaign_.runs;
         for (const RunRecord& record :
              std::span(&records[0], first != nullptr ? std::min(first->run + 1, size) : size)) {
             campaign_.runs += record.outcome != RunRecord::Outcome::NotRun ? 1U : 0U;
@@ -183,6 +199,9 @@ private:
 
     const CampaignOptions& options_;
     Campaign campaign_;
+    std::uint64_t first_run_;
+    std::uint64_t planned_runs_;
+    bool is_known_to_start_ = false;
     Clock::time_point start_ = Clock::now();
 };
 
@@ -190,6 +209,21 @@ private:
 
 Campaign fuzz(const Target& target, const CampaignOptions& options, const Progress& progress) {
     return Campaigner(target, options).run(progress);
+}
+
+std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOptions& options) {
+    const Pinned& pinned = options.pinned;
+    std::vector<std::string> words;
+    for (const std::uint64_t number : {options.seed, options.runs, raw(options.timeout),
+                                       raw(pinned.capacity.value_or(0_B)), raw(pinned.page_size.value_or(0_B))}) {
+        words.push_back(std::to_string(number));
+    }
+    words.emplace_back(pinned.parameters ? "no-vary" : "");
+    for (const auto& [strategy, against] : targets) {
+        words.insert(words.end(),
+                     {strategy.as_written(), strategy.spelled_out(), against ? against->as_written() : ""});
+    }
+    return regress::fingerprint(words);
 }
 
 } // namespace allocsim

@@ -55,14 +55,8 @@ std::string row_summary(const ResultRow& row) {
 
 std::string change_text(const Change& change, const ResultRow& row) {
     const MetricInfo& info = info_of(change.metric);
-    const auto amount = [&](std::uint64_t value) {
-        // Rounded amounts that look alike would hide the change.
-        const bool look_alike = format_amount(info.unit, change.before) == format_amount(info.unit, change.after);
-        return look_alike ? format_count(value) + (info.unit == Unit::Size ? " B" : " ns")
-                          : format_amount(info.unit, value);
-    };
-    std::string text = fmt::format("{} {} from {} to {}", info.key, change.after > change.before ? "rose" : "fell",
-                                   amount(change.before), amount(change.after));
+    std::string text = fmt::format("{} {} {}", info.key, change.after > change.before ? "rose" : "fell",
+                                   format_move(info.unit, change.before, change.after));
     if (info.unit != Unit::Count) {
         text += ": " + format_step(info.unit, change.before, change.after);
     }

@@ -24,6 +24,14 @@ std::string format_amount(Unit unit, std::uint64_t amount) {
     return unit == Unit::Size ? format_size(Bytes{amount}) : format_duration(Nanos{amount});
 }
 
+std::string format_move(Unit unit, std::uint64_t before, std::uint64_t after) {
+    if (unit == Unit::Count || format_amount(unit, before) != format_amount(unit, after)) {
+        return fmt::format("from {} to {}", format_amount(unit, before), format_amount(unit, after));
+    }
+    return fmt::format("from {} to {} {}", format_count(before), format_count(after),
+                       unit == Unit::Size ? "bytes" : "ns");
+}
+
 std::string format_step(Unit unit, std::uint64_t before, std::uint64_t after) {
     if (before == after) {
         return "no change";

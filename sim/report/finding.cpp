@@ -1,19 +1,12 @@
 #include "sim/report/finding.hpp"
 
 #include "traces/formats/jsonl.hpp"
+#include "traces/io/string_output.hpp"
 
 #include <fmt/format.h>
 
 namespace allocsim {
 namespace {
-
-class LineCollector final : public Output {
-public:
-    void write(std::string_view bytes) override { text += bytes; }
-    void commit() override {}
-
-    std::string text;
-};
 
 std::vector<std::string> replay_args(const StrategyChoice& strategy, const Trial& trial, Bytes baseline) {
     std::vector<std::string> args{"-s", trial.applied_to(strategy).as_written()};
@@ -60,19 +53,28 @@ Finding::Finding(const Target& target, const Counterexample& example, const Trac
 }
 
 std::string Finding::replay_command(std::string_view file, bool of_reference) const {
+    return replay_command_line(file, of_reference ? against_args : args);
+}
+
+std::string replay_command_line(std::string_view file, std::span<const std::string> args) {
     std::string command = "allocsim replay " + shell_word(file);
-    for (const std::string& word : of_reference ? against_args : args) {
+    for (const std::string& word : args) {
         command += ' ' + shell_word(word);
     }
     return command;
 }
 
-std::vector<std::string> event_lines(const Trace& trace) {
-    LineCollector output;
+std::string jsonl_text(const Trace& trace) {
+    StringOutput output;
     write_jsonl(trace, output, {});
+    return std::move(output.text);
+}
+
+std::vector<std::string> event_lines(const Trace& trace) {
+    const std::string text = jsonl_text(trace);
     std::vector<std::string> lines;
-    for (std::size_t start = output.text.find('\n') + 1; start < output.text.size(); start += lines.back().size() + 1) {
-        lines.push_back(output.text.substr(start, output.text.find('\n', start) - start));
+    for (std::size_t start = text.find('\n') + 1; start < text.size(); start += lines.back().size() + 1) {
+        lines.push_back(text.substr(start, text.find('\n', start) - start));
     }
     return lines;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/fuzz/campaign.hpp"
+#include "sim/regress/shard.hpp"
 #include "sim/report/table.hpp"
 
 namespace allocsim {
@@ -20,6 +21,10 @@ struct Finding {
     std::vector<std::string> against_args;
 };
 
+/// Quoted for a shell.
+std::string replay_command_line(std::string_view file, std::span<const std::string> args);
+
+std::string jsonl_text(const Trace& trace);
 /// Its events as JSON Lines, without the header.
 std::vector<std::string> event_lines(const Trace& trace);
 
@@ -33,7 +38,10 @@ struct FuzzResult {
 
 std::string fuzz_text(const FuzzResult& result, std::uint64_t seed, Paint paint);
 std::string shrink_text(const Finding& finding, std::size_t events_before, std::string_view file, Paint paint);
-std::string fuzz_json(std::span<const FuzzResult> results, std::uint64_t seed);
+std::string fuzz_json(std::span<const FuzzResult> results, std::uint64_t seed,
+                      const std::optional<regress::ShardStamp>& stamp);
+/// The whole object, around the list of each strategy's.
+nlohmann::ordered_json fuzz_totals(nlohmann::ordered_json results, std::uint64_t seed);
 std::string shrink_json(const Finding& finding, std::size_t events_before);
 std::string fuzz_junit(std::span<const FuzzResult> results, std::uint64_t seed);
 

@@ -40,16 +40,14 @@ Json result_json(const FuzzResult& result) {
 
 } // namespace
 
-std::string fuzz_json(std::span<const FuzzResult> results, std::uint64_t seed) {
-    Json all = Json::array();
+Json fuzz_totals(Json results, std::uint64_t seed) {
     Json first_failure;
     std::uint64_t runs = 0;
     std::uint64_t events = 0;
-    for (const FuzzResult& result : results) {
-        const Json& failure = all.emplace_back(result_json(result))["failure"];
-        first_failure = first_failure.is_null() ? failure : first_failure;
-        runs += result.campaign.runs;
-        events += result.campaign.events;
+    for (Json& result : results) {
+        first_failure = first_failure.is_null() ? result["failure"] : first_failure;
+        runs += result["runs"].get<std::uint64_t>();
+        events += result["events"].get<std::uint64_t>();
     }
     Json json;
     json["schema"] = kSchema;
@@ -57,7 +55,23 @@ std::string fuzz_json(std::span<const FuzzResult> results, std::uint64_t seed) {
     json["runs"] = runs;
     json["events"] = events;
     json["failure"] = first_failure;
-    json["results"] = all;
+    json["results"] = std::move(results);
+    return json;
+}
+
+std::string fuzz_json(std::span<const FuzzResult> results, std::uint64_t seed,
+                      const std::optional<regress::ShardStamp>& stamp) {
+    Json all = Json::array();
+    const Finding* first = nullptr;
+    for (const FuzzResult& result : results) {
+        all.push_back(result_json(result));
+        first = first == nullptr && result.finding ? &*result.finding : first;
+    }
+    Json json = fuzz_totals(std::move(all), seed);
+    if (stamp) {
+        json["shard"] = stamp->json();
+        json["shard"]["failing_trace"] = first != nullptr ? Json(jsonl_text(first->trace)) : Json();
+    }
     return dump(json);
 }
 

@@ -1,3 +1,4 @@
+#include "sim/markup/junit.hpp"
 #include "sim/report/finding.hpp"
 #include "traces/support/quantities.hpp"
 
@@ -47,15 +48,6 @@ std::string finding_text(const Finding& finding, std::string_view file, Paint pa
     return finding.against_args.empty() ? text : fmt::format("{}  {}\n", text, finding.replay_command(shown, true));
 }
 
-std::string xml_text(std::string_view text) {
-    std::string escaped;
-    for (const char c : text) {
-        escaped += std::string_view("<>&\"").find(c) != std::string_view::npos ? fmt::format("&#{};", int{c})
-                                                                               : std::string(1, c);
-    }
-    return escaped;
-}
-
 std::string target_name(const Target& target) {
     return printable(target.strategy.as_written() + (target.against ? " against " + target.against->as_written() : ""));
 }
@@ -88,21 +80,13 @@ std::string shrink_text(const Finding& finding, std::size_t events_before, std::
 }
 
 std::string fuzz_junit(std::span<const FuzzResult> results, std::uint64_t seed) {
-    std::string cases;
+    std::vector<JunitCase> cases;
     for (const FuzzResult& result : results) {
-        const std::string text = xml_text(fuzz_text(result, seed, {}));
-        cases += fmt::format("    <testcase classname=\"allocsim.fuzz\" name=\"{}\">\n      {}\n    </testcase>\n",
-                             xml_text(target_name(result.campaign.target)),
-                             result.finding ? fmt::format(R"(<failure type="{0}" message="{0}">{1}</failure>)",
-                                                          result.finding->failure.name(), text)
-                                            : fmt::format("<system-out>{}</system-out>", text));
+        const std::string kind(result.finding ? result.finding->failure.name() : "");
+        cases.push_back(
+            {"allocsim.fuzz", target_name(result.campaign.target), kind, kind, fuzz_text(result, seed, {})});
     }
-    const auto failures =
-        std::ranges::count_if(results, [](const FuzzResult& result) { return result.finding.has_value(); });
-    return fmt::format(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"allocsim fuzz\" tests=\"{}\" "
-        "failures=\"{}\" errors=\"0\">\n{}  </testsuite>\n</testsuites>\n",
-        results.size(), failures, cases);
+    return junit_xml("allocsim fuzz", cases);
 }
 
 } // namespace allocsim

@@ -2,6 +2,7 @@
 #include "tests/support/memory_source.hpp"
 #include "traces/formats/atb.hpp"
 #include "traces/formats/jsonl.hpp"
+#include "traces/io/string_output.hpp"
 
 #include <benchmark/benchmark.h>
 #include <nlohmann/json.hpp>
@@ -10,14 +11,6 @@ namespace allocsim::bench {
 namespace {
 
 constexpr const char* kNlohmann = "read/nlohmann";
-
-class MemoryOutput final : public Output {
-public:
-    void write(std::string_view more) override { bytes += more; }
-    void commit() override {}
-
-    std::string bytes;
-};
 
 /// Only parses: it builds no trace and pairs no ids, as the real reader must.
 void parse_lines_with_nlohmann(std::string_view text) {
@@ -39,13 +32,13 @@ void read_whole(std::string_view bytes, LoadedTrace (*reader)(Input&)) {
 } // namespace
 
 std::vector<Case> reading_cases() {
-    const auto jsonl = std::make_shared<MemoryOutput>();
-    const auto atb = std::make_shared<MemoryOutput>();
+    const auto jsonl = std::make_shared<StringOutput>();
+    const auto atb = std::make_shared<StringOutput>();
     write_jsonl(churn(), *jsonl, {});
     write_atb(churn(), *atb);
-    return {{kNlohmann, [=] { parse_lines_with_nlohmann(jsonl->bytes); }},
-            {"read/jsonl", [=] { read_whole(jsonl->bytes, read_jsonl); }, kNlohmann, 1.0 / 8},
-            {"read/atb", [=] { read_whole(atb->bytes, read_atb); }, kNlohmann}};
+    return {{kNlohmann, [=] { parse_lines_with_nlohmann(jsonl->text); }},
+            {"read/jsonl", [=] { read_whole(jsonl->text, read_jsonl); }, kNlohmann, 1.0 / 8},
+            {"read/atb", [=] { read_whole(atb->text, read_atb); }, kNlohmann}};
 }
 
 } // namespace allocsim::bench

@@ -7,17 +7,10 @@
 #include "traces/formats/detect.hpp"
 #include "traces/formats/json_document.hpp"
 #include "traces/formats/jsonl.hpp"
+#include "traces/io/string_output.hpp"
 
 namespace allocsim::fuzzers {
 namespace {
-
-class StringOutput final : public Output {
-public:
-    void write(std::string_view bytes) override { text += bytes; }
-    void commit() override {}
-
-    std::string text;
-};
 
 class TricklingSource final : public Source {
 public:

@@ -1,0 +1,18 @@
+#include "sim/cli/results_output.hpp"
+
+#include "sim/cli/console.hpp"
+#include "sim/regress/results_text.hpp"
+
+namespace allocsim {
+
+void deliver_results(const regress::Results& results, OutputFiles& files, bool wants_json) {
+    for (const std::string& warning : regress::results_warnings(results)) {
+        print_warning(warning);
+    }
+    const std::string json = regress::results_json(results);
+    files.write("-o", json);
+    files.write("--csv", regress::results_csv(results));
+    files.report(wants_json ? json : regress::results_text(results, output_paint()));
+}
+
+} // namespace allocsim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/cli/output_files.hpp"
+#include "sim/regress/results.hpp"
+
+namespace allocsim {
+
+/// What `sweep` and `merge` do with results: warn, write `-o` and `--csv`, and report.
+void deliver_results(const regress::Results& results, OutputFiles& files, bool wants_json);
+
+} // namespace allocsim
