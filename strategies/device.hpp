@@ -20,6 +20,11 @@ struct Segment {
 /// The capacity of a device whose size nobody has said: more than any real one has.
 inline constexpr Bytes kUnknownCapacity = 16384_GiB;
 
+class StreamPool;
+struct PoolOptions;
+/// All blocks of a driver's pool count as in this segment, with their addresses as offsets.
+inline constexpr SegmentId kPoolSegment{0};
+
 /// Where a strategy gets memory. A refusal is an answer, not an error.
 class Device {
 public:
@@ -38,6 +43,9 @@ public:
     virtual bool map(const Segment& segment, Offset offset, Bytes size) = 0;
     /// Synchronises, like `release`.
     virtual void unmap(const Segment& segment, Offset offset, Bytes size) = 0;
+
+    /// The driver's own pool, which lasts as long as the device. Null unless it is a real GPU.
+    virtual StreamPool* open_pool(const PoolOptions& /*options*/) { return nullptr; }
 };
 
 /// The one segment of a fixed-range strategy: the whole capacity, in whole pages. Its size is 0 if there is none.

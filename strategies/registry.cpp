@@ -10,8 +10,29 @@ const std::vector<StrategyInfo>& built_in_strategies() {
     return strategies;
 }
 
-StrategyChoice::StrategyChoice(std::string_view spec)
-    : StrategyChoice(built_in_strategies()[choose_named("strategy", spec_name(spec), built_in_strategies())], spec) {}
+const std::vector<StrategyInfo>& gpu_strategies() {
+    static const std::vector<StrategyInfo> strategies{driver_pool_info()};
+    return strategies;
+}
+
+std::vector<std::string_view> strategy_names() {
+    std::vector<std::string_view> names;
+    std::ranges::transform(built_in_strategies(), std::back_inserter(names), &StrategyInfo::name);
+    std::ranges::transform(gpu_strategies(), std::back_inserter(names), &StrategyInfo::name);
+    return names;
+}
+
+namespace {
+
+const StrategyInfo& strategy_named(std::string_view name) {
+    const std::size_t index = choose("strategy", name, strategy_names());
+    const std::size_t modelled = built_in_strategies().size();
+    return index < modelled ? built_in_strategies()[index] : gpu_strategies()[index - modelled];
+}
+
+} // namespace
+
+StrategyChoice::StrategyChoice(std::string_view spec) : StrategyChoice(strategy_named(spec_name(spec)), spec) {}
 
 StrategyChoice::StrategyChoice(const StrategyInfo& info, std::string_view spec)
     : StrategyChoice(std::shared_ptr<const StrategyInfo>(std::shared_ptr<void>{}, &info), spec) {}

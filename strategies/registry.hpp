@@ -15,8 +15,14 @@ StrategyInfo bfc_info();
 StrategyInfo rmm_pool_info();
 StrategyInfo best_fit_info();
 StrategyInfo direct_info();
+StrategyInfo driver_pool_info();
 
+/// Those that run on any device.
 const std::vector<StrategyInfo>& built_in_strategies();
+/// Those that need a GPU.
+const std::vector<StrategyInfo>& gpu_strategies();
+/// Of both kinds.
+std::vector<std::string_view> strategy_names();
 
 /// A strategy with its settings: what `-s` names. One choice can make any number of independent instances.
 class StrategyChoice {

@@ -65,6 +65,8 @@ struct StrategyTraits {
     bool is_fixed_range = false;
     /// With no block live or busy, it serves any request that a new heap serves.
     bool recovers = false;
+    /// False for a driver's pool: nothing is known of the memory around its blocks.
+    bool has_segments = true;
 };
 
 /// A strategy broke a rule of its interface, which is a finding: exit status 1.

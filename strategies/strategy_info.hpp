@@ -26,6 +26,8 @@ struct StrategyInfo {
     bool is_ranked = true;
     /// Throws InputError for settings that contradict each other or the device.
     std::function<std::unique_ptr<Strategy>(const StrategyContext&)> create;
+    /// It has no model, and runs only on a real GPU.
+    bool needs_gpu = false;
     /// Others' code, which may crash or hang.
     bool is_plugin = false;
     /// Whether instances may run at the same time.

@@ -112,6 +112,11 @@ HeapPicture Ledger::picture_before(Epoch epoch, HeapPicture gone) const {
     };
     collect(held_, picture.scope);
     collect(busy_, picture.busy);
+    if (!has_segments()) {
+        // All that a driver's pool is known to hold.
+        picture.scope = picture.busy;
+        std::ranges::transform(picture.live, std::back_inserter(picture.scope), &GrantedBlock::extent);
+    }
     return picture;
 }
 

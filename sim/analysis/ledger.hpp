@@ -38,6 +38,7 @@ public:
         prefetch_object(live.born);
     }
 
+    [[nodiscard]] bool has_segments() const { return start_.traits.has_segments; }
     /// Whether all of the extent is in memory that the strategy reserved or mapped.
     [[nodiscard]] bool holds(const Extent& extent) const;
 

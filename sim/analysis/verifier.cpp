@@ -20,6 +20,9 @@ void Verifier::check_grant(std::size_t event, const Placement& placement) {
     if (const std::optional<BlockId> freed = ledger_.unsafe_for(block.extent, request.queue)) {
         report({ViolationKind::Hazard, event, block.id, freed});
     }
+    if (!ledger_.has_segments()) [[unlikely]] {
+        return;
+    }
     if (!is_multiple(placement.offset, trace_.detail(request).align)) {
         report({ViolationKind::Misaligned, event, block.id});
     }

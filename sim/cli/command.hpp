@@ -48,6 +48,7 @@ std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_fuzz_command();
 std::unique_ptr<Command> make_shrink_command();
+std::unique_ptr<Command> make_probe_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_convert_command();
 std::unique_ptr<Command> make_gen_command();

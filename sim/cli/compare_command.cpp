@@ -34,7 +34,8 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
             named.push_back(alloc_conf_strategy(conf));
         }
         Experiment experiment = arguments_.prepare();
-        const std::vector<Entrant> entrants = choose_entrants(named, exact_strategy(experiment));
+        const std::vector<Entrant> entrants = choose_entrants(
+            named, exact_strategy(experiment), experiment.driver && experiment.driver->identity().has_pools);
         std::vector<Row> rows;
         for (Outcome& outcome : run_all(experiment, entrants, named.empty())) {
             if (!outcome.row) {
@@ -74,24 +75,26 @@ private:
         ProgressBar bar("comparing");
         RunProgress progress(bar.callback(), experiment.trace().events.size() * entrants.size());
         std::vector<Outcome> outcomes(entrants.size());
+        const auto run_entrant = [&](std::size_t index) {
+            const Entrant& entrant = entrants[index];
+            ReplayOptions options = experiment.options;
+            options.is_exact = entrant.role == Role::Recording;
+            options.explains = arguments_.wants_json();
+            try {
+                outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}), entrant.role,
+                                       entrant.is_reference};
+            } catch (const InputError& error) {
+                // A default that does not suit the device is not the user's mistake.
+                if (!are_defaults) {
+                    throw;
+                }
+                outcomes[index].obstacle = error.what();
+            }
+        };
         const auto is_unsafe = [](const Entrant& entrant) { return !entrant.strategy.info().is_thread_safe; };
-        parallel_for(entrants.size(), std::ranges::count_if(entrants, is_unsafe) > 1 ? 1 : experiment.jobs,
-                     [&](std::size_t index) {
-                         const Entrant& entrant = entrants[index];
-                         ReplayOptions options = experiment.options;
-                         options.is_exact = entrant.role == Role::Recording;
-                         options.explains = arguments_.wants_json();
-                         try {
-                             outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}),
-                                                    entrant.role, entrant.is_reference};
-                         } catch (const InputError& error) {
-                             // A default that does not suit the device is not the user's mistake.
-                             if (!are_defaults) {
-                                 throw;
-                             }
-                             outcomes[index].obstacle = error.what();
-                         }
-                     });
+        // A real heap has room for one run at a time.
+        const bool is_serial = experiment.driver || std::ranges::count_if(entrants, is_unsafe) > 1;
+        parallel_for(entrants.size(), is_serial ? 1 : experiment.jobs, run_entrant);
         return outcomes;
     }
 

@@ -1,5 +1,6 @@
 #include "sim/cli/command_line.hpp"
 #include "sim/cli/console.hpp"
+#include "sim/heaps/interruption.hpp"
 #include "strategies/strategy.hpp"
 
 namespace allocsim {
@@ -8,8 +9,9 @@ namespace {
 ExitStatus run(std::span<char*> arguments) noexcept {
     try {
         std::vector<std::unique_ptr<Command>> commands;
-        for (const auto make : {make_compare_command, make_replay_command, make_fuzz_command, make_shrink_command,
-                                make_info_command, make_convert_command, make_gen_command, make_strategies_command}) {
+        for (const auto make :
+             {make_compare_command, make_replay_command, make_fuzz_command, make_shrink_command, make_probe_command,
+              make_info_command, make_convert_command, make_gen_command, make_strategies_command}) {
             commands.push_back(make());
         }
         Command* command = parse_command_line(arguments, commands);
@@ -20,6 +22,9 @@ ExitStatus run(std::span<char*> arguments) noexcept {
     } catch (const StrategyFault& fault) {
         print_error(std::string("the plugin broke a rule of its interface (misuse): ") + fault.what());
         return ExitStatus::Finding;
+    } catch (const Interrupted& interruption) {
+        // All has been given back. The shell learns of a Ctrl-C only from a process that dies of it.
+        static_cast<void>(std::raise(interruption.signal));
     } catch (const std::bad_alloc&) {
         print_error("this machine is out of memory; try a shorter trace or fewer --jobs");
     } catch (const std::exception& error) {

@@ -25,9 +25,11 @@ public:
   allocsim replay traces/samples/resnet_train.jsonl.zst --at "step 3"
   allocsim replay profile.json.gz -s tlsf:alignment=256,slab-size=64MiB --capacity 24GiB
   allocsim replay traces/samples/two_queues.jsonl -s lds --reuse immediate
+  allocsim replay traces/samples/resnet_train.jsonl.zst -s caching --backend cuda --touch
 
-A PyTorch snapshot is replayed exactly. With -s, --alloc-conf or --capacity it is a what-if, and starts cold.
-Exits 1 if a request runs out of memory or is rejected, or the verifier finds a violation.)"};
+A PyTorch snapshot is replayed exactly. With -s, --alloc-conf, --capacity or a real --backend it is a
+what-if, and starts cold.
+Exits 1 if a request runs out of memory or is rejected, the verifier finds a violation, or bytes are corrupted.)"};
     }
 
     ExitStatus run() override {
@@ -63,10 +65,8 @@ private:
 
     Report run_as_recorded(Experiment& experiment, Output* placements) const {
         const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
-        if (!can_replay_exactly(experiment.trace(), recorded)) {
-            return run_one(experiment, recorded, placements);
-        }
-        experiment.options.is_exact = !arguments_.has_capacity();
+        experiment.options.is_exact =
+            can_replay_exactly(experiment.trace(), recorded) && !arguments_.has_capacity() && !experiment.driver;
         // The first variant nearly always fits, and then one run does, unless it would leave the wrong rows behind.
         if (experiment.options.is_exact && placements == nullptr) {
             if (Report report = run_one(experiment, recorded, nullptr);
@@ -74,7 +74,7 @@ private:
                 return report;
             }
         }
-        return run_one(experiment, fit_to_recording(experiment.trace(), recorded), placements);
+        return run_one(experiment, default_strategy(experiment), placements);
     }
 
     static Report run_one(Experiment& experiment, const StrategyChoice& strategy, Output* placements) {

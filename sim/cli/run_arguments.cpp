@@ -27,6 +27,20 @@ Bytes capacity_for(const TraceHeader& header, std::optional<Bytes> given) {
     return *given - header.baseline;
 }
 
+/// A real heap has only what is free, and other programs need some of that.
+Bytes capacity_on(const Driver& driver, Bytes wanted, bool is_given) {
+    const Bytes free = driver.memory().free;
+    const std::string& backend = driver.identity().backend;
+    if (is_given && wanted > free) {
+        throw MachineError("--capacity: " + backend + " has only " + format_size(free) + " free, and not " +
+                           format_size(wanted) + "; give less, or leave the option out");
+    }
+    if (!is_given && usable_share(free) == 0_B) {
+        throw MachineError(backend + " has only " + format_size(free) + " free; end what is using it");
+    }
+    return is_given ? wanted : std::min(wanted, usable_share(free));
+}
+
 } // namespace
 
 void Experiment::warn(std::string message) {
@@ -57,14 +71,19 @@ std::vector<Option> RunArguments::options(const std::vector<Option>& own) {
                 {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
                 {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
                 {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
-                {"--backend", "NAME", "Where to run: model (default)", &backend_},
+                {"--backend", "NAME", "Where to run: model (default), host, cuda[:N] or hip[:N]", &backend_},
+                {"--touch", "", "On a real heap, fill each block and check it when it is freed", &touch_},
                 {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
                 json_option(json_)});
     return all;
 }
 
+Backend RunArguments::backend() const { return parse_option("--backend", backend_, parse_backend).value_or(Backend{}); }
+
 ReplayOptions RunArguments::replay_options() const {
-    choice_option<std::size_t>("--backend", backend_, {"model"});
+    if (touch_ && backend().kind == BackendKind::Model) {
+        throw InputError("--touch needs real memory, which the model lacks; add --backend host, cuda or hip");
+    }
     return {.device = {.page_size = parse_option("--page-size", page_size_, parse_device_size).value_or(1_B),
                        .address_order =
                            choice_option<AddressOrder>("--address-order", address_order_, {"falling", "rising"})},
@@ -72,7 +91,8 @@ ReplayOptions RunArguments::replay_options() const {
                        .stalls = !no_stall_,
                        .costs = parse_option("--costs", costs_, load_costs).value_or(Costs{})},
             .verifies = !no_verify_,
-            .explains = true};
+            .explains = true,
+            .touches = touch_};
 }
 
 Experiment RunArguments::prepare_without_lag() const {
@@ -80,10 +100,16 @@ Experiment RunArguments::prepare_without_lag() const {
     const std::optional<Bytes> capacity = parse_option("--capacity", capacity_, parse_device_size);
     const std::optional<Nanos> lag = parse_option("--retire-lag", retire_lag_, parse_duration);
     const std::size_t jobs = jobs_from(jobs_);
+    std::unique_ptr<Driver> driver = open_driver(backend());
 
-    Experiment experiment{Subject(trace_.load()), options, jobs, lag};
+    Experiment experiment{Subject(trace_.load()), options, jobs, lag, std::move(driver)};
     Trace& trace = experiment.subject.loaded.trace;
     experiment.options.device.capacity = capacity_for(trace.header, capacity);
+    if (experiment.driver) {
+        experiment.options.driver = experiment.driver.get();
+        experiment.options.device.capacity =
+            capacity_on(*experiment.driver, experiment.options.device.capacity, capacity.has_value());
+    }
     if (experiment.subject.lacks_history()) {
         experiment.warn(std::string(kHistoryHint));
     }

@@ -2,6 +2,7 @@
 
 #include "sim/cli/option_values.hpp"
 #include "sim/cli/trace_argument.hpp"
+#include "sim/heaps/backend.hpp"
 #include "sim/report/report.hpp"
 #include "traces/support/progress.hpp"
 
@@ -16,6 +17,8 @@ struct Experiment {
     std::size_t jobs = 1;
     /// Until it has been applied to the trace.
     std::optional<Nanos> retire_lag{};
+    /// Owns `options.driver`.
+    std::unique_ptr<Driver> driver{};
 
     [[nodiscard]] const Trace& trace() const { return subject.loaded.trace; }
     /// Prints the warning, and adds it to the reports, unless it has been given before.
@@ -32,8 +35,10 @@ public:
     [[nodiscard]] const TraceArgument& trace() const { return trace_; }
     [[nodiscard]] bool wants_json() const { return json_; }
     [[nodiscard]] bool has_capacity() const { return capacity_.has_value(); }
+    /// Throws InputError.
+    [[nodiscard]] Backend backend() const;
 
-    /// Checks the options, and only then reads the trace.
+    /// Checks the options and opens the back end, and only then reads the trace.
     [[nodiscard]] Experiment prepare() const;
     /// The same, but the trace keeps its own events.
     [[nodiscard]] Experiment prepare_without_lag() const;
@@ -50,6 +55,7 @@ private:
     OptionText retire_lag_;
     OptionText backend_;
     OptionText jobs_;
+    bool touch_ = false;
     bool no_stall_ = false;
     bool no_verify_ = false;
     bool json_ = false;

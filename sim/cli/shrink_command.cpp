@@ -36,6 +36,9 @@ It keeps a violation, an out-of-memory by fragmentation, or a plugin's crash or 
         if (!output_ || is_standard_output(*output_)) {
             throw InputError("shrink needs a file to write the small trace to; add -o small.jsonl");
         }
+        if (arguments_.backend().kind != BackendKind::Model) {
+            throw InputError("--backend: shrink runs only on the model; replay its result on the real heap");
+        }
         check_trace_output(*output_, false);
         arguments_.trace().refuse_as_output(*output_);
         open_output(*output_); // Before the long work.
@@ -63,12 +66,6 @@ It keeps a violation, an out-of-memory by fragmentation, or a plugin's crash or 
     }
 
 private:
-    static StrategyChoice default_strategy(Experiment& experiment) {
-        const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
-        return can_replay_exactly(experiment.trace(), recorded) ? fit_to_recording(experiment.trace(), recorded)
-                                                                : recorded;
-    }
-
     static std::string why_not(Experiment& experiment, const Target& target) {
         const std::string name = printable(target.strategy.as_written());
         if (target.against) {

@@ -20,7 +20,11 @@ public:
     }
 
     ExitStatus run() override {
-        std::vector<StrategyInfo> listed = specs_.empty() ? built_in_strategies() : std::vector<StrategyInfo>{};
+        std::vector<StrategyInfo> listed;
+        if (specs_.empty()) {
+            listed = built_in_strategies();
+            std::ranges::copy(gpu_strategies(), std::back_inserter(listed));
+        }
         for (const StrategyChoice& choice : choose_strategies(specs_)) {
             listed.push_back(choice.info());
         }

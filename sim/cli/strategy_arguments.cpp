@@ -41,6 +41,11 @@ std::optional<StrategyChoice> recorded_strategy(Experiment& experiment) {
     }
 }
 
+StrategyChoice default_strategy(Experiment& experiment) {
+    const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
+    return can_replay_exactly(experiment.trace(), recorded) ? fit_to_recording(experiment.trace(), recorded) : recorded;
+}
+
 void warn_of_idle_settings(Experiment& experiment, const StrategyChoice& strategy) {
     for (std::string& warning : strategy.warnings(experiment.options.device.capacity)) {
         experiment.warn(std::move(warning));

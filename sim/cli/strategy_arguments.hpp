@@ -16,6 +16,9 @@ StrategyChoice alloc_conf_strategy(const std::string& conf, const std::optional<
 /// The strategy that the trace says it was recorded under. Warns of one that is not modelled.
 std::optional<StrategyChoice> recorded_strategy(Experiment& experiment);
 
+/// That strategy, or else the fallback, in the variant that follows the recording best if it can be replayed exactly.
+StrategyChoice default_strategy(Experiment& experiment);
+
 /// Warns of what in the spec does nothing.
 void warn_of_idle_settings(Experiment& experiment, const StrategyChoice& strategy);
 /// Warns of an exact replay that left its recording, and of a what-if that may be too low.

@@ -12,8 +12,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::uint64_t kVersion = 1;
-constexpr std::string_view kFormat = "allocsim-costs";
 constexpr std::array<std::string_view, 2> kCostKeys{"base_ns", "per_mib_ns"};
 
 std::uint64_t whole_number(const std::string& key, const json& value) {
@@ -47,13 +45,13 @@ Costs parse_costs(std::string_view text) {
         const std::string_view message = error.what();
         throw InputError("malformed JSON:" + printable(message.substr(message.find(']') + 1)));
     }
-    if (!file.is_object() || file.value("format", json(kFormat)) != kFormat) {
+    if (!file.is_object() || file.value("format", json(kCostFormat)) != kCostFormat) {
         throw InputError(R"(this is not a cost file; write it like {"reserve": {"base_ns": 25000}})");
     }
-    check_version("cost file", whole_number("version", file.value("version", json(kVersion))), kVersion);
+    check_version("cost file", whole_number("version", file.value("version", json(kCostVersion))), kCostVersion);
     Costs costs;
     for (const auto& [key, value] : file.items()) {
-        if (key != "format" && key != "version") {
+        if (key != "format" && key != "version" && key != kProbeKey) {
             const std::size_t call = choose("driver call", key, kCallKindNames);
             costs.calls.at(call) = parse_cost(key, value);
         }

@@ -3,6 +3,7 @@
 #include "sim/engine/adoption.hpp"
 #include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/logged_device.hpp"
+#include "sim/engine/queue_work.hpp"
 #include "sim/engine/stall_planner.hpp"
 #include "traces/support/prefetch.hpp"
 
@@ -16,14 +17,17 @@ constexpr std::size_t kLookAhead = 4;
 class Engine final : Queues, DeviceCallSink {
 public:
     Engine(const Trace& trace, const StrategyChoice& choice, Device& device, const EngineOptions& options,
-           PlaybackDevice* playback)
-        : trace_(trace), options_(options), playback_(playback), details_(trace.details),
+           PlaybackDevice* playback, QueueWork* work)
+        : trace_(trace), options_(options), playback_(playback), work_(work), details_(trace.details),
           timelines_(trace.queue_labels.size()), held_frees_(timelines_), stalls_(trace, timelines_),
           device_(device, options.costs, *this), handles_(trace.slot_count + 1),
           placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
           traits_(strategy_->traits()) {
         for (AllocDetail& detail : details_.values()) {
             detail.pool = plain_pool(trace, detail.pool);
+        }
+        if (work_ != nullptr) {
+            work_->begin(timelines_);
         }
     }
 
@@ -46,7 +50,8 @@ public:
             hand_over({0, adopted.size(), adopted, notes_});
         }
         for (std::size_t first = adopted.size(); first < trace_.events.size() && !is_stopped; first += kChunkEvents) {
-            hand_over(play(first, std::min(first + kChunkEvents, trace_.events.size())));
+            const std::size_t end = std::min(first + kChunkEvents, trace_.events.size());
+            hand_over(work_ != nullptr ? play<true>(first, end) : play<false>(first, end));
         }
     }
 
@@ -72,17 +77,25 @@ private:
         }
     }
 
+    template <bool HasWork>
     RunChunk play(std::size_t first, std::size_t end) {
         Placement* placement = placements_.data();
         for (std::size_t index = first; index < end; ++index) {
             const Event& event = trace_.events[index];
             look_ahead(index, end);
             if (event.op == Op::Alloc) {
-                allocate(index, event, *placement++);
+                allocate(index, event, *placement);
+                if constexpr (HasWork) {
+                    work_->requested(index, *placement);
+                }
+                ++placement;
                 continue;
             }
             now_ = after(index);
             if (event.op == Op::Free) [[likely]] {
+                if constexpr (HasWork) {
+                    work_->freed(event);
+                }
                 free(event);
             } else {
                 play_other(event);
@@ -159,7 +172,7 @@ private:
         if (event.op == Op::Signal) {
             signal({event.queue, event.value()});
         } else if (event.op == Op::Wait) {
-            timelines_.wait(event.queue, event.awaited());
+            wait(event.queue, event.awaited());
         } else if (event.op == Op::Trim) {
             strategy_->trim();
         }
@@ -167,9 +180,19 @@ private:
 
     void signal(FrontierEntry reached) {
         if (timelines_.signal(reached.queue, reached.value)) {
+            if (work_ != nullptr) {
+                work_->signalled(reached);
+            }
             held_frees_.advance(reached.queue, [this](HeldFree held) {
                 strategy_->free(held.handle, held.event->queue, trace_.frontier(*held.event));
             });
+        }
+    }
+
+    void wait(QueueId queue, FrontierEntry awaited) {
+        timelines_.wait(queue, awaited);
+        if (work_ != nullptr) {
+            work_->waits(queue, awaited);
         }
     }
 
@@ -177,7 +200,7 @@ private:
     [[nodiscard]] std::span<const std::uint64_t> labels() const override { return trace_.queue_labels; }
 
     void impose_wait(QueueId queue, FrontierEntry awaited) override {
-        timelines_.wait(queue, awaited);
+        wait(queue, awaited);
         notes_.push_back({now_, ImposedWait{queue, awaited}});
     }
 
@@ -202,6 +225,8 @@ private:
     const EngineOptions& options_;
     /// The device, in an exact replay.
     PlaybackDevice* playback_;
+    /// The queues, on a real device.
+    QueueWork* work_;
     Column<AllocDetail> details_;
     Timelines timelines_;
     FrontierWatch<HeldFree> held_frees_;
@@ -222,13 +247,13 @@ private:
 } // namespace
 
 void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
-                std::span<RunObserver* const> observers) {
-    Engine(trace, strategy, device, options, nullptr).run(observers);
+                std::span<RunObserver* const> observers, QueueWork* work) {
+    Engine(trace, strategy, device, options, nullptr, work).run(observers);
 }
 
 void run_exactly(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
                  const EngineOptions& options, std::span<RunObserver* const> observers) {
-    Engine(trace, strategy, device, options, &device).run(observers);
+    Engine(trace, strategy, device, options, &device, nullptr).run(observers);
 }
 
 } // namespace allocsim

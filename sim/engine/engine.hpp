@@ -7,6 +7,7 @@
 namespace allocsim {
 
 class PlaybackDevice;
+class QueueWork;
 
 enum class Reuse : std::uint8_t {
     /// A free is held back until the strategy understands all that is left of its frontier.
@@ -23,8 +24,9 @@ struct EngineOptions {
 };
 
 /// Replays the trace against a new instance of the strategy, until the trace ends or an observer stops it.
+/// A real device brings its `work`.
 void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& device, const EngineOptions& options,
-                std::span<RunObserver* const> observers);
+                std::span<RunObserver* const> observers, QueueWork* work = nullptr);
 
 /// The same, but the strategy, which must be able to, adopts the trace's start state instead of being asked for its
 /// blocks.

@@ -45,6 +45,8 @@ public:
         log(CallKind::Unmap, segment, offset, size);
     }
 
+    StreamPool* open_pool(const PoolOptions& options) override { return device_.open_pool(options); }
+
 private:
     Device& ready() {
         sink_.prepare_call();

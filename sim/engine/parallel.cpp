@@ -18,6 +18,7 @@ void parallel_for(std::size_t count, std::size_t jobs, const std::function<void(
                 work(index);
             } catch (...) {
                 errors[index] = std::current_exception();
+                next = count; // Every lower index has been taken, so the first error is still the same one.
             }
         }
     };

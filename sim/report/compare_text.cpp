@@ -1,3 +1,4 @@
+#include "sim/report/hardware_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
 #include "traces/support/quantities.hpp"
@@ -10,13 +11,6 @@ namespace allocsim {
 namespace {
 
 constexpr auto kWasteParts = std::span(kBreakdownParts).subspan<1>();
-
-std::string name_of(const Row& row) {
-    if (row.role == Role::Recording) {
-        return "the recording";
-    }
-    return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
-}
 
 const Row* row_with(std::span<const Row> rows, Role role) {
     const auto row = std::ranges::find(rows, role, &Row::role);
@@ -44,9 +38,12 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
     row.push_back(percent(metrics.efficiency()));
     for (const BreakdownPart& part : kWasteParts) {
         const Bytes bytes = metrics.at_peak.*part.bytes;
-        row.push_back(bytes == 0_B ? "-" : format_size(bytes));
+        const std::string known = bytes == 0_B ? "-" : format_size(bytes);
+        row.push_back(report.traits.has_segments ? known : "?");
     }
-    row.push_back(count_or_dash(std::reduce(metrics.call_counts.begin(), metrics.call_counts.end())));
+    const std::uint64_t pool_calls =
+        report.real ? report.real->figures.pool_allocs.count + report.real->figures.pool_frees.count : 0;
+    row.push_back(count_or_dash(std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls)));
     row.push_back(count_or_dash(metrics.failed_requests()));
     if (shows_stalls) {
         row.push_back(count_or_dash(metrics.stalls));
@@ -196,9 +193,9 @@ std::string compare_text(std::string_view name, const Subject& subject, std::spa
     for (const Row& row : rows) {
         verdict += blocked_holes_note(subject, row.report);
     }
-    return fmt::format("{}\n{}{}{}\n{}\n", headline(name, subject, rows.back().report.capacity),
+    return fmt::format("{}\n{}{}{}{}\n{}\n", headline(name, subject, rows.back().report.capacity),
                        ranking_table(subject, rows, paint), verdict, failures_table(rows, paint),
-                       paint(Tone::Faint, legend(subject, rows)));
+                       hardware_table(rows, paint), paint(Tone::Faint, legend(subject, rows)));
 }
 
 } // namespace allocsim

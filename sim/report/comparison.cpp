@@ -26,8 +26,15 @@ bool is_ranked(const Row& row) {
 
 } // namespace
 
+std::string name_of(const Row& row) {
+    if (row.role == Role::Recording) {
+        return "the recording";
+    }
+    return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
+}
+
 std::vector<Entrant> choose_entrants(const std::vector<StrategyChoice>& named,
-                                     const std::optional<StrategyChoice>& recorded) {
+                                     const std::optional<StrategyChoice>& recorded, bool has_driver_pool) {
     std::vector<Entrant> entrants;
     const auto is_recorded = [&](const StrategyInfo& info) { return recorded && info.name == recorded->info().name; };
     if (recorded) {
@@ -47,14 +54,17 @@ std::vector<Entrant> choose_entrants(const std::vector<StrategyChoice>& named,
             entrants.push_back({StrategyChoice(info, info.name)});
         }
     }
+    for (const StrategyInfo& info : has_driver_pool ? gpu_strategies() : std::span<const StrategyInfo>{}) {
+        entrants.push_back({StrategyChoice(info, info.name)});
+    }
     return entrants;
 }
 
 void rank(std::vector<Row>& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
         const Metrics& metrics = row.report.metrics;
-        return std::tuple{!is_ranked(row), row.report.violation_count(), metrics.failed_requests(),
-                          metrics.peak_footprint, metrics.driver_time};
+        return std::tuple{!is_ranked(row), row.report.violation_count() + row.report.corrupted_blocks(),
+                          metrics.failed_requests(), metrics.peak_footprint, metrics.driver_time};
     });
     for (std::size_t index = 0; index < rows.size() && is_ranked(rows[index]); ++index) {
         rows[index].rank = index + 1;

@@ -31,11 +31,15 @@ struct Row {
     std::size_t rank = 0;
 };
 
+/// Ready to print.
+std::string name_of(const Row& row);
+
 /// The named strategies, or else all. `recorded` is the strategy of a recording that can be replayed exactly.
 std::vector<Entrant> choose_entrants(const std::vector<StrategyChoice>& named,
-                                     const std::optional<StrategyChoice>& recorded);
+                                     const std::optional<StrategyChoice>& recorded, bool has_driver_pool = false);
 
-/// Ranks by violations, failed requests, footprint and driver time, and orders by role and then by rank.
+/// Ranks by violations and corrupted blocks, failed requests, footprint and driver time, and orders by role and then by
+/// rank.
 void rank(std::vector<Row>& rows);
 
 } // namespace allocsim

@@ -80,8 +80,8 @@ Json explanation_json(const Subject& subject, const Report& report) {
         Json& entry = json["at"].emplace_back();
         entry["event"] = moment.event;
         entry["mark"] = text_or_null(moment.mark);
-        entry["footprint"] = raw(moment.breakdown.total);
-        add_breakdown(entry, moment.breakdown);
+        entry["footprint"] = report.traits.has_segments ? Json(raw(moment.breakdown.total)) : Json();
+        add_breakdown(entry, moment.breakdown, report.traits);
         add_heap(entry, trace, moment.heap);
     }
     json["growth"] = subject.growth.sites.empty() ? Json() : growth_json(subject.growth);

@@ -23,32 +23,6 @@ std::string breakdown_table(const Breakdown& breakdown, Paint paint) {
     return table.render(paint);
 }
 
-std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint) {
-    Table table(">>><", 2);
-    const auto row = [&](const Share& share, const std::string& name) {
-        return std::vector{format_size(share.bytes), percent(ratio(share.bytes, requested)),
-                           count_of(share.blocks, "block"), name};
-    };
-    const auto shown = std::span(heap.sites).first(std::min(heap.sites.size(), kSitesShown));
-    Bytes rest = requested;
-    for (const auto& [whole, parts] : shown) {
-        rest = saturating_sub(rest, whole.bytes);
-        const bool is_one_part = parts.size() == 1 && parts[0].blocks == whole.blocks;
-        table.add(row(whole, origin_text({whole.name, is_one_part ? parts[0].name : ""})));
-        for (const Share& part : parts) {
-            if (!is_one_part && ratio(part.bytes, requested) >= kLeastShare) {
-                table.add(row(part, "  " + printable(part.name)), Tone::Faint);
-            }
-        }
-    }
-    if (heap.site_count > shown.size()) {
-        table.add({format_size(rest), percent(ratio(rest, requested)), "",
-                   count_of(heap.site_count - shown.size(), "other site")},
-                  Tone::Faint);
-    }
-    return shown.empty() ? "" : "The largest live allocations, by where they were made:\n" + table.render(paint);
-}
-
 std::string life_text(const Trace& trace, const Pin& pin) {
     return fmt::format("{}id {}, live from {} to {}", pin.blocks > 1 ? "most by " : "", shown_id(trace, pin.worst),
                        pin.allocated_at ? fmt::format("event {}", *pin.allocated_at) : "before the recording",
@@ -73,6 +47,32 @@ std::string pins_text(const Trace& trace, const HeapExplanation& heap, Bytes str
 
 std::string origin_text(const Origin& origin) {
     return printable(origin.via.empty() ? origin.site : fmt::format("{}: {}", origin.site, origin.via));
+}
+
+std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint) {
+    Table table(">>><", 2);
+    const auto row = [&](const Share& share, const std::string& name) {
+        return std::vector{format_size(share.bytes), percent(ratio(share.bytes, requested)),
+                           count_of(share.blocks, "block"), name};
+    };
+    const auto shown = std::span(heap.sites).first(std::min(heap.sites.size(), kSitesShown));
+    Bytes rest = requested;
+    for (const auto& [whole, parts] : shown) {
+        rest = saturating_sub(rest, whole.bytes);
+        const bool is_one_part = parts.size() == 1 && parts[0].blocks == whole.blocks;
+        table.add(row(whole, origin_text({whole.name, is_one_part ? parts[0].name : ""})));
+        for (const Share& part : parts) {
+            if (!is_one_part && ratio(part.bytes, requested) >= kLeastShare) {
+                table.add(row(part, "  " + printable(part.name)), Tone::Faint);
+            }
+        }
+    }
+    if (heap.site_count > shown.size()) {
+        table.add({format_size(rest), percent(ratio(rest, requested)), "",
+                   count_of(heap.site_count - shown.size(), "other site")},
+                  Tone::Faint);
+    }
+    return shown.empty() ? "" : "The largest live allocations, by where they were made:\n" + table.render(paint);
 }
 
 std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint) {

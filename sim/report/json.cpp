@@ -31,11 +31,11 @@ Json request_json(const Trace& trace, const auto& request) {
     return json;
 }
 
-Json first_oom_json(const Trace& trace, const FirstOom& oom, Bytes capacity) {
+Json first_oom_json(const Trace& trace, const FirstOom& oom, const Report& report) {
     Json json = request_json(trace, oom);
-    add_breakdown(json, oom.held);
+    add_breakdown(json, oom.held, report.traits);
     json["cause"] = kOomCauseNames.at(raw(oom.cause));
-    json["short_by"] = raw(oom.shortfall(capacity));
+    json["short_by"] = raw(oom.shortfall(report.capacity));
     return json;
 }
 
@@ -82,7 +82,7 @@ Json report_json(const Subject& subject, const Report& report) {
     Json json;
     json["schema"] = kSchema;
     json["strategy"] = report.strategy.spelled_out();
-    json["backend"] = "model";
+    json["backend"] = report.real ? report.real->figures.identity.backend : "model";
     json["trace"] = trace_json(subject);
     json["capacity"] = raw(report.capacity);
     json["lower_bound"] = raw(subject.summary.peak_requested);
@@ -91,14 +91,18 @@ Json report_json(const Subject& subject, const Report& report) {
     json["peak_reserved"] = raw(metrics.peak_reserved);
     json["peak_footprint"] = raw(metrics.peak_footprint);
     json["efficiency"] = metrics.efficiency();
-    json["at_peak"]["event"] = metrics.peak_event;
-    add_breakdown(json["at_peak"], metrics.at_peak);
-    json["fragmentation"]["internal"] = metrics.internal_fragmentation();
-    json["fragmentation"]["external"] = metrics.external_fragmentation();
+    json["at_peak"] = nullptr;
+    json["fragmentation"] = nullptr;
+    if (report.traits.has_segments) {
+        json["at_peak"]["event"] = metrics.peak_event;
+        add_breakdown(json["at_peak"], metrics.at_peak, report.traits);
+        json["fragmentation"]["internal"] = metrics.internal_fragmentation();
+        json["fragmentation"]["external"] = metrics.external_fragmentation();
+    }
     json["oom"] = metrics.oom;
     json["rejected"] = metrics.rejected;
     json["rejected_empty"] = metrics.rejected_empty;
-    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom, report.capacity) : Json();
+    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom, report) : Json();
     json["first_rejected"] = metrics.first_rejected ? request_json(trace, *metrics.first_rejected) : Json();
     json["driver"] = driver_json(metrics);
     json["stalls"] = metrics.stalls;
@@ -112,6 +116,8 @@ Json report_json(const Subject& subject, const Report& report) {
     json["fidelity"] = report.fidelity ? fidelity_json(*report.fidelity) : Json();
     json["may_be_too_low"] = !report.fidelity && !subject.what_if_caveat().empty();
     json["explanation"] = explanation_json(subject, report);
+    json["hardware"] = hardware_json(report);
+    json["touch"] = touch_json(trace, report);
     json["digest"] = fmt::format("{:016x}", metrics.digest);
     return json;
 }
@@ -138,13 +144,14 @@ Json id_json(const Trace& trace, BlockId block) {
     return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
 }
 
-void add_breakdown(Json& json, const Breakdown& breakdown) {
+void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {
+    const auto if_known = [&](Bytes bytes) { return traits.has_segments ? Json(raw(bytes)) : Json(); };
     json["requested"] = raw(breakdown.requested);
     json["rounding"] = raw(breakdown.rounding);
     json["pending"] = raw(breakdown.pending);
-    json["stranded"] = raw(breakdown.stranded);
-    json["idle"] = raw(breakdown.idle);
-    json["largest_free"] = raw(breakdown.largest_free);
+    json["stranded"] = if_known(breakdown.stranded);
+    json["idle"] = if_known(breakdown.idle);
+    json["largest_free"] = if_known(breakdown.largest_free);
 }
 
 std::string replay_json(const Subject& subject, const Report& report) { return dump(report_json(subject, report)); }
@@ -196,8 +203,11 @@ std::string info_json(const Subject& subject) {
 std::string strategies_json(std::span<const StrategyInfo> strategies) {
     Json json;
     json["schema"] = kSchema;
+    json["strategies"] = Json::array();
+    json["gpu_strategies"] = Json::array();
     for (const StrategyInfo& info : strategies) {
-        Json& entry = json["strategies"].emplace_back();
+        // Apart, so that a script can run all of the first list anywhere.
+        Json& entry = json[info.needs_gpu ? "gpu_strategies" : "strategies"].emplace_back();
         entry["name"] = info.name;
         entry["models"] = text_or_null(info.models);
         entry["summary"] = info.summary;

@@ -15,7 +15,12 @@ inline constexpr int kSchema = 1;
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
 Json id_json(const Trace& trace, BlockId block);
-void add_breakdown(Json& json, const Breakdown& breakdown);
+/// Without segments, what is free is unknown.
+void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits);
+/// Null for a run on the model.
+Json hardware_json(const Report& report);
+/// Null without `--touch`.
+Json touch_json(const Trace& trace, const Report& report);
 Json explanation_json(const Subject& subject, const Report& report);
 
 } // namespace allocsim

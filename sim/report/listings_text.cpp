@@ -78,8 +78,9 @@ std::string info_text(std::string_view name, const Subject& subject, Paint paint
 std::string strategies_text(std::span<const StrategyInfo> strategies, Paint paint) {
     std::string text;
     for (const StrategyInfo& info : strategies) {
+        const char* const unmodelled = info.needs_gpu ? "needs --backend cuda or hip" : "a reference";
         text += fmt::format("{} ({})\n  {}\n{}\n", paint(Tone::Strong, std::string(info.name)),
-                            info.models.empty() ? "a reference" : fmt::format("models {}", info.models), info.summary,
+                            info.models.empty() ? unmodelled : fmt::format("models {}", info.models), info.summary,
                             parameters_table(info.parameters));
     }
     return text + "Choose one with -s NAME[:key=value,...], such as -s tlsf:alignment=256,slab-size=64MiB\n"

@@ -86,4 +86,19 @@ std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound) 
                        advise("Another strategy or setting may fit; allocsim compare tries them."));
 }
 
+std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound) {
+    if (oom.cause != OomCause::Fragmentation || !report.real) {
+        return explain_oom(oom, report.capacity, lower_bound);
+    }
+    const std::uint64_t refusals = report.real->figures.refusals;
+    const std::string advice = report.traits.has_segments
+                                   ? explain_oom(oom, report.capacity, lower_bound)
+                                   : "The pool could not serve it within the capacity, even after a trim.";
+    return refusals == 0
+               ? advice
+               : fmt::format("The driver refused memory {} that the capacity allowed, perhaps because another "
+                             "program took it. By the capacity alone: {}",
+                             count_of(refusals, "time"), advice);
+}
+
 } // namespace allocsim

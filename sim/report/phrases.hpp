@@ -35,5 +35,7 @@ std::string shown_id(const Trace& trace, BlockId block);
 std::string blocked_holes_note(const Subject& subject, const Report& report);
 /// Why the request failed, and what would help.
 std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound);
+/// The same, with what only a real heap can cause.
+std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound);
 
 } // namespace allocsim

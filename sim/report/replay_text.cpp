@@ -1,4 +1,5 @@
 #include "sim/report/explanation_text.hpp"
+#include "sim/report/hardware_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
 #include "traces/support/quantities.hpp"
@@ -29,10 +30,13 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
         table.add({"lower bound", format_size(subject.summary.peak_requested) + " to serve every request"});
     }
     table.add({"efficiency", percent(metrics.efficiency())});
-    table.add({"fragmentation",
-               fmt::format("{} internal, {} external; largest free range {}", percent(metrics.internal_fragmentation()),
-                           percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
-    table.add({"driver calls", driver_text(metrics)});
+    if (report.traits.has_segments) {
+        table.add(
+            {"fragmentation",
+             fmt::format("{} internal, {} external; largest free range {}", percent(metrics.internal_fragmentation()),
+                         percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
+        table.add({"driver calls", driver_text(metrics)});
+    }
     if (report.fidelity && subject.retries.count > 0) {
         table.add({"retries", format_count(subject.retries.count) +
                                   ": the GPU was full, so the allocator gave cached memory back"});
@@ -54,7 +58,17 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
     } else {
         table.add({"violations", report.verdict ? "none" : "not checked"});
     }
+    if (report.real && report.real->touch) {
+        table.add({"touched", touch_summary(*report.real->touch)},
+                  report.corrupted_blocks() > 0 ? Tone::Bad : Tone::Plain);
+    }
     return table.render(paint);
+}
+
+std::string moment_text(const Trace& trace, const Report& report, const Breakdown& breakdown,
+                        const HeapExplanation& heap, Paint paint) {
+    return report.traits.has_segments ? heap_text(trace, breakdown, heap, paint)
+                                      : sites_text(heap, breakdown.requested, paint);
 }
 
 std::string oom_text(const Subject& subject, const Report& report, const FirstOom& oom, Paint paint) {
@@ -64,15 +78,22 @@ std::string oom_text(const Subject& subject, const Report& report, const FirstOo
         oom.is_in_start ? "among the blocks that were live at the start" : fmt::format("at event {}", oom.event),
         shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
     const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
-    const std::string advice = explain_oom(oom, report.capacity, subject.summary.peak_requested);
-    return fmt::format("\n{}\n{}The request: {}\n\nThe strategy held {} then:\n{}", paint(Tone::Bad, title),
+    const std::string advice = explain_failure(report, oom, subject.summary.peak_requested);
+    return fmt::format("\n{}\n{}The request: {}\n\nThe strategy held {}{} then:\n{}", paint(Tone::Bad, title),
                        paragraph(oom.failed_in_recording ? history + advice : advice),
-                       origin_text(report.explanation.failed_request), format_size(oom.held.total),
-                       heap_text(trace, oom.held, report.explanation.first_oom, paint));
+                       origin_text(report.explanation.failed_request), report.traits.has_segments ? "" : "at least ",
+                       format_size(oom.held.total),
+                       moment_text(trace, report, oom.held, report.explanation.first_oom, paint));
 }
 
 std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
     const Metrics& metrics = report.metrics;
+    if (!report.traits.has_segments) {
+        return fmt::format("\n{}\n{}",
+                           paint(Tone::Strong, fmt::format("The pool shows no segments. The requests peak at event {}.",
+                                                           metrics.peak_event)),
+                           sites_text(report.explanation.peak, metrics.at_peak.requested, paint));
+    }
     const std::string title =
         "The footprint at its peak, " +
         (metrics.peaks_in_start ? "when the recording began" : fmt::format("event {}", metrics.peak_event));
@@ -155,6 +176,7 @@ std::string replay_text(std::string_view name, const Subject& subject, const Rep
     const Trace& trace = subject.loaded.trace;
     std::string text = fmt::format("{}{}\n{}", headline(name, subject, report.capacity),
                                    run_text(subject, report, paint), figures_table(subject, report, paint));
+    text += hardware_text(report, paint);
     if (metrics.first_oom) {
         text += oom_text(subject, report, *metrics.first_oom, paint);
     }
@@ -162,10 +184,11 @@ std::string replay_text(std::string_view name, const Subject& subject, const Rep
     text += blocked_holes_note(subject, report);
     for (const ExplainedMoment& moment : report.explanation.moments) {
         const std::string title =
-            fmt::format("The footprint of {} after event {}{}:", format_size(moment.breakdown.total), moment.event,
+            fmt::format("The footprint of {}{} after event {}{}:", report.traits.has_segments ? "" : "at least ",
+                        format_size(moment.breakdown.total), moment.event,
                         moment.mark.empty() ? "" : ", the mark " + in_quotes(moment.mark));
-        text +=
-            fmt::format("\n{}\n{}", paint(Tone::Strong, title), heap_text(trace, moment.breakdown, moment.heap, paint));
+        text += fmt::format("\n{}\n{}", paint(Tone::Strong, title),
+                            moment_text(trace, report, moment.breakdown, moment.heap, paint));
     }
     text += growth_text(subject.growth, paint);
     if (metrics.first_rejected) {
@@ -174,7 +197,7 @@ std::string replay_text(std::string_view name, const Subject& subject, const Rep
     if (report.verdict && report.verdict->count > 0) {
         text += violations_text(trace, *report.verdict, paint);
     }
-    return text;
+    return text + corruptions_text(trace, report, paint);
 }
 
 } // namespace allocsim

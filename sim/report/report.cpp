@@ -3,6 +3,7 @@
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/devices/playback_device.hpp"
 #include "sim/explain/heap.hpp"
+#include "sim/heaps/real_run.hpp"
 #include "traces/torch_sizes.hpp"
 
 namespace allocsim {
@@ -44,6 +45,19 @@ Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy) {
     return check.result();
 }
 
+Metrics predict(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options) {
+    return replay(trace, strategy, {.device = options.device, .engine = options.engine, .verifies = false}).metrics;
+}
+
+void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, const ReplayOptions& options) {
+    RealReport& real = report.real.emplace(RealReport{std::move(outcome.figures), std::move(outcome.touch), {}});
+    if (report.traits.has_segments) {
+        real.predicted = predict(trace, report.strategy, options);
+    } else {
+        report.metrics.peak_reserved = report.metrics.peak_footprint = real.figures.pool_peak;
+    }
+}
+
 } // namespace
 
 std::string Subject::what_if_caveat() const {
@@ -60,10 +74,14 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments);
     observers.push_back(&analysis);
     FidelityCheck check(trace);
+    std::optional<RealOutcome> real;
     if (options.is_exact) {
         PlaybackDevice device(trace, options.device.page_size);
         observers.push_back(&check);
         run_exactly(trace, strategy, device, options.engine, observers);
+    } else if (options.driver != nullptr) {
+        real = run_for_real(trace, strategy, *options.driver, options.device, options.engine,
+                            options.touches ? Touch::Yes : Touch::No, observers);
     } else {
         ModelDevice device(options.device);
         run_engine(trace, strategy, device, options.engine, observers);
@@ -75,6 +93,9 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
         if (report.metrics.first_oom && trace.header.capacity) {
             recognise_limit(*report.metrics.first_oom, start.capacity);
         }
+    }
+    if (real) {
+        add_real_outcome(report, std::move(*real), trace, options);
     }
     if (options.explains) {
         report.explanation = explain(trace, analysis);

@@ -5,6 +5,7 @@
 #include "sim/devices/model_device.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/explain/explanation.hpp"
+#include "sim/heaps/figures.hpp"
 #include "traces/formats/loaded_trace.hpp"
 #include "traces/recorded_retries.hpp"
 #include "traces/summary.hpp"
@@ -37,6 +38,18 @@ struct ReplayOptions {
     bool explains = false;
     /// With `explains`: the positions of further events after which to explain the heap, rising.
     std::vector<std::size_t> moments{};
+    /// Runs on this instead of the model, unless `is_exact`.
+    Driver* driver = nullptr;
+    /// With a driver: fill and check every block.
+    bool touches = false;
+};
+
+/// What a run on a real heap adds to its report.
+struct RealReport {
+    HardwareFigures figures;
+    std::optional<TouchResult> touch;
+    /// The same run on the model. Empty for a strategy that has none.
+    std::optional<Metrics> predicted;
 };
 
 /// The result of one strategy on one trace.
@@ -50,9 +63,15 @@ struct Report {
     /// Of an exact replay.
     std::optional<Fidelity> fidelity{};
     Explanation explanation{};
+    std::optional<RealReport> real{};
 
     [[nodiscard]] std::uint64_t violation_count() const { return verdict ? verdict->count : 0; }
-    [[nodiscard]] bool has_finding() const { return metrics.failed_requests() > 0 || violation_count() > 0; }
+    [[nodiscard]] std::uint64_t corrupted_blocks() const {
+        return real && real->touch ? real->touch->corrupted_blocks : 0;
+    }
+    [[nodiscard]] bool has_finding() const {
+        return metrics.failed_requests() + violation_count() + corrupted_blocks() > 0;
+    }
 };
 
 /// Runs and analyses one strategy. Further observers see the run too.

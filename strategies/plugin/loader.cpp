@@ -119,10 +119,7 @@ std::string library_path(std::string_view spec) {
 } // namespace
 
 StrategyChoice choose_strategy(std::string_view spec) {
-    std::vector<std::string_view> names;
-    for (const StrategyInfo& info : built_in_strategies()) {
-        names.push_back(info.name);
-    }
+    std::vector<std::string_view> names = strategy_names();
     names.push_back(kPluginName);
     if (names[choose("strategy", spec_name(spec), names)] != kPluginName) {
         return StrategyChoice(spec);

@@ -1,0 +1,48 @@
+#include "sim/heaps/backend.hpp"
+
+#include "traces/support/errors.hpp"
+#include "traces/support/parameters.hpp"
+
+#ifdef ALLOCSIM_HARDWARE
+#include "sim/hardware/drivers.hpp"
+#endif
+
+#include <array>
+
+namespace allocsim {
+
+Backend parse_backend(std::string_view text) {
+    constexpr std::array<std::string_view, 4> kNames{"model", "host", "cuda", "hip"};
+    const std::size_t colon = text.find(':');
+    Backend backend{static_cast<BackendKind>(choose("value", text.substr(0, colon), kNames))};
+    if (colon == std::string_view::npos) {
+        return backend;
+    }
+    if (!backend.is_gpu()) {
+        throw InputError(in_quotes(text) + " has a number, which only cuda and hip take; leave it out");
+    }
+    const std::uint64_t ordinal = parse_digits(text.substr(colon + 1)).value_or(kMaxUint64);
+    if (ordinal > std::numeric_limits<int>::max()) {
+        throw InputError(in_quotes(text) + " names no device; write it like cuda:0 or hip:1");
+    }
+    backend.ordinal = static_cast<int>(ordinal);
+    return backend;
+}
+
+std::unique_ptr<Driver> open_driver(Backend backend) {
+    if (backend.kind == BackendKind::Model) {
+        return nullptr;
+    }
+#ifdef ALLOCSIM_HARDWARE
+    if (backend.kind == BackendKind::Host) {
+        return open_host();
+    }
+    return backend.kind == BackendKind::Cuda ? open_cuda(backend.ordinal) : open_hip(backend.ordinal);
+#else
+    throw MachineError("this build has only the model; real heaps need Linux and the CMake option ALLOCSIM_HARDWARE");
+#endif
+}
+
+Bytes usable_share(Bytes free) { return round_down(Bytes{raw(free) / 10 * 9}, 2_MiB); }
+
+} // namespace allocsim

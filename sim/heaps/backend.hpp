@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sim/heaps/driver.hpp"
+
+#include <string_view>
+
+namespace allocsim {
+
+enum class BackendKind : std::uint8_t { Model, Host, Cuda, Hip };
+
+/// What `--backend` names.
+struct Backend {
+    BackendKind kind = BackendKind::Model;
+    int ordinal = 0;
+
+    [[nodiscard]] bool is_gpu() const { return kind == BackendKind::Cuda || kind == BackendKind::Hip; }
+};
+
+/// Reads `model`, `host`, `cuda[:N]` or `hip[:N]`. Throws InputError.
+Backend parse_backend(std::string_view text);
+
+/// Null for the model. Throws MachineError if there is no such driver or device.
+std::unique_ptr<Driver> open_driver(Backend backend);
+
+/// Most of what is free, in whole 2 MiB: the driver and other programs need some too.
+Bytes usable_share(Bytes free);
+
+} // namespace allocsim
