@@ -1,0 +1,7 @@
+#pragma once
+
+#include <cupti_callbacks.h>
+
+/// How the CUPTI stand-in hears of the driver's calls. The real libraries have a private channel for this.
+using StandInObserver = void (*)(CUpti_CallbackId, const CUpti_CallbackData*);
+extern "C" void stand_in_observe(StandInObserver observer);
