@@ -54,7 +54,7 @@ Stream& Streams::find(int device, Handle stream) {
     if (stream > kPerThread) {
         return *known(created_, stream, "unknown or destroyed stream");
     }
-    thread_local std::map<int, Stream*> per_thread;
+    static thread_local std::map<int, Stream*> per_thread;
     Stream*& found = (stream == kPerThread ? per_thread : legacy_)[device];
     if (found == nullptr) {
         found = &add(device, true);

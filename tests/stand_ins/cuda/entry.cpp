@@ -80,7 +80,7 @@ void inject() {
 }
 
 int& current_device() {
-    thread_local int device = -1;
+    static thread_local int device = -1;
     return device;
 }
 

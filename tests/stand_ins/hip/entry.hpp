@@ -23,7 +23,7 @@ inline hipError_t enter(const char* symbol, Needs needs, const std::function<Sta
 }
 
 inline int& current_device() {
-    thread_local int device = 0;
+    static thread_local int device = 0;
     return device;
 }
 
