@@ -103,6 +103,8 @@ install(TARGETS allocsim)
 install(DIRECTORY strategies/include/ TYPE INCLUDE)
 install(FILES strategies/plugin/example.c DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
+add_subdirectory(scripts/packaging)
+
 if(ALLOCSIM_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -28,6 +28,11 @@ endforeach()
 target_compile_options(allocsim_tests PRIVATE -O0)
 target_compile_options(allocsim_test_main PRIVATE -O0)
 
+add_subdirectory(stand_ins)
+if(TARGET allocsim_portable)
+    add_dependencies(allocsim_tests allocsim_portable)
+endif()
+
 include(Catch)
 catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
 

@@ -36,7 +36,10 @@ void* load_library(Vendor vendor) {
 
 template <class Result, class... Parameters>
 void bind_symbol(void* library, const char* name, Symbol<Result, Parameters...>& symbol) {
-    symbol = {name, reinterpret_cast<Result (*)(Parameters...)>(dlsym(library, name))};
+    // A preloaded tool, such as our recorder, comes first, as it would for a program that was linked.
+    void* const own = dlsym(library, name);
+    void* const preloaded = own != nullptr ? dlsym(RTLD_DEFAULT, name) : nullptr;
+    symbol = {name, reinterpret_cast<Result (*)(Parameters...)>(preloaded != nullptr ? preloaded : own)};
 }
 
 } // namespace

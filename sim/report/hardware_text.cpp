@@ -68,7 +68,7 @@ std::string hardware_text(const Report& report, Paint paint) {
     const HardwareFigures& figures = report.real->figures;
     const std::optional<Metrics>& model = report.real->predicted;
     Table table("<>>", 2);
-    table.add({"", "measured", model ? "the model" : ""}, Tone::Faint);
+    table.add({"", "this run", model ? "the model" : ""}, Tone::Faint);
     table.add(
         {"peak reserved", format_size(report.metrics.peak_reserved), model ? format_size(model->peak_reserved) : ""});
     if (figures.identity.is_gpu) {
