@@ -1,0 +1,52 @@
+#include "sim/cli/command.hpp"
+#include "sim/cli/console.hpp"
+
+#ifdef ALLOCSIM_HARDWARE
+#include "sim/hardware/record/recording.hpp"
+#endif
+
+namespace allocsim {
+namespace {
+
+class RecordCommand final : public Command {
+public:
+    Usage usage() override {
+        return {"record",
+                "Trace the GPU allocations of a CUDA or HIP program: record -o TRACE -- COMMAND [ARGS...]",
+                {{"-o,--output", "TRACE", "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress", &output_},
+                 {"--device", "DEVICE",
+                  "GPU to write: 1, cuda:1, or all for a file each (default: one that failed, else the busiest)",
+                  &device_}},
+                R"(Examples:
+  allocsim record -o run.jsonl -- ./solver --size 4096
+  allocsim record -o run.atb --device all -- torchrun --nproc-per-node 2 train.py
+
+A framework that caches memory, as PyTorch does, shows only its segments this way.
+The exit status is the command's.)",
+                &command_};
+    }
+
+    ExitStatus run() override {
+        if (!output_ || command_.empty()) {
+            throw InputError(std::string(output_ ? "no command follows --" : "-o is required") +
+                             "; write allocsim record -o TRACE -- COMMAND [ARGS...]");
+        }
+#ifdef ALLOCSIM_HARDWARE
+        return static_cast<ExitStatus>(
+            record_program({command_, *output_, device_.value_or(""), print_warning, print_error}));
+#else
+        throw MachineError("this build cannot record programs; that needs Linux and -DALLOCSIM_HARDWARE=ON");
+#endif
+    }
+
+private:
+    OptionText output_;
+    OptionText device_;
+    std::vector<std::string> command_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_record_command() { return std::make_unique<RecordCommand>(); }
+
+} // namespace allocsim
