@@ -63,7 +63,7 @@ endfunction()
 # The three layers. Each may use only those before it.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${name}/*.cpp")
-    list(FILTER sources EXCLUDE REGEX "/sim/cli/[^/]*$")
+    list(FILTER sources EXCLUDE REGEX "/sim/cli/[^/]*$|/traces/recorders/")
     if(NOT ALLOCSIM_HARDWARE)
         list(FILTER sources EXCLUDE REGEX "/sim/hardware/")
     endif()
@@ -89,6 +89,10 @@ target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
 compile_by_folder(allocsim)
 set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
+
+if(ALLOCSIM_HARDWARE)
+    add_subdirectory(traces/recorders)
+endif()
 
 function(add_plugin name source)
     add_library(${name} MODULE ${source})

@@ -31,6 +31,8 @@ struct Usage {
     std::vector<Option> options;
     /// Shown at the end of the help.
     std::string examples;
+    /// If set, it gets every word after the first `--`, verbatim.
+    std::vector<std::string>* rest = nullptr;
 };
 
 class Command {
@@ -52,6 +54,7 @@ std::unique_ptr<Command> make_probe_command();
 std::unique_ptr<Command> make_info_command();
 std::unique_ptr<Command> make_convert_command();
 std::unique_ptr<Command> make_gen_command();
+std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_strategies_command();
 
 /// `parse(text)` if the option was given, with its name in front of any error.

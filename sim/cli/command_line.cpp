@@ -73,6 +73,15 @@ void refuse_extras(const CLI::App& app) {
     }
 }
 
+/// Puts the words after the first `--` into `rest`, and returns those before it.
+std::span<char*> take_rest(std::span<char*> arguments, std::vector<std::string>& rest) {
+    const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+    if (dashes != arguments.end()) {
+        rest.assign(dashes + 1, arguments.end());
+    }
+    return {arguments.begin(), dashes};
+}
+
 } // namespace
 
 Command* parse_command_line(std::span<char*> arguments, std::span<const std::unique_ptr<Command>> commands) {
@@ -88,6 +97,9 @@ Command* parse_command_line(std::span<char*> arguments, std::span<const std::uni
             std::visit(OptionAdder{parser, option}, option.target);
         }
         parsers.push_back(&parser);
+        if (usage.rest != nullptr && arguments.size() > 1 && usage.name == arguments[1]) {
+            arguments = take_rest(arguments, *usage.rest);
+        }
     }
 
     std::string problem;

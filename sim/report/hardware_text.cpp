@@ -18,7 +18,7 @@ std::string device_title(const DriverIdentity& identity) {
 
 /// The host gives a page only when it is touched, so its free memory says nothing of a strategy.
 std::string memory_taken(const HardwareFigures& figures) {
-    return figures.identity.is_gpu ? format_size(saturating_sub(figures.free_before, figures.free_at_peak)) : "-";
+    return figures.identity.is_gpu ? format_size(saturating_sub(figures.free_before, figures.free_at_peak)) : "";
 }
 
 std::string agreement(const Report& report, const Metrics& predicted) {
@@ -98,9 +98,9 @@ std::string hardware_table(std::span<const Row> rows, Paint paint) {
         }
         const auto& [figures, touch, predicted] = *row.report.real;
         if (std::exchange(title, "On " + device_title(figures.identity) + ':').empty()) {
-            table.add(
-                {"strategy", "fall in free memory", "driver time", "modelled", "the model has", touch ? "touched" : ""},
-                Tone::Strong);
+            table.add({"strategy", figures.identity.is_gpu ? "fall in free memory" : "", "driver time", "modelled",
+                       "the model has", touch ? "touched" : ""},
+                      Tone::Strong);
         }
         const std::uint64_t corrupted = row.report.corrupted_blocks();
         const std::string verdict = corrupted > 0 ? count_of(corrupted, "block") + " corrupted" : "intact";
