@@ -1,6 +1,7 @@
 #include "sim/diff/diff.hpp"
 
 #include "sim/report/json_parts.hpp"
+#include "sim/report/phrases.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -32,7 +33,9 @@ Json peak_json(const Peak& peak) {
     json["baseline_bytes"] = raw(peak.baseline);
     if (peak.metrics) {
         json["peak_footprint"] = raw(peak.metrics->peak_footprint);
-        add_breakdown(json["at_peak"], peak.metrics->at_peak);
+        for (const BreakdownPart& part : kBreakdownParts) {
+            json["at_peak"][std::string(part.name)] = raw(peak.metrics->at_peak.*part.bytes);
+        }
         json["oom"] = peak.metrics->oom;
     }
     return json;

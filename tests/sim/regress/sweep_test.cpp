@@ -29,9 +29,8 @@ TEST_CASE("a sweep's rows have the figures of replay, for any number of jobs") {
     project.write("queues.jsonl", read_bytes(source_path("traces/samples/two_queues.jsonl")));
     project.write("late.jsonl",
                   "{\"format\":\"allocsim\",\"version\":1,\"baseline_bytes\":8388608}\n" + allocs_of({kMiB, 2 * kMiB}));
-    project.write(
-        "snapshot.pickle",
-        pickled(snapshot_of({segment_at(100 * kMiB, {3 * kMiB, 3 * kMiB, -14 * std::int64_t{kMiB}})}, "alloc 103 3")));
+    project.write("snapshot.pickle",
+                  pickled(snapshot_of({segment_at(100, {3, -17}), segment_at(200, {12})}, "alloc 103 2; free 103 2")));
     const json rows = project.sweep(R"({"traces": ["queues.jsonl", "late.jsonl", "snapshot.pickle"],
         "strategies": ["lds", "caching"], "capacities": [null, "10MiB"]})");
     REQUIRE(rows.size() == 12);
