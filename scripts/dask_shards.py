@@ -80,6 +80,8 @@ def local_cluster(workers: int, folder: str) -> Any:
 @contextmanager
 def connect(scheduler: str | None, workers: int) -> Iterator[Any]:
     distributed = import_distributed()
+    # It logs tracebacks for a lost scheduler, which we report in a line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         cluster = scheduler or stack.enter_context(local_cluster(workers, folder))

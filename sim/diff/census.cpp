@@ -72,7 +72,7 @@ public:
         sites.reserve(by_name_.size());
         for (auto& [name, site] : by_name_) {
             std::ranges::sort(site.vias);
-            site.vias.erase(std::unique(site.vias.begin(), site.vias.end()), site.vias.end());
+            site.vias.erase(std::ranges::unique(site.vias).begin(), site.vias.end());
             sites.push_back(std::move(site));
         }
         return sites;

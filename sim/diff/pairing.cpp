@@ -91,7 +91,7 @@ public:
                 take(before[index], after[index]);
             }
         } else if (before.size() * after.size() <= kMostAlignmentCells &&
-!std::ranges::is_permutation(before, after, {}, conduct, conduct)) {
+                   !std::ranges::is_permutation(before, after, {}, conduct, conduct)) {
             align();
         }
         // Lines that changed places; then what is left of too long a function.

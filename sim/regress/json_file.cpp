@@ -23,7 +23,7 @@ std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) 
         return "it is UTF-16; save it as UTF-8";
     }
     try {
-        const bool is_object = nlohmann::ordered_json::parse(text).is_object();
+        const bool is_object = nlohmann::json::parse(text).is_object();
         return is_object ? error.what() : "it is not a JSON object, which starts with '{'";
     } catch (const nlohmann::json::exception& located) {
         const std::string_view message = located.what();
@@ -44,6 +44,13 @@ JsonFile::JsonFile(const std::string& path) : name_(input_name(path)) {
             throw InputError(syntax_problem(text, error));
         }
     });
+}
+
+std::string_view quantity_text(const JsonValue& value) {
+    // Data frames write whole numbers as 1024.0.
+    const std::string_view text = value.source;
+    return value.type == JsonValue::Type::String ? value.content
+                                                 : text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
 }
 
 std::string optional_text(const JsonValue& object, std::string_view key) {

@@ -31,9 +31,7 @@ decltype(auto) at_place(std::string_view place, Work work) {
 }
 
 /// A string's content, or another value as it is written: `"4k"` and `4096` both serve as a size.
-inline std::string_view quantity_text(const JsonValue& value) {
-    return value.type == JsonValue::Type::String ? value.content : value.source;
-}
+std::string_view quantity_text(const JsonValue& value);
 
 /// Empty if the member is absent or null.
 std::string optional_text(const JsonValue& object, std::string_view key);

@@ -87,9 +87,7 @@ std::vector<std::optional<Bytes>> read_capacities(const JsonValue* list) {
     for (const JsonValue& item : *list) {
         std::optional<Bytes> capacity;
         if (item.type != JsonValue::Type::Null) {
-            const bool is_number = item.type == JsonValue::Type::Number;
-            const std::string text = is_number ? std::to_string(item.as_unsigned()) : std::string(quantity_text(item));
-            capacity = at_place("capacities", [&] { return parse_device_size(text); });
+            capacity = at_place("capacities", [&] { return parse_device_size(quantity_text(item)); });
         }
         if (std::ranges::count(capacities, capacity) == 0) {
             capacities.push_back(capacity);

@@ -25,7 +25,7 @@ Tolerance Tolerance::parse(Metric metric, std::string_view text) {
     // 0.05 might mean 5%, and would come to nothing.
     if (text.find_first_not_of("0123456789.") == std::string_view::npos &&
         text.find_first_not_of(".0", text.find('.')) != std::string_view::npos) {
-        throw InputError(in_quotes(text) + " has no unit; write a share like \"5%\", or an amount like \"4MiB\"");
+        throw InputError(in_quotes(text) + R"( has no unit; write a share like "5%", or an amount like "4MiB")");
     }
     const Unit unit = info_of(metric).unit;
     if (unit == Unit::Count) {

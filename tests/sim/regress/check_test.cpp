@@ -38,7 +38,7 @@ TEST_CASE("one byte more fails a check, until it is accepted") {
 
 TEST_CASE("a tolerance allows exactly so much") {
     const auto [tolerance, most] =
-        GENERATE(table<std::string, std::uint64_t>({{R"("2.5%")", 1025}, {R"("1KiB")", 2024}, {"7", 1007}}));
+        GENERATE(table<std::string, std::uint64_t>({{R"("2.5%")", 1025}, {R"("1KiB")", 2024}, {"7.0", 1007}}));
     const GuardedProject project(R"(, "tolerances": {"peak_footprint": )" + tolerance + "}");
     project.write("t.jsonl", allocs_of({most}));
     CHECK(project.checked(0)[0]["status"] == "tolerated");
