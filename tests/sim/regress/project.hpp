@@ -40,8 +40,8 @@ public:
     }
 
     /// The script's output. It must exit with `status`.
-    std::string expect(int status, const std::string& script,
-                       const Words& arguments = {}) const { // NOLINT(*-nodiscard)
+    // NOLINTNEXTLINE(modernize-use-nodiscard): often only the status matters.
+    std::string expect(int status, const std::string& script, const Words& arguments = {}) const {
         const ProgramResult result = run(script, arguments);
         INFO(script << '\n' << result.out << result.err);
         REQUIRE(result.status == status);
