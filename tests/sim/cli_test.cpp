@@ -46,6 +46,7 @@ TEST_CASE("a report has every public key with its worked value") {
         "driver": {"reserves": 1, "releases": 0, "maps": 0, "unmaps": 0, "time_ns": 230000},
         "stalls": 0, "stall_ns": 0, "queue_waits": 0, "clock_ns": 3030000,
         "verified": true, "violations": [], "violation_count": 0, "fidelity": null, "may_be_too_low": false,
+        "hardware": null, "touch": null,
         "explanation": {
             "peak": {"site_count": 1, "pins": [], "sites": [
                 {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304, "parts": [

@@ -1,0 +1,11 @@
+# What the back ends declare, against each vendor's headers. A stand-in exists where those were found.
+foreach(vendor cuda hip)
+    if(TARGET stand_in_${vendor})
+        add_library(${vendor}_abi OBJECT ${vendor}_abi.cpp)
+        target_include_directories(${vendor}_abi PRIVATE "${PROJECT_SOURCE_DIR}")
+        target_link_libraries(${vendor}_abi PRIVATE stand_in_${vendor})
+        add_dependencies(allocsim_tests ${vendor}_abi)
+    else()
+        message(STATUS "The ${vendor} declarations are not checked, because its headers were not found")
+    endif()
+endforeach()
