@@ -116,6 +116,17 @@ Status Gpu::copy_to_host(Stream& stream, void* target, Address source, Size size
     return kSuccess;
 }
 
+Status Gpu::copy_and_wait(Stream& stream, void* target, Address source, Size size) {
+    streams.enqueue(stream, [target, pieces = memory.claim(source, size, Access::Read)] {
+        auto* next = static_cast<std::byte*>(target);
+        for (const Piece& piece : pieces) {
+            std::memcpy(next, piece.use(), piece.size);
+            next += piece.size;
+        }
+    });
+    return synchronise(stream);
+}
+
 Status Gpu::synchronise(Stream& stream) {
     streams.synchronise(stream);
     return settle_pools();
@@ -141,11 +152,11 @@ Status Gpu::destroy_pool(Handle handle) {
     return kSuccess;
 }
 
-Pool& Gpu::default_pool(int device) {
+Handle Gpu::default_pool_handle(int device) {
     if (!default_pools_.contains(device)) {
         create_pool(device, &default_pools_[device]);
     }
-    return pool(default_pools_[device]);
+    return default_pools_[device];
 }
 
 void Gpu::check_leaks() const {

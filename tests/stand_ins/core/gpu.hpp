@@ -38,6 +38,8 @@ public:
 
     Status fill(Stream& stream, Address address, std::uint32_t value, Size width, Size count);
     Status copy_to_host(Stream& stream, void* target, Address source, Size size);
+    /// The target need not be pinned.
+    Status copy_and_wait(Stream& stream, void* target, Address source, Size size);
 
     Status synchronise(Stream& stream);
     Status synchronise_event(Handle event);
@@ -46,7 +48,8 @@ public:
     Status create_pool(int device, Handle* result);
     Status destroy_pool(Handle handle);
     Pool& pool(Handle handle) { return known(pools_, handle, "unknown or destroyed pool"); }
-    Pool& default_pool(int device);
+    Handle default_pool_handle(int device);
+    Pool& default_pool(int device) { return pool(default_pool_handle(device)); }
     Status free_async(Address address, Stream& stream) { return pool_of(address).free(address, &stream); }
 
     void check_leaks() const;

@@ -91,6 +91,11 @@ Status Memory::create(int device, Size size, Handle* result) {
     return physical ? give(result, handles_.emplace(new_handle(), physical).first->first) : kOutOfMemory;
 }
 
+Status Memory::retain(Address address, Handle* result) {
+    require(starts(address, Region::Kind::Mapping), "no mapping starts at the address");
+    return give(result, handles_.emplace(new_handle(), regions_[address]->physical).first->first);
+}
+
 Status Memory::release(Handle handle) {
     require(handles_.erase(handle) == 1, "unknown or released memory handle");
     return kSuccess;

@@ -48,6 +48,8 @@ public:
     Status reserve(Size size, Size alignment, Address hint, Address* result);
     Status free_reservation(Address address, Size size);
     Status create(int device, Size size, Handle* result);
+    /// Another handle of what is mapped from this address.
+    Status retain(Address address, Handle* result);
     Status release(Handle handle);
     Status map(Address address, Size size, Size offset, Handle handle);
     Status unmap(Address address, Size size);

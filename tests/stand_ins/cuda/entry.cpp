@@ -43,7 +43,7 @@ CUresult enter(const Entry& entry, Needs needs, const std::function<Status(Gpu&)
             data.callbackSite = site;
             data.context = context_of(current_device());
             data.contextUid = static_cast<std::uint32_t>(current_device() + 1);
-            observer(entry.callback, &data);
+            observer(CUPTI_CB_DOMAIN_DRIVER_API, entry.callback, &data);
         }
     };
 
@@ -54,6 +54,14 @@ CUresult enter(const Entry& entry, Needs needs, const std::function<Status(Gpu&)
     }));
     report(CUPTI_API_EXIT);
     return result;
+}
+
+void announce_end_of(CUcontext context) {
+    CUpti_ResourceData data{};
+    data.context = context;
+    if (const StandInObserver observer = current_observer) {
+        observer(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &data);
+    }
 }
 
 Status initialise(const Gpu& gpu) {

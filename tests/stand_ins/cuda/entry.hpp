@@ -23,6 +23,9 @@ struct Entry {
 /// Runs a call between CUPTI's two callbacks.
 CUresult enter(const Entry& entry, Needs needs, const std::function<Status(Gpu&)>& body);
 
+/// Tells CUPTI that a context is about to be destroyed.
+void announce_end_of(CUcontext context);
+
 Status initialise(const Gpu& gpu);
 /// Loads the library that CUDA_INJECTION64_PATH names, once.
 void inject();

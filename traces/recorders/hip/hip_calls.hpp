@@ -14,6 +14,8 @@ using Event = struct OpaqueEvent*;
 using Pool = struct OpaquePool*;
 using Graph = struct OpaqueGraph*;
 using Handle = struct OpaqueHandle*;
+enum class CaptureMode : int {};
+enum class CopyKind : int { DeviceToHost = 2 };
 /// Its layout differs between versions, so it is never read.
 struct AllocationProperties;
 
@@ -40,7 +42,6 @@ struct PoolProperties {
 
 inline constexpr Error kNoDevice = 100;
 inline constexpr int kLocationDevice = 1;
-inline constexpr int kCopyDeviceToHost = 2;
 
 } // namespace allocsim::hip_calls
 
@@ -74,15 +75,15 @@ inline constexpr int kCopyDeviceToHost = 2;
     CALL(hipStreamQuery_spt, Stream)                                                                                   \
     CALL(hipStreamWaitEvent, Stream, Event, unsigned)                                                                  \
     CALL(hipStreamWaitEvent_spt, Stream, Event, unsigned)                                                              \
-    CALL(hipStreamBeginCapture, Stream, int)                                                                           \
+    CALL(hipStreamBeginCapture, Stream, CaptureMode)                                                                   \
     CALL(hipStreamEndCapture, Stream, Graph*)                                                                          \
     CALL(hipEventRecord, Event, Stream)                                                                                \
     CALL(hipEventSynchronize, Event)                                                                                   \
     CALL(hipEventQuery, Event)                                                                                         \
     CALL(hipEventDestroy, Event)                                                                                       \
-    CALL(hipMemcpy, void*, const void*, std::size_t, int)                                                              \
-    CALL(hipMemcpy_spt, void*, const void*, std::size_t, int)                                                          \
-    CALL(hipMemcpyWithStream, void*, const void*, std::size_t, int, Stream)                                            \
+    CALL(hipMemcpy, void*, const void*, std::size_t, CopyKind)                                                         \
+    CALL(hipMemcpy_spt, void*, const void*, std::size_t, CopyKind)                                                     \
+    CALL(hipMemcpyWithStream, void*, const void*, std::size_t, CopyKind, Stream)                                       \
     CALL(hipMemcpyDtoH, void*, void*, std::size_t)                                                                     \
     CALL(hipDeviceSynchronize, void)                                                                                   \
     CALL(hipDeviceReset, void)

@@ -10,7 +10,7 @@ namespace allocsim::hip_calls {
 ALLOCSIM_FORWARDED_HIP_CALLS(ALLOCSIM_HOOK)
 // Twins that are newer than HIP 5.2. They go to the plain call, with the per-thread stream spelled out.
 ALLOCSIM_HOOK(hipEventRecord_spt, Event, Stream)
-ALLOCSIM_HOOK(hipStreamBeginCapture_spt, Stream, int)
+ALLOCSIM_HOOK(hipStreamBeginCapture_spt, Stream, CaptureMode)
 ALLOCSIM_HOOK(hipStreamEndCapture_spt, Stream, Graph*)
 #undef ALLOCSIM_HOOK
 

@@ -8,8 +8,8 @@ Error log_stream(const Call& call, Error result, const Stream* stream, unsigned 
 }
 
 /// Only a copy to the host is sure to have waited for its stream.
-Error log_copy(const Call& call, Error result, std::size_t size, int direction, std::uint64_t stream) {
-    const bool has_waited = size > 0 && direction == kCopyDeviceToHost;
+Error log_copy(const Call& call, Error result, std::size_t size, CopyKind direction, std::uint64_t stream) {
+    const bool has_waited = size > 0 && direction == CopyKind::DeviceToHost;
     return has_waited ? call.log_success(result, {.kind = Kind::CopyDone, .stream = stream}) : result;
 }
 
@@ -70,12 +70,14 @@ Error hipStreamWaitEvent_spt(Stream stream, Event event, unsigned flags) {
                               {.kind = Kind::WaitEvent, .stream = per_thread(stream), .object = bits(event)});
 }
 
-Error hipStreamBeginCapture(Stream stream, int mode) {
+Error hipStreamBeginCapture(Stream stream, CaptureMode mode) {
     return Call().log_success(original::hipStreamBeginCapture(stream, mode),
                               {.kind = Kind::BeginCapture, .stream = legacy(stream)});
 }
 
-Error hipStreamBeginCapture_spt(Stream stream, int mode) { return hipStreamBeginCapture(spelled_out(stream), mode); }
+Error hipStreamBeginCapture_spt(Stream stream, CaptureMode mode) {
+    return hipStreamBeginCapture(spelled_out(stream), mode);
+}
 
 Error hipStreamEndCapture(Stream stream, Graph* graph) {
     const Call call;
@@ -106,17 +108,17 @@ Error hipEventDestroy(Event event) {
                              [&] { return original::hipEventDestroy(event); });
 }
 
-Error hipMemcpy(void* to, const void* from, std::size_t size, int direction) {
+Error hipMemcpy(void* to, const void* from, std::size_t size, CopyKind direction) {
     const Call call;
     return log_copy(call, original::hipMemcpy(to, from, size, direction), size, direction, legacy(nullptr));
 }
 
-Error hipMemcpy_spt(void* to, const void* from, std::size_t size, int direction) {
+Error hipMemcpy_spt(void* to, const void* from, std::size_t size, CopyKind direction) {
     const Call call;
     return log_copy(call, original::hipMemcpy_spt(to, from, size, direction), size, direction, per_thread(nullptr));
 }
 
-Error hipMemcpyWithStream(void* to, const void* from, std::size_t size, int direction, Stream stream) {
+Error hipMemcpyWithStream(void* to, const void* from, std::size_t size, CopyKind direction, Stream stream) {
     const Call call;
     const Error result = original::hipMemcpyWithStream(to, from, size, direction, stream);
     return log_copy(call, result, size, direction, legacy(stream));
@@ -124,7 +126,7 @@ Error hipMemcpyWithStream(void* to, const void* from, std::size_t size, int dire
 
 Error hipMemcpyDtoH(void* to, void* from, std::size_t size) {
     const Call call;
-    return log_copy(call, original::hipMemcpyDtoH(to, from, size), size, kCopyDeviceToHost, legacy(nullptr));
+    return log_copy(call, original::hipMemcpyDtoH(to, from, size), size, CopyKind::DeviceToHost, legacy(nullptr));
 }
 
 Error hipDeviceSynchronize() {
