@@ -37,7 +37,11 @@ void ProcessBlocks::request(const raw_log::Record& record) {
     }
     if (has_succeeded) {
         live_[++requests_] = allocation;
-        (is_virtual ? by_handle_[record.object] : by_address_[record.address]) = requests_;
+        if (is_virtual) {
+            handles_[record.object] = {requests_, 1};
+        } else {
+            by_address_[record.address] = requests_;
+        }
     }
 }
 
@@ -65,9 +69,9 @@ std::optional<std::uint64_t> ProcessBlocks::free(const raw_log::Record& record) 
 
 void ProcessBlocks::map(const raw_log::Record& record) {
     // A handle that was imported is another process's memory.
-    if (const Serial* serial = by_handle_.find(record.object)) {
-        mappings_[Address{record.address}] = {Bytes{record.size}, *serial};
-        add_reference(*serial);
+    if (const auto handle = handles_.find(record.object); handle != handles_.end()) {
+        mappings_[Address{record.address}] = {Bytes{record.size}, handle->second.serial};
+        add_reference(handle->second.serial);
     }
 }
 
@@ -78,7 +82,8 @@ void ProcessBlocks::retain(const raw_log::Record& record) {
     }
     const auto& [start, mapping] = *std::prev(after);
     if (Address{record.address} - start < mapping.size) {
-        by_handle_[record.object] = mapping.serial;
+        Handle& handle = handles_[record.object];
+        handle = {mapping.serial, handle.holders + 1};
         add_reference(mapping.serial);
     }
 }
@@ -93,8 +98,11 @@ void ProcessBlocks::unmap(const raw_log::Record& record) {
 }
 
 void ProcessBlocks::release(const raw_log::Record& record) {
-    if (const Serial* serial = by_handle_.find(record.object)) {
-        drop_reference(*serial);
+    if (const auto handle = handles_.find(record.object); handle != handles_.end()) {
+        drop_reference(handle->second.serial);
+        if (--handle->second.holders == 0) {
+            handles_.erase(handle);
+        }
     }
 }
 

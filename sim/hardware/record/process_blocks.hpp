@@ -34,6 +34,12 @@ private:
         std::uint64_t references = 1;
     };
 
+    struct Handle {
+        Serial serial = 0;
+        /// Retaining gives the same handle again.
+        std::uint64_t holders = 0;
+    };
+
     struct Mapping {
         Bytes size;
         Serial serial = 0;
@@ -50,9 +56,9 @@ private:
     std::map<std::uint16_t, bool> is_traced_device_;
     Serial requests_ = 0;
     std::map<Serial, Allocation> live_;
-    // These may name blocks that are gone: a handle can be retained and released many times, and a context can end.
+    /// May name blocks that have died with their context.
     IntMap<Serial> by_address_;
-    IntMap<Serial> by_handle_;
+    std::map<std::uint64_t, Handle> handles_;
     std::map<Address, Mapping> mappings_;
     /// A graph's blocks can be freed after each of its runs.
     std::set<Address> captured_;

@@ -61,7 +61,7 @@ StreamOrder::Clock StreamOrder::awaited_by(const raw_log::Record& record) {
         return event != events_.end() ? event->second.clock : Clock{};
     }
     if (record.kind == Kind::ContextDone) {
-        Clock clock = unfinished(record.context);
+        const Clock clock = unfinished(record.context);
         return clock.empty() ? checkpoint(default_stream(record, 0)) : clock;
     }
     Stream& stream = stream_of(record);

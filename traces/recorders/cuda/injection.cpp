@@ -22,10 +22,8 @@ constexpr auto kAllocPitch = [](const DriverCall& call, const auto& with) {
         {.origin = Origin::Pitched, .address = call.output(with.dptr), .size = saturating_product(row, with.Height)});
 };
 constexpr auto kAllocAsync = [](const DriverCall& call, const auto& with) {
-    Record record{.origin = Origin::Pool,
-                  .stream = call.stream(with.hStream),
-                  .address = call.output(with.dptr),
-                  .size = with.bytesize};
+    Record record{.origin = Origin::Pool, .stream = call.stream(with.hStream), .size = with.bytesize};
+    record.address = call.output(with.dptr);
     if constexpr (requires { with.pool; }) {
         record.object = bits(with.pool);
     }

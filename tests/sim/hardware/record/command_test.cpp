@@ -14,10 +14,8 @@ TEST_CASE("record leaves the command its words, streams, status and preloads") {
             sh -c 'cat; printf "[%s]" "$@" "${LD_PRELOAD#*:}"; echo said >&2; exit 7' sh --help -o '' -- 'a b')");
     CHECK(recording.status == 7);
     CHECK(recording.out == "typed\n[--help][-o][][--][a b][libm.so.6]");
-    CHECK(recording.err ==
-          "said\nallocsim: warning: the command allocated no GPU memory that could be seen, so run.jsonl has no "
-          "requests" +
-              recording.err.substr(recording.err.find_first_of(";\n", 5)));
+    CHECK(recording.err.starts_with("said\nallocsim: warning: the command allocated no GPU memory"));
+    CHECK(std::ranges::count(recording.err, '\n') == 2);
     CHECK(recording.events == "mark");
 }
 

@@ -159,6 +159,13 @@ TEST_CASE("a stream or event at an old handle is a new one") {
           "alloc 1 8 q1 pool; free 1 after q1:1; alloc 2 8 q2 pool; signal q2:1; signal q1:1");
 }
 
+TEST_CASE("an imported handle of the same value is not the one that was released") {
+    HandLog log;
+    log.add(Kind::Alloc, 0, 7).records[0].origin = raw_log::Origin::Virtual;
+    log.add(Kind::Map, 0, 7).add(Kind::Release, 0, 7).add(Kind::Release, 0, 7);
+    CHECK(outline(log.trace().trace) == "alloc 1 8 q0 virtual");
+}
+
 TEST_CASE("calls that a recorder missed are mended and counted") {
     const LoadedTrace loaded = HandLog().add(Kind::Free, 0, 5).add(Kind::Alloc, kT, 1).add(Kind::Alloc, kT, 1).trace();
     CHECK(outline(loaded.trace) == "alloc 1 8 q1 pool; free 1; alloc 2 8 q1 pool");
