@@ -25,7 +25,7 @@ if(TARGET hip_script)
 endif()
 
 foreach(program IN LISTS programs)
-    set_target_properties(${program} PROPERTIES
-        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/recorded" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/recorded")
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/recorded"
+        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/recorded")
     add_dependencies(allocsim_tests ${program})
 endforeach()

@@ -25,11 +25,13 @@ set(toolkits ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /op
 find_path(ALLOCSIM_CUPTI_HEADERS cupti_callbacks.h HINTS ${toolkits} PATH_SUFFIXES include extras/CUPTI/include)
 find_path(ALLOCSIM_CUDA_HEADERS cuda.h HINTS "${ALLOCSIM_CUPTI_HEADERS}" ${toolkits} PATH_SUFFIXES include)
 if(ALLOCSIM_CUPTI_HEADERS AND ALLOCSIM_CUDA_HEADERS)
-    file(STRINGS "${ALLOCSIM_CUDA_HEADERS}/cuda.h" is_recent REGEX "^#define CUDA_VERSION (1[2-9]|[2-9][0-9])[0-9][0-9][0-9]")
+    file(STRINGS "${ALLOCSIM_CUDA_HEADERS}/cuda.h" is_recent
+        REGEX "^#define CUDA_VERSION (1[2-9]|[2-9][0-9])[0-9][0-9][0-9]")
 endif()
 if(is_recent)
     add_recorder(cuda)
-    target_include_directories(allocsim_record_cuda SYSTEM PRIVATE "${ALLOCSIM_CUPTI_HEADERS}" "${ALLOCSIM_CUDA_HEADERS}")
+    target_include_directories(allocsim_record_cuda SYSTEM
+        PRIVATE "${ALLOCSIM_CUPTI_HEADERS}" "${ALLOCSIM_CUDA_HEADERS}")
 else()
     message(STATUS "No CUPTI headers of CUDA 12 or later were found, so `allocsim record` will see only HIP")
 endif()
