@@ -44,6 +44,8 @@ include(Catch)
 catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
 
 if(NOT ALLOCSIM_SANITIZE)
+    add_subdirectory(cluster)
+
     file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
     add_executable(allocsim_benchmarks ${benchmark_sources} support/files.cpp)
     target_compile_definitions(allocsim_benchmarks PRIVATE ${test_paths})

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 readonly root
 
-# Each need is "Debian package:evidence". The evidence is a command, or a header if it has a dot.
+# Each need is "Debian package:evidence". The evidence is a command, a header if it has a dot, or import=MODULE.
 # shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
 {
     program_needs=(g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:CLI/CLI.hpp libfmt-dev:fmt/format.h
@@ -13,7 +13,7 @@ readonly root
     test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
         libbenchmark-dev:benchmark/benchmark.h python3:python3)
     lint_needs=("${test_needs[@]}" git:git clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
-        shellcheck:shellcheck flake8:flake8)
+        shellcheck:shellcheck flake8:flake8 mypy:mypy python3-distributed:import=distributed)
 }
 
 say() { printf 'allocsim: %s\n' "$*" >&2; }
@@ -30,11 +30,15 @@ has_header() {
     "${CXX:-c++}" -std=c++20 -x c++ -M - <<<"#include <$1>" &>/dev/null
 }
 
+# Only Debian's own Python sees Debian's modules, and another may come first on the PATH.
+has_module() { PATH=/usr/bin:$PATH python3 -c "import $1" &>/dev/null; }
+
 is_present() {
     local evidence
     for evidence in ${1#*:}; do
         case $evidence in
         c++) command -v "${CXX:-c++}" >/dev/null && return ;;
+        import=*) has_module "${evidence#*=}" && return ;;
         *.*) has_header "$evidence" && return ;;
         *) command -v "$evidence" >/dev/null && return ;;
         esac
@@ -68,6 +72,19 @@ install_missing() {
     "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying the package lists at hand"
     if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null; then
         say "could not install: ${missing[*]}"
+        exit 3
+    fi
+}
+
+# Debian lacks actionlint, so it comes from conda-forge if micromamba is there.
+install_actionlint() {
+    local prefix=$root/build/tools/actionlint
+    if command -v actionlint >/dev/null || [[ -x $prefix/bin/actionlint ]] || ! command -v micromamba >/dev/null; then
+        return
+    fi
+    say "installing with micromamba, in build/tools: actionlint"
+    if ! micromamba create -q -y -p "$prefix" -c conda-forge actionlint >&2 </dev/null; then
+        say "could not install: actionlint"
         exit 3
     fi
 }

@@ -48,6 +48,10 @@ public:
 // Each is defined in the command's own file.
 std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_diff_command();
+std::unique_ptr<Command> make_sweep_command();
+std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_merge_command();
 std::unique_ptr<Command> make_fuzz_command();
 std::unique_ptr<Command> make_shrink_command();
 std::unique_ptr<Command> make_probe_command();

@@ -34,7 +34,10 @@ struct OptionAdder {
     }
 
     void operator()(std::vector<std::string>* texts) const {
-        app.add_option(option.names, *texts, option.help)->type_name(option.value_name)->allow_extra_args(false);
+        const bool is_positional = !option.names.starts_with('-');
+        app.add_option(option.names, *texts, option.help)
+            ->type_name(option.value_name)
+            ->allow_extra_args(is_positional);
     }
 };
 

@@ -16,15 +16,11 @@ Enum choice_option(std::string_view name, const OptionText& text, std::initializ
 }
 
 Bytes capacity_for(const TraceHeader& header, std::optional<Bytes> given) {
-    if (!given) {
-        return std::min(header.capacity.value_or(ModelDeviceOptions::kDefaultCapacity),
-                        ModelDeviceOptions::kMaxCapacity);
+    try {
+        return usable_capacity(header, given);
+    } catch (const InputError& error) {
+        throw InputError("--capacity", error);
     }
-    if (*given < header.baseline) {
-        throw InputError("--capacity: " + format_size(*given) + " is less than the " + format_size(header.baseline) +
-                         " that was live before the recording began; give the size of the whole device");
-    }
-    return *given - header.baseline;
 }
 
 /// A real heap has only what is free, and other programs need some of that.

@@ -1,26 +1,10 @@
 #include "sim/report/placements_csv.hpp"
 
+#include "sim/markup/escape.hpp"
+
 #include <fmt/format.h>
 
 namespace allocsim {
-namespace {
-
-/// Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would run it as a formula.
-std::string csv_text(std::string text) {
-    if (text.find_first_of("=+-@\t\r") == 0) {
-        text.insert(text.begin(), '\'');
-    }
-    if (text.find_first_of(",\"\r\n") == std::string::npos) {
-        return text;
-    }
-    std::string field = "\"";
-    for (const char c : text) {
-        field.append(c == '"' ? 2 : 1, c);
-    }
-    return field + '"';
-}
-
-} // namespace
 
 void PlacementsCsv::start(const RunStart& start) {
     adopted_ = start.adopted_blocks;
