@@ -42,8 +42,10 @@ public:
 
     void free(Handle handle, QueueId queue, Frontier after) override {
         const Extent extent = blocks_.remove(handle.token);
-        pool_.free(Address{raw(extent.range.start)}, queue);
-        if (!after.empty()) {
+        const bool is_idle =
+            std::ranges::all_of(after, [this](FrontierEntry entry) { return queues_.timelines().is_signalled(entry); });
+        pool_.free(Address{raw(extent.range.start)}, queue, is_idle);
+        if (!is_idle) {
             freed_.try_insert(extent, {queue, after});
         }
     }

@@ -20,8 +20,8 @@ public:
     virtual ~StreamPool() = default;
 
     virtual std::optional<Address> allocate(Bytes size, QueueId queue) = 0;
-    /// In the order of the queue.
-    virtual void free(Address address, QueueId queue) = 0;
+    /// In the order of the queue. If the block is idle, every queue may have its bytes from now on.
+    virtual void free(Address address, QueueId queue, bool is_idle) = 0;
     virtual void trim() = 0;
 };
 

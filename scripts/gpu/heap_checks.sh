@@ -2,30 +2,50 @@
 # The checks of scripts/check-gpu that need only the driver. It sets `backend`, `samples`, `program` and `out`.
 # shellcheck disable=SC2154
 
-# check_heaps TRACE STRATEGY...: every block stays intact, and the footprint is the model's.
+# The driver's own count may differ from ours by this much, for its streams and its rounding.
+readonly slack_bytes=$((16 << 20))
+
+# Adds the row for the report at hand.
+judge_heap() {
+    local subject=$1 footprint predicted reserved fall kept
+    footprint=$(reported peak_footprint) predicted=$(reported hardware.model.peak_footprint)
+    reserved=$(reported peak_reserved)
+    fall=$(($(reported hardware.free_before) - $(reported hardware.free_at_peak)))
+    kept=$(($(reported hardware.free_before) - $(reported hardware.free_after)))
+    local intact
+    intact="intact, $(mib "$footprint")"
+    if (($(reported hardware.refusals) > 0)); then
+        add_row FAILED heap "$subject" "the driver refused memory; is another program using the GPU?"
+    elif ((fall > reserved + slack_bytes || fall < reserved - slack_bytes || kept > slack_bytes)); then
+        add_row FAILED heap "$subject" \
+            "free memory fell by $(mib "$fall") for $(mib "$reserved") reserved, and $(mib "$kept") did not come back"
+    elif [[ -z $predicted ]]; then
+        add_row ok heap "$subject" "$intact for $(mib "$(reported peak_requested)") requested"
+    elif [[ $(reported hardware.model.same_placements) == true ]]; then
+        add_row ok heap "$subject" "$intact, every block as predicted"
+    elif [[ $subject != *\ @(caching|bfc|rmm-pool) ]]; then
+        add_row FAILED heap "$subject" "$intact, but the blocks are not where the model puts them"
+    elif ((footprint == predicted)); then
+        # These break ties by address, and the driver is free to choose other addresses than the model.
+        add_row ok heap "$subject" "$intact as predicted, with other addresses"
+    else
+        add_row differs heap "$subject" "$intact with other addresses, but $(mib "$predicted") predicted"
+    fi
+}
+
+# check_heaps TRACE STRATEGY...: every block stays intact, and the footprint is the model's and the driver's.
 check_heaps() {
-    local trace=$1 strategy subject footprint predicted name=${1##*/}
+    local trace=$1 strategy subject name=${1##*/}
     shift
     for strategy in "$@"; do
         subject="${name%%.*} $strategy"
         simulate replay "$trace" -s "$strategy" --backend "$backend" --touch
-        if ((status == 3)) && tail -n 1 "$out/log.txt" | grep -q 'which .* needs$'; then
-            add_row skipped heap "$subject" "$(tail -n 1 "$out/log.txt")"
-            continue
-        elif ((status != 0)); then
-            add_error heap "$subject"
-            continue
-        fi
-        footprint=$(reported peak_footprint) predicted=$(reported hardware.model.peak_footprint)
-        if [[ -z $predicted ]]; then
-            add_row ok heap "$subject" "intact, $(mib "$footprint") for $(mib "$(reported peak_requested)") requested"
-        elif [[ $(reported hardware.model.same_placements) == true ]]; then
-            add_row ok heap "$subject" "intact, $(mib "$footprint"), every block as predicted"
-        elif ((footprint == predicted)); then
-            add_row ok heap "$subject" "intact, $(mib "$footprint") as predicted, with other addresses"
+        if ((status == 0)); then
+            judge_heap "$subject"
+        elif ((status == 3)) && [[ $complaint == *which*needs ]]; then
+            add_row skipped heap "$subject" "$complaint"
         else
-            # The driver is free to choose other addresses than the model, and some strategies go by them.
-            add_row differs heap "$subject" "intact, $(mib "$footprint"), but $(mib "$predicted") predicted"
+            add_error heap "$subject"
         fi
     done
 }

@@ -18,14 +18,16 @@ field() {
 }
 
 mib() { awk -v bytes="$1" 'BEGIN { printf "%.1f MiB", bytes / 1048576 }'; }
-ms() { awk -v nanos="$1" 'BEGIN { printf "%.1f ms", nanos / 1000000 }'; }
+ms() { awk -v nanos="$1" 'BEGIN { printf "%.3g ms", nanos / 1000000 }'; }
 
-# Runs a command, with its errors in the log. Sets `report` to its output, and `status`.
+# Runs a command, with its errors in the log. Sets `report` to its output, `status`, and `complaint` to its last error.
 logged() {
     [[ ! -t 2 ]] || printf '\033[K%.79s\r' "${*:2}" >&2
     printf '$ %s\n' "$*" >>"$out/log.txt"
     status=0
     report=$(timeout --foreground 120 "$@" 2>>"$out/log.txt") || status=$?
+    complaint=$(tail -n 1 "$out/log.txt")
+    [[ $complaint != '$ '* ]] || complaint=''
 }
 
 simulate() { logged "$program" "$@" --json; }
@@ -39,10 +41,7 @@ add_row() {
 
 # add_error CHECK SUBJECT: for a command that did not end as it should.
 add_error() {
-    local said
-    said=$(tail -n 1 "$out/log.txt")
-    [[ $said != '$ '* ]] || said='see log.txt'
-    add_row FAILED "$1" "$2" "exit status $status: $said"
+    add_row FAILED "$1" "$2" "exit status $status: ${complaint:-see log.txt}"
     printf '%s\n' "$report" >>"$out/log.txt"
 }
 

@@ -14,6 +14,10 @@ check_snapshot() {
         return
     fi
     printf '%s\n' "$report" >"$out/$name.json"
+    if [[ $(reported ran_out) == true ]]; then
+        add_row skipped snapshot "$name" "the GPU has too little memory free"
+        return
+    fi
     recorded_peak=$(reported peak_reserved)
     local total fraction
     total=$(reported total) fraction=$(reported fraction)
@@ -28,7 +32,10 @@ check_snapshot() {
     elif ((predicted == recorded_peak)); then
         add_row ok what-if "$subject" "$(mib "$predicted"), to the byte"
     else
-        add_row FAILED what-if "$subject" "$(mib "$predicted") predicted, but PyTorch reserved $(mib "$recorded_peak")"
+        # PyTorch breaks ties by address, and a what-if cannot know the driver's.
+        local result=differs
+        ((50 * predicted >= 49 * recorded_peak && 50 * predicted <= 51 * recorded_peak)) || result=FAILED
+        add_row "$result" what-if "$subject" "$(mib "$predicted") predicted, but PyTorch reserved $(mib "$recorded_peak")"
     fi
 }
 
@@ -39,10 +46,7 @@ check_fidelity() {
         return
     fi
     local result=ok
-    if [[ $(reported fidelity.first_difference) != null ]]; then
-        # A snapshot does not say above what size collection begins.
-        [[ $1 == collection ]] && result=differs || result=FAILED
-    fi
+    [[ $(reported fidelity.first_difference) == null ]] || result=FAILED
     add_row "$result" snapshot "$1" "$(printf '%s of %s addresses, %s of %s driver calls' \
         "$(reported fidelity.allocs_matched)" "$(reported fidelity.allocs)" \
         "$(reported fidelity.driver_events_matched)" "$(reported fidelity.driver_events)")"
@@ -63,5 +67,6 @@ check_torch() {
     check_snapshot max_split_size default max_split_size_mb:32
     check_snapshot rounding default roundup_power2_divisions:4
     check_snapshot collection default garbage_collection_threshold:0.6 --limit-mib "$limit_mib"
+    # Its requests are others, so it can only be predicted from itself.
     check_snapshot record_stream record_stream '' --record-stream
 }

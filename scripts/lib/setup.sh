@@ -13,7 +13,8 @@ readonly root
     test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
         libbenchmark-dev:benchmark/benchmark.h python3:python3)
     lint_needs=("${test_needs[@]}" git:git clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
-        shellcheck:shellcheck flake8:flake8 mypy:mypy python3-distributed:import=distributed)
+        libamdhip64-dev:hip/hip_runtime_api.h shellcheck:shellcheck
+        flake8:flake8 mypy:mypy python3-distributed:import=distributed)
 }
 
 say() { printf 'allocsim: %s\n' "$*" >&2; }

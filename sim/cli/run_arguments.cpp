@@ -55,22 +55,27 @@ void Experiment::apply_retire_lag() {
     }
 }
 
-std::vector<Option> RunArguments::options(const std::vector<Option>& own) {
+std::vector<Option> RunArguments::options(const std::vector<Option>& own, Heaps heaps) {
     std::vector<Option> all = trace_.options();
     all.insert(all.begin() + 1, own.begin(), own.end());
-    all.insert(all.end(),
-               {{"--capacity", "SIZE", "Device memory, such as 24GiB (default: the trace's, else 16TiB)", &capacity_},
-                {"--page-size", "SIZE", "A segment counts rounded up to this (default: 1)", &page_size_},
-                {"--address-order", "ORDER", "falling (default) or rising segment addresses", &address_order_},
-                {"--costs", "FILE", "Costs of driver calls, as JSON", &costs_},
-                {"--reuse", "WHEN", "safe (default), or immediate: hold no free back, to see what breaks", &reuse_},
-                {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
-                {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
-                {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
-                {"--backend", "NAME", "Where to run: model (default), host, cuda[:N] or hip[:N]", &backend_},
-                {"--touch", "", "On a real heap, fill each block and check it when it is freed", &touch_},
-                {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
-                json_option(json_)});
+    all.insert(
+        all.end(),
+        {{"--capacity", "SIZE", "Device memory, such as 24GiB (default: the trace's, else 16TiB)", &capacity_},
+         {"--page-size", "SIZE", "A segment counts rounded up to this (default: 1)", &page_size_},
+         {"--address-order", "ORDER", "falling (default) or rising segment addresses", &address_order_},
+         {"--costs", "FILE", "Costs of driver calls, as JSON", &costs_},
+         {"--reuse", "WHEN", "safe (default), or immediate: hold no free back, to see what breaks", &reuse_},
+         {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
+         {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
+         {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
+         {"--backend", "NAME",
+          heaps == Heaps::Any ? "Where to run: model (default), host, cuda[:N] or hip[:N]" : "Only model", &backend_},
+         {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
+         json_option(json_)});
+    if (heaps == Heaps::Any) {
+        all.insert(all.end() - 2,
+                   {"--touch", "", "On a real heap, fill each block and check it when it is freed", &touch_});
+    }
     return all;
 }
 

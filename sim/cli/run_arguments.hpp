@@ -26,11 +26,13 @@ struct Experiment {
     void apply_retire_lag();
 };
 
+enum class Heaps : bool { ModelOnly, Any };
+
 /// The arguments of every command that replays a trace.
 class RunArguments {
 public:
     /// With the command's own options after the trace.
-    std::vector<Option> options(const std::vector<Option>& own);
+    std::vector<Option> options(const std::vector<Option>& own, Heaps heaps = Heaps::Any);
 
     [[nodiscard]] const TraceArgument& trace() const { return trace_; }
     [[nodiscard]] bool wants_json() const { return json_; }

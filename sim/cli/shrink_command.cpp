@@ -24,7 +24,8 @@ public:
                      {"--against", "SPEC", "Keep a difference from this strategy's placements, instead", &against_},
                      {"--drop-only", "", "Only drop events; do not merge blocks or change them", &drop_only_},
                      {"--timeout", "DURATION", "A plugin that takes longer on a short trace hangs (default: 1s)",
-                      &timeout_}}),
+                      &timeout_}},
+                    Heaps::ModelOnly),
                 R"(Examples:
   allocsim shrink traces/samples/gpt_train_varlen.jsonl.zst -s tlsf --capacity 340MiB -o small.jsonl
   allocsim shrink long.atb -s plugin:path=./libmine.so -o crash.jsonl

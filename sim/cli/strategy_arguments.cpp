@@ -61,13 +61,13 @@ void warn_of_doubts(Experiment& experiment, const Report& report) {
             experiment.warn("a what-if may be too high: " + note);
         }
     } else if (const std::optional<Difference>& difference = report.fidelity->first_difference) {
-        experiment.warn(
-            fmt::format("the replay first differs from the recording at event {}: that has {}, and the "
-                        "replay {}; figures from there on are the model's, not the GPU's{}",
-                        difference->event, difference->recorded, difference->replayed,
-                        report.strategy.names("garbage_collection_threshold")
-                            ? ". Garbage collection is the likely cause: a snapshot does not show when it began"
-                            : ""));
+        experiment.warn(fmt::format("the replay first differs from the recording at event {}: that has {}, and the "
+                                    "replay {}; figures from there on are the model's, not the GPU's{}",
+                                    difference->event, difference->recorded, difference->replayed,
+                                    report.strategy.names(kCollectionKey)
+                                        ? ". Garbage collection is the likely cause: a snapshot does not show how long "
+                                          "blocks had been idle when it began"
+                                        : ""));
     }
 }
 

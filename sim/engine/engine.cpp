@@ -84,11 +84,7 @@ private:
             const Event& event = trace_.events[index];
             look_ahead(index, end);
             if (event.op == Op::Alloc) {
-                allocate(index, event, *placement);
-                if constexpr (HasWork) {
-                    work_->requested(index, *placement);
-                }
-                ++placement;
+                allocate<HasWork>(index, event, *placement++);
                 continue;
             }
             now_ = after(index);
@@ -110,6 +106,7 @@ private:
         prefetch_object(handles_[std::min<std::size_t>(raw(coming.slot()), handles_.size() - 1)]);
     }
 
+    template <bool HasWork>
     void allocate(std::size_t index, const Event& event, Placement& placement) {
         now_ = before(index);
         const AllocDetail& detail = details_[event.detail];
@@ -118,6 +115,8 @@ private:
         new (&placement) Placement(strategy_->allocate(request));
         if (placement.status != Status::Ok || event.failed()) [[unlikely]] {
             finish_unusual_request(index, request, placement);
+        } else if constexpr (HasWork) {
+            work_->requested(index, placement);
         }
         keep(event.slot(), placement);
     }
@@ -134,6 +133,9 @@ private:
             notes_.push_back({now_, *stall});
             signal(stall->reached);
             placement = strategy_->allocate(request);
+        }
+        if (work_ != nullptr) {
+            work_->requested(index, placement);
         }
         if (placement.status != Status::Ok) {
             placement = Placement::refused(placement.status);

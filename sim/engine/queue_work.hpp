@@ -12,7 +12,7 @@ public:
 
     /// The timelines last for the run.
     virtual void begin(const Timelines& timelines) = 0;
-    /// Comes for every alloc, whatever its result.
+    /// Comes for every alloc, whatever its result. One that failed in the recording is freed at once, with no call.
     virtual void requested(std::size_t event, const Placement& placement) = 0;
     /// Comes for every free, also that of a request that failed.
     virtual void freed(const Event& free) = 0;

@@ -84,8 +84,8 @@ private:
         bool is_mapped = false;
     };
 
-    /// Part of a mapping cannot be unmapped, so each granule is a mapping of its own.
-    [[nodiscard]] Bytes page_size() const { return identity().granularity.value_or(2_MiB); }
+    /// Part of a mapping cannot be unmapped, so each page is a mapping of its own.
+    [[nodiscard]] Bytes page_size() const { return identity().page().value_or(2_MiB); }
 
     bool map_page(Address address) {
         PageHandle handle{};

@@ -1,4 +1,5 @@
 #include "sim/hardware/drivers.hpp"
+#include "sim/hardware/host_memory.hpp"
 #include "sim/hardware/host_stream.hpp"
 #include "traces/io/file_handle.hpp"
 #include "traces/support/errors.hpp"
@@ -6,7 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <vector>
 
 namespace allocsim {
@@ -22,41 +22,23 @@ private:
     std::vector<std::byte> bytes_;
 };
 
-MemoryInfo read_meminfo() {
-    std::ifstream file("/proc/meminfo");
-    MemoryInfo info;
-    std::string key;
-    for (std::uint64_t kib = 0; file >> key >> kib; file.ignore(std::numeric_limits<int>::max(), '\n')) {
-        if (key == "MemTotal:") {
-            info.total = Bytes{kib * raw(1_KiB)};
-        } else if (key == "MemAvailable:") {
-            info.free = Bytes{kib * raw(1_KiB)};
-            return info;
-        }
-    }
-    throw MachineError("host: /proc/meminfo does not say how much memory is available");
-}
-
-/// A container may have less than the machine.
-Bytes container_limit() {
-    std::uint64_t limit = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? Bytes{limit} : Bytes{kMaxUint64};
-}
-
 /// The kernel gives a page only when it is first touched, so a large heap costs little.
 class HostDriver final : public Driver {
 public:
     [[nodiscard]] const DriverIdentity& identity() const override { return identity_; }
 
-    [[nodiscard]] MemoryInfo memory() const override {
-        const MemoryInfo machine = read_meminfo();
-        return {std::min(machine.free, limit_), std::min(machine.total, limit_)};
+    [[nodiscard]] MemoryInfo memory() const override { return memory_.read(); }
+
+    std::optional<Address> allocate(Bytes size) override { return make_mapping(size, kReadWrite); }
+
+    void free(Address address, Bytes size) override {
+        if (munmap(host_pointer(address), raw(size)) != 0) {
+            // A hole would make more mappings than the kernel allows. The memory can go without the addresses.
+            check("munmap", errno == ENOMEM && madvise(host_pointer(address), raw(size), MADV_DONTNEED) == 0);
+        }
     }
 
-    std::optional<Address> allocate(Bytes size) override { return make_mapping(Address{}, size, kReadWrite); }
-    void free(Address address, Bytes size) override { check("munmap", munmap(host_pointer(address), raw(size)) == 0); }
-
-    std::optional<Address> reserve_addresses(Bytes size) override { return make_mapping(Address{}, size, PROT_NONE); }
+    std::optional<Address> reserve_addresses(Bytes size) override { return make_mapping(size, PROT_NONE); }
     void release_addresses(Address address, Bytes size) override { free(address, size); }
 
     bool map(Address address, Bytes size) override {
@@ -66,7 +48,8 @@ public:
     }
 
     void unmap(Address address, Bytes size) override {
-        check("mmap", make_mapping(address, size, PROT_NONE).has_value());
+        check("madvise", madvise(host_pointer(address), raw(size), MADV_DONTNEED) == 0);
+        check("mprotect", mprotect(host_pointer(address), raw(size), PROT_NONE) == 0 || errno == ENOMEM);
     }
 
     std::unique_ptr<Stream> make_stream() override { return make_host_stream(); }
@@ -82,10 +65,8 @@ private:
         }
     }
 
-    /// Anywhere for address 0; else in place of what is there.
-    static std::optional<Address> make_mapping(Address at, Bytes size, int protection) {
-        const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at == Address{} ? 0 : MAP_FIXED);
-        const void* start = mmap(host_pointer(at), raw(size), protection, flags, -1, 0);
+    static std::optional<Address> make_mapping(Bytes size, int protection) {
+        const void* start = mmap(nullptr, raw(size), protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         check("mmap", start != MAP_FAILED || errno == ENOMEM);
         return start == MAP_FAILED ? std::nullopt : std::optional{Address{reinterpret_cast<std::uintptr_t>(start)}};
     }
@@ -94,7 +75,7 @@ private:
                              .device = "host memory",
                              .version = {},
                              .granularity = Bytes{static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE))}};
-    Bytes limit_ = container_limit();
+    HostMemory memory_;
 };
 
 } // namespace

@@ -57,6 +57,11 @@ struct DriverIdentity {
     bool has_pools = false;
     /// Mapped addresses and sizes are multiples of this. Empty if the device cannot map.
     std::optional<Bytes> granularity{};
+
+    /// What is mapped at a time. A GPU needs a call for each, and AMD's would allow 4 KiB.
+    [[nodiscard]] std::optional<Bytes> page() const {
+        return granularity && is_gpu ? round_up(2_MiB, *granularity) : granularity;
+    }
 };
 
 struct MemoryInfo {
@@ -77,7 +82,7 @@ public:
     /// No stream may still have work on these bytes; nor for `unmap`.
     virtual void free(Address address, Bytes size) = 0;
 
-    // These take whole granules.
+    // These take whole pages.
     virtual std::optional<Address> reserve_addresses(Bytes size) = 0;
     /// Also unmaps whatever is left in them.
     virtual void release_addresses(Address address, Bytes size) = 0;

@@ -97,7 +97,7 @@ Probe probe_driver(Driver& driver, const Progress& progress) {
     const MemoryInfo memory = driver.memory();
     Probe probe{driver.identity(), memory.total};
     Prober prober(driver, probe);
-    const std::optional<Bytes> granule = probe.identity.granularity;
+    const std::optional<Bytes> page = probe.identity.page();
     if (probe.identity.is_gpu) {
         probe.allocation_step = prober.allocation_step();
     }
@@ -106,14 +106,14 @@ Probe probe_driver(Driver& driver, const Progress& progress) {
             break;
         }
         prober.time_plain(size);
-        if (granule && is_multiple(size, *granule)) {
+        if (page && is_multiple(size, *page)) {
             prober.time_mapping(size);
         }
         if (progress) {
             progress(raw(size), raw(kMemorySizes.back()));
         }
     }
-    for (const Bytes size : granule ? std::span(kAddressSizes) : std::span<const Bytes>{}) {
+    for (const Bytes size : page ? std::span(kAddressSizes) : std::span<const Bytes>{}) {
         prober.time_addresses(size);
     }
     InterruptionWatch::check();

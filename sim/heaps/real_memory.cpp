@@ -11,12 +11,13 @@ RealMemory::~RealMemory() {
     }
 }
 
-Bytes RealMemory::granularity() const {
+Bytes RealMemory::page_size() const {
     const DriverIdentity& identity = driver_.identity();
-    if (!identity.granularity) {
+    const std::optional<Bytes> page = identity.page();
+    if (!page) {
         throw MachineError(identity.backend + " cannot map memory page by page, which this strategy needs");
     }
-    return *identity.granularity;
+    return *page;
 }
 
 std::optional<Segment> RealMemory::reserve(Bytes size) {
@@ -28,8 +29,8 @@ std::optional<Segment> RealMemory::reserve(Bytes size) {
 }
 
 std::optional<Segment> RealMemory::reserve_addresses(Bytes size) {
-    const Bytes granules = round_up(size, granularity()).value_or(size);
-    return add(books_.reserve_addresses(size), granules);
+    const Bytes pages = round_up(size, page_size()).value_or(size);
+    return add(books_.reserve_addresses(size), pages);
 }
 
 std::optional<Segment> RealMemory::add(std::optional<Segment> booked, Bytes real_size) {
@@ -74,20 +75,20 @@ void RealMemory::release_all() {
     }
 }
 
-Range RealMemory::own_granules(const Extent& extent) const {
-    const Bytes granule = granularity();
+Range RealMemory::own_pages(const Extent& extent) const {
+    const Bytes page = page_size();
     const auto is_shared = [&](Offset start) {
         bool is_used = false;
-        usable_.visit(Extent::at(extent.segment, start, granule), [&](const auto& /*entry*/) {
+        usable_.visit(Extent::at(extent.segment, start, page), [&](const auto& /*entry*/) {
             is_used = true;
             return false;
         });
         return is_used;
     };
-    const auto granule_of = [&](std::uint64_t offset) { return Offset{offset - remainder_of(offset, granule)}; };
-    const Offset first = granule_of(raw(extent.range.start));
-    const Offset last = granule_of(raw(extent.range.end) - 1);
-    return {is_shared(first) ? first + granule : first, is_shared(last) ? last : last + granule};
+    const auto page_of = [&](std::uint64_t offset) { return Offset{offset - remainder_of(offset, page)}; };
+    const Offset first = page_of(raw(extent.range.start));
+    const Offset last = page_of(raw(extent.range.end) - 1);
+    return {is_shared(first) ? first + page : first, is_shared(last) ? last : last + page};
 }
 
 bool RealMemory::map(const Extent& extent) {
@@ -95,9 +96,9 @@ bool RealMemory::map(const Extent& extent) {
     if (!books_.map(held.booked, extent.range.start, extent.range.length())) {
         return false;
     }
-    const Range granules = own_granules(extent);
+    const Range pages = own_pages(extent);
     if (!figures_.calls[raw(CallKind::Map)].measure(
-            [&] { return granules.empty() || driver_.map(held.address + granules.start, granules.length()); })) {
+            [&] { return pages.empty() || driver_.map(held.address + pages.start, pages.length()); })) {
         books_.unmap(held.booked, extent.range.start, extent.range.length());
         ++figures_.refusals;
         return false;
@@ -110,10 +111,10 @@ void RealMemory::unmap(const Extent& extent) {
     const Held& held = segments_.at(extent.segment);
     discount_usable(extent);
     books_.unmap(held.booked, extent.range.start, extent.range.length());
-    const Range granules = own_granules(extent);
+    const Range pages = own_pages(extent);
     figures_.calls[raw(CallKind::Unmap)].measure([&] {
-        if (!granules.empty()) {
-            driver_.unmap(held.address + granules.start, granules.length());
+        if (!pages.empty()) {
+            driver_.unmap(held.address + pages.start, pages.length());
         }
     });
 }

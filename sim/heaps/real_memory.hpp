@@ -42,9 +42,9 @@ private:
     void give_back(const Held& held);
     void count_usable(const Extent& extent);
     void discount_usable(const Extent& extent);
-    /// The granules that the extent touches and no other usable bytes do.
-    [[nodiscard]] Range own_granules(const Extent& extent) const;
-    [[nodiscard]] Bytes granularity() const;
+    /// The pages that the extent touches and no other usable bytes do.
+    [[nodiscard]] Range own_pages(const Extent& extent) const;
+    [[nodiscard]] Bytes page_size() const;
 
     Driver& driver_;
     ModelDevice books_;

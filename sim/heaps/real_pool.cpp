@@ -12,6 +12,10 @@ std::optional<Address> RealPool::allocate(Bytes size, QueueId queue) {
     if (size > capacity_ - live_) {
         return std::nullopt;
     }
+    // The driver lends only what it knows to be done with, and an event tells it so without making the pool shrink.
+    for (const auto& [other, point] : idle_frees_) {
+        streams_.order(queue, point);
+    }
     if (const std::optional<Address> address = allocate_within_capacity(size, queue)) {
         return address;
     }
@@ -34,7 +38,7 @@ std::optional<Address> RealPool::allocate_within_capacity(Bytes size, QueueId qu
     // Not every driver can bound a pool, so growth past the capacity is undone instead.
     const Bytes reserved = pool_->reserved();
     if (reserved > capacity_) {
-        give_back(block, queue);
+        figures_.pool_frees.measure([&] { give_back(block, queue); });
         trim();
         return std::nullopt;
     }
@@ -45,7 +49,7 @@ std::optional<Address> RealPool::allocate_within_capacity(Bytes size, QueueId qu
     return address;
 }
 
-void RealPool::free(Address address, QueueId queue) {
+void RealPool::free(Address address, QueueId queue, bool is_idle) {
     const auto block = blocks_.find(address);
     if (block == blocks_.end()) {
         return; // The driver granted one address twice, which the verifier reports.
@@ -54,13 +58,18 @@ void RealPool::free(Address address, QueueId queue) {
     for (const StreamPoint point : settle_(Extent::at(kPoolSegment, Offset{raw(address)}, block->second.size))) {
         streams_.order(queue, point);
     }
-    figures_.pool_frees.measure([&] { give_back(block, queue); });
+    StreamPoint freed;
+    figures_.pool_frees.measure([&] { freed = give_back(block, queue); });
+    if (is_idle) {
+        idle_frees_[queue] = freed;
+    }
 }
 
-void RealPool::give_back(Blocks::iterator block, QueueId queue) {
-    streams_.submit(queue, [&](Stream& stream) { pool_->free(block->first, stream); });
+StreamPoint RealPool::give_back(Blocks::iterator block, QueueId queue) {
+    const StreamPoint point = streams_.submit(queue, [&](Stream& stream) { pool_->free(block->first, stream); });
     live_ -= block->second.size;
     blocks_.erase(block);
+    return point;
 }
 
 void RealPool::trim() {

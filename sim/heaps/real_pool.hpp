@@ -24,7 +24,7 @@ public:
     ~RealPool() override;
 
     std::optional<Address> allocate(Bytes size, QueueId queue) override;
-    void free(Address address, QueueId queue) override;
+    void free(Address address, QueueId queue, bool is_idle) override;
     void trim() override;
     /// Outside the measured calls.
     void free_all();
@@ -37,7 +37,7 @@ private:
     using Blocks = std::map<Address, Block>;
 
     std::optional<Address> allocate_within_capacity(Bytes size, QueueId queue);
-    void give_back(Blocks::iterator block, QueueId queue);
+    StreamPoint give_back(Blocks::iterator block, QueueId queue);
 
     std::unique_ptr<MemoryPool> pool_;
     Driver& driver_;
@@ -47,6 +47,8 @@ private:
     Settle settle_;
     Blocks blocks_;
     Bytes live_;
+    /// Each queue's last free of an idle block.
+    std::map<QueueId, StreamPoint> idle_frees_;
 };
 
 } // namespace allocsim

@@ -89,7 +89,7 @@ public:
     void freed(const Event& free) override {
         InterruptionWatch::check();
         if (toucher_) {
-            toucher_->freed(free);
+            toucher_->freed(free.slot(), free.queue, trace_.frontier(free));
         }
     }
 

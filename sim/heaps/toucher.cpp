@@ -11,8 +11,7 @@ void Toucher::requested(std::size_t event, const Placement& placement) {
     const BlockId id{requests_++};
     const Extent extent =
         Extent::at(placement.handle.segment, placement.offset, std::min(request.size(), placement.length));
-    // A request that failed in the recording has been freed again already.
-    const bool is_live = placement.status == Status::Ok && !request.failed() && !extent.range.empty();
+    const bool is_live = placement.status == Status::Ok && !extent.range.empty();
     const std::optional<Address> start = is_live ? locate_(extent) : std::nullopt;
     if (!start) {
         return;
@@ -35,19 +34,22 @@ void Toucher::requested(std::size_t event, const Placement& placement) {
     }
     live_[raw(request.slot())] = Block{event, id, extent, {fill}};
     ++filled_;
+    if (request.failed()) {
+        freed(request.slot(), request.queue, {});
+    }
 }
 
-void Toucher::freed(const Event& free) {
-    const std::optional<Block> block = std::exchange(live_[raw(free.slot())], std::nullopt);
+void Toucher::freed(Slot slot, QueueId queue, Frontier after) {
+    const std::optional<Block> block = std::exchange(live_[raw(slot)], std::nullopt);
     if (!block) {
         return;
     }
     const FreedRef freed = std::make_shared<Freed>(Freed{*block, {}, block->extent.range.length()});
-    for (const FrontierEntry entry : trace_.frontier(free)) {
+    for (const FrontierEntry entry : after) {
         freed->uses.push_back({entry});
     }
     if (freed->uses.empty()) {
-        freed->uses.push_back({{free.queue, QueueValue{}}});
+        freed->uses.push_back({{queue, QueueValue{}}});
     }
     for (std::size_t index = 0; index < freed->uses.size(); ++index) {
         if (Use& use = freed->uses[index]; timelines_.is_signalled(use.until)) {

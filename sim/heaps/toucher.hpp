@@ -22,7 +22,7 @@ public:
     Toucher(const Trace& trace, const Timelines& timelines, Streams& streams, HostBuffer& staging, Locate locate);
 
     void requested(std::size_t event, const Placement& placement);
-    void freed(const Event& free);
+    void freed(Slot slot, QueueId queue, Frontier after);
     void signalled(FrontierEntry reached);
     /// Submits the checks of freed blocks in memory that is about to go, and returns where they end.
     std::vector<StreamPoint> settle(const Extent& extent);

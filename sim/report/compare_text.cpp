@@ -92,7 +92,8 @@ std::string ranking_table(const Subject& subject, std::span<const Row> rows, Pai
 std::string setting_of(const Row& row) {
     std::string conf;
     for (const std::string_view item : spec_items(row.report.strategy.as_written())) {
-        if (!item.starts_with("tie") && !item.starts_with("expandable_private_pools")) {
+        if (const std::string_view key = spec_key(item);
+            key != "tie" && key != "expandable_private_pools" && key != "collection_start") {
             conf += fmt::format("{}{}", conf.empty() ? "" : ",", item);
         }
     }

@@ -63,8 +63,12 @@ std::vector<Entrant> choose_entrants(const std::vector<StrategyChoice>& named,
 void rank(std::vector<Row>& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
         const Metrics& metrics = row.report.metrics;
-        return std::tuple{!is_ranked(row), row.report.violation_count() + row.report.corrupted_blocks(),
-                          metrics.failed_requests(), metrics.peak_footprint, metrics.driver_time};
+        return std::tuple{!is_ranked(row),
+                          row.report.violation_count() + row.report.corrupted_blocks(),
+                          metrics.failed_requests(),
+                          metrics.peak_footprint,
+                          !row.report.traits.has_segments,
+                          metrics.driver_time};
     });
     for (std::size_t index = 0; index < rows.size() && is_ranked(rows[index]); ++index) {
         rows[index].rank = index + 1;

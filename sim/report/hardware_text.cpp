@@ -47,7 +47,8 @@ std::string difference_note(const Report& report, const RealReport& real) {
     return real.figures.refusals > 0
                ? fmt::format("The placements differ: the driver refused memory {} within the capacity.\n",
                              count_of(real.figures.refusals, "time"))
-               : "The placements differ: this strategy goes by addresses, and the driver's are in another order.\n";
+               : "The placements differ: this strategy goes by addresses, and the driver chose others than the "
+                 "model.\n";
 }
 
 } // namespace
@@ -119,10 +120,11 @@ std::string corruptions_text(const Trace& trace, const Report& report, Paint pai
     const std::span listed(report.real->touch->listed);
     Table table("<<", 2);
     for (const Corruption& corruption : listed.first(std::min(listed.size(), kCorruptionsShown))) {
-        table.add({fmt::format("event {}", corruption.event),
-                   fmt::format("queue {} found {} of id {} overwritten{}", trace.queue_labels[raw(corruption.queue)],
-                               format_size(corruption.bytes), shown_id(trace, corruption.block),
-                               corruption.other ? " by id " + shown_id(trace, *corruption.other) : "")});
+        table.add(
+            {fmt::format("event {}", corruption.event),
+             fmt::format("queue {} found {} of id {} overwritten{}", trace.queue_labels[raw(corruption.queue)],
+                         format_size(corruption.bytes), shown_id(trace, corruption.block),
+                         corruption.other ? ", the first of them by id " + shown_id(trace, *corruption.other) : "")});
     }
     const std::string title = listed.size() > kCorruptionsShown
                                   ? fmt::format("The first {} corrupted blocks (--json lists more):", kCorruptionsShown)

@@ -23,7 +23,7 @@ std::string headline(std::string_view name, const Subject& subject, Bytes capaci
 }
 
 std::string unknown_capacity_note(const Subject& subject, Bytes capacity) {
-    if (subject.retries.count == 0 || capacity != kUnknownCapacity) {
+    if (subject.retries.count == 0 || subject.retries.may_be_collections || capacity != kUnknownCapacity) {
         return "";
     }
     return fmt::format("the recorded GPU was full {}, which made the allocator give memory back, but its size is not "
@@ -91,9 +91,9 @@ std::string explain_failure(const Report& report, const FirstOom& oom, Bytes low
         return explain_oom(oom, report.capacity, lower_bound);
     }
     const std::uint64_t refusals = report.real->figures.refusals;
-    const std::string advice = report.traits.has_segments
-                                   ? explain_oom(oom, report.capacity, lower_bound)
-                                   : "The pool could not serve it within the capacity, even after a trim.";
+    const std::string advice = report.traits.has_segments ? explain_oom(oom, report.capacity, lower_bound)
+                                                          : "The pool could not serve it within the capacity, even "
+                                                            "after a trim. It grows in large steps, 32 MiB on CUDA.";
     return refusals == 0
                ? advice
                : fmt::format("The driver refused memory {} that the capacity allowed, perhaps because another "

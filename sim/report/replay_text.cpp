@@ -38,8 +38,11 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
         table.add({"driver calls", driver_text(metrics)});
     }
     if (report.fidelity && subject.retries.count > 0) {
-        table.add({"retries", format_count(subject.retries.count) +
-                                  ": the GPU was full, so the allocator gave cached memory back"});
+        table.add(
+            {"retries", format_count(subject.retries.count) +
+                            (subject.retries.may_be_collections
+                                 ? ": the allocator gave cached memory back, as garbage or because the GPU was full"
+                                 : ": the GPU was full, so the allocator gave cached memory back")});
     }
     if (metrics.stalls > 0) {
         table.add({"stalls",
@@ -79,20 +82,26 @@ std::string oom_text(const Subject& subject, const Report& report, const FirstOo
         shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
     const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
     const std::string advice = explain_failure(report, oom, subject.summary.peak_requested);
-    return fmt::format("\n{}\n{}The request: {}\n\nThe strategy held {}{} then:\n{}", paint(Tone::Bad, title),
+    const std::string held = report.traits.has_segments
+                                 ? fmt::format("The strategy held {} then:", format_size(oom.held.total))
+                                 : fmt::format("{} was live then, and {} freed but busy.",
+                                               format_size(oom.held.requested), format_size(oom.held.pending));
+    return fmt::format("\n{}\n{}The request: {}\n\n{}\n{}", paint(Tone::Bad, title),
                        paragraph(oom.failed_in_recording ? history + advice : advice),
-                       origin_text(report.explanation.failed_request), report.traits.has_segments ? "" : "at least ",
-                       format_size(oom.held.total),
+                       origin_text(report.explanation.failed_request), held,
                        moment_text(trace, report, oom.held, report.explanation.first_oom, paint));
 }
 
 std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
     const Metrics& metrics = report.metrics;
     if (!report.traits.has_segments) {
-        return fmt::format("\n{}\n{}",
-                           paint(Tone::Strong, fmt::format("The pool shows no segments. The requests peak at event {}.",
-                                                           metrics.peak_event)),
-                           sites_text(report.explanation.peak, metrics.at_peak.requested, paint));
+        return metrics.peak_requested == 0_B
+                   ? ""
+                   : fmt::format(
+                         "\n{}\n{}",
+                         paint(Tone::Strong, fmt::format("The pool shows no segments. The requests peak at event {}.",
+                                                         metrics.peak_event)),
+                         sites_text(report.explanation.peak, metrics.at_peak.requested, paint));
     }
     const std::string title =
         "The footprint at its peak, " +

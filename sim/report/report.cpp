@@ -4,6 +4,8 @@
 #include "sim/devices/playback_device.hpp"
 #include "sim/explain/heap.hpp"
 #include "sim/heaps/real_run.hpp"
+#include "traces/support/errors.hpp"
+#include "traces/support/quantities.hpp"
 #include "traces/torch_sizes.hpp"
 
 namespace allocsim {
@@ -38,18 +40,15 @@ void recognise_limit(FirstOom& oom, Bytes capacity) {
     }
 }
 
-Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy) {
-    PlaybackDevice device(trace, 1_B);
-    FidelityCheck check(trace);
-    run_exactly(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
-    return check.result();
-}
-
 Metrics predict(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options) {
     return replay(trace, strategy, {.device = options.device, .engine = options.engine, .verifies = false}).metrics;
 }
 
 void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, const ReplayOptions& options) {
+    if (report.traits.is_fixed_range && outcome.figures.refusals > 0) {
+        throw MachineError(outcome.figures.identity.backend + " would not give " + format_size(report.capacity) +
+                           " in one piece, which this strategy needs; give a smaller --capacity");
+    }
     RealReport& real = report.real.emplace(RealReport{std::move(outcome.figures), std::move(outcome.touch), {}});
     if (report.traits.has_segments) {
         real.predicted = predict(trace, report.strategy, options);
@@ -101,25 +100,6 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
         report.explanation = explain(trace, analysis);
     }
     return report;
-}
-
-StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded) {
-    const auto merit = [](const Fidelity& fidelity) {
-        return std::pair{!fidelity.first_difference, fidelity.allocs_matched + fidelity.driver_events_matched};
-    };
-    StrategyChoice best = recorded;
-    Fidelity best_fidelity = fidelity_under(trace, recorded);
-    for (const std::string_view variant : recorded.info().unrecorded_variants) {
-        if (!best_fidelity.first_difference || recorded.names(variant)) {
-            continue;
-        }
-        const StrategyChoice candidate = recorded.with(variant);
-        if (const Fidelity fidelity = fidelity_under(trace, candidate); merit(fidelity) > merit(best_fidelity)) {
-            best = candidate;
-            best_fidelity = fidelity;
-        }
-    }
-    return best;
 }
 
 } // namespace allocsim

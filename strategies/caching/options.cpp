@@ -87,6 +87,9 @@ Options::Options(const Settings& settings, Bytes capacity)
         limit = share_of(capacity, fraction);
         collection_threshold = collects ? std::optional{share_of(*limit, threshold)} : std::nullopt;
     }
+    if (settings.is_set("collection_start")) {
+        collection_threshold = settings.size("collection_start");
+    }
 }
 
 std::vector<Parameter> parameters() {
@@ -161,6 +164,10 @@ std::vector<Parameter> parameters() {
              .help = "not PyTorch's key: False is its behaviour of early 2024",
              .choices = python_flag,
              .fuzzable = true},
+            {.name = "collection_start",
+             .default_value = "default",
+             .help = "not PyTorch's key: collect garbage above this size, in place of the threshold's share",
+             .unset = "default"},
             {.name = "tie",
              .kind = Kind::Choice,
              .default_value = "address",
@@ -173,7 +180,7 @@ std::vector<std::string> review(const Settings& settings, Bytes capacity) {
     const Options options(settings, capacity);
     std::vector<std::string> warnings;
     const bool has_fraction = settings.fraction("per_process_memory_fraction") < 1;
-    if (settings.is_set("garbage_collection_threshold") && !has_fraction) {
+    if (settings.is_set("garbage_collection_threshold") && !has_fraction && !settings.is_set("collection_start")) {
         warnings.emplace_back("garbage_collection_threshold does nothing without a memory fraction, in PyTorch as "
                               "here; add per_process_memory_fraction, such as 0.95");
     } else if (settings.is_set("garbage_collection_threshold") && options.is_expandable) {

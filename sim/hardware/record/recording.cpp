@@ -118,18 +118,22 @@ void save_recording(const RecordRequest& request, std::span<const ProcessLog> lo
 int record_program(const RecordRequest& request) {
     check_record_output(request);
     const Recorders recorders = find_recorders();
-    Supervisor supervisor;
-    LogFolder folder;
+    std::optional<Supervisor> supervisor(std::in_place);
+    std::optional<LogFolder> folder(std::in_place);
     std::vector<std::string> warnings;
-    std::vector<std::string> environment = recording_environment(recorders, folder.path(), warnings);
+    std::vector<std::string> environment = recording_environment(recorders, folder->path(), warnings);
     std::ranges::for_each(warnings, request.warn);
 
-    const int status = supervisor.run(request.command, std::move(environment), [&] { folder.watch(); });
+    const int status = supervisor->run(request.command, std::move(environment), [&] { folder->watch(); });
     // Ctrl-C may have ended the reader of our messages too.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     try {
-        save_recording(request, folder.read(), recorders);
-    } catch (const MachineError& error) {
+        const std::vector<ProcessLog> logs = folder->read();
+        // Now Ctrl-C is ours again, and there is no folder for it to leave behind.
+        folder.reset();
+        supervisor.reset();
+        save_recording(request, logs, recorders);
+    } catch (const std::runtime_error& error) {
         if (status == 0) {
             throw;
         }

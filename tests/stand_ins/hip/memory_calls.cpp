@@ -104,7 +104,8 @@ hipError_t hipMemGetAllocationGranularity(size_t* granularity, const hipMemAlloc
     return enter(__func__, Needs::VirtualMemory, [&](Gpu& gpu) {
         device_of(gpu, properties);
         require(option <= hipMemAllocationGranularityRecommended, "unknown option");
-        return give(granularity, kGranule);
+        // As AMD's runtime says. Mappings are still held to whole granules, since a call for each 4 KiB is too slow.
+        return give(granularity, std::size_t{4096});
     });
 }
 

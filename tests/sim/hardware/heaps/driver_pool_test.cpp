@@ -41,6 +41,22 @@ TEST_CASE("the release threshold decides what the driver's pool keeps") {
               .peak_footprint == 64_MiB);
 }
 
+TEST_CASE("the driver's pool may give idle bytes to any queue, and busy ones to their own") {
+    if (lacks_stand_in("cuda")) {
+        return;
+    }
+    const std::unique_ptr<Driver> driver = open_for_test("cuda");
+    const ReplayOptions options{.device = {.capacity = 1_GiB}, .driver = driver.get()};
+    const auto footprint = [&](const char* free, const char* next) {
+        return run(fmt::format("alloc a 30000000; free a {}; alloc b 30000000 {}", free, next), "driver-pool", options)
+            .metrics()
+            .peak_footprint;
+    };
+    CHECK(footprint("", "queue=1") == 32_MiB);
+    CHECK(footprint("after=0:1", "") == 32_MiB);
+    CHECK(footprint("after=0:1", "queue=1") == 64_MiB);
+}
+
 TEST_CASE("the driver's pool keeps to the capacity, and is verified") {
     if (lacks_stand_in("cuda")) {
         return;

@@ -65,6 +65,8 @@ TEST_CASE("without a device a GPU back end exits 3") {
                        "has no stream-ordered pools");
     check_one_sentence(run_on(backend, {"replay", two_queues(), "-s", kExpandable}, "STAND_IN_LACKS=virtual"),
                        "cannot map memory");
+    check_one_sentence(run_on(backend, replay, "STAND_IN_FAIL=cuMemAlloc_v2:1:2,hipMalloc:1:2"),
+                       "would not give 3.60 GiB in one piece");
     if (backend == "cuda") {
         check_one_sentence(run_on(backend, replay, "STAND_IN_FAIL=cuInit:1:34"), "is a stub for linking");
         check_one_sentence(run_on(backend, replay, "STAND_IN_FAIL=cuInit:1:803"), "does not start: error 803");
@@ -108,7 +110,7 @@ TEST_CASE("a report has what the driver says beside what the model predicts") {
     CHECK(hardware["free_before"] == raw(4_GiB));
     CHECK(hardware["free_at_peak"] == raw(4_GiB - 24_MiB));
     CHECK(hardware["free_after"] == raw(4_GiB));
-    CHECK(hardware["granularity"] == raw(2_MiB));
+    CHECK(hardware["granularity"] == raw(backend == "cuda" ? 2_MiB : 4_KiB));
     CHECK(hardware["calls"]["map"]["count"] == 3);
     CHECK(hardware["model"]["peak_reserved"] == raw(24_MiB));
     CHECK(hardware["streams"] == 2);

@@ -35,7 +35,7 @@ TEST_CASE("probe writes the file that the costs option reads") {
         CHECK(file.at(std::string(call)).size() == 2);
     }
     if (backend != "host") {
-        CHECK(file["probe"]["granularity"] == raw(2_MiB));
+        CHECK(file["probe"]["granularity"] == raw(backend == "cuda" ? 2_MiB : 4_KiB));
         CHECK(file["probe"]["allocation_step"] == raw(2_MiB));
         // It takes no more than half of what is free.
         CHECK(file["probe"]["median_ns"]["reserve"].size() == 3);

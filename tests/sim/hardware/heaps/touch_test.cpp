@@ -79,7 +79,7 @@ TEST_CASE("immediate reuse corrupts the same bytes of the multi-queue sample eve
               json{{"event", 1}, {"id", "input-1"}, {"queue", 1}, {"bytes", 4 << 20}, {"other_id", "input-2"}});
     }
     CHECK_THAT(run_on(backend, {"replay", two_queues(), "-s", "lds", "--reuse", "immediate", "--touch"}).out,
-               has("queue 1 found 4.00 MiB of id 'input-1' overwritten by id 'input-2'"));
+               has("queue 1 found 4.00 MiB of id 'input-1' overwritten, the first of them by id 'input-2'"));
 }
 
 TEST_CASE("a check runs no earlier than a signal or a legal reuse needs it") {
@@ -107,6 +107,20 @@ TEST_CASE("other work on its queue does not bring a check forward") {
     const char* trace = "alloc a 100; free a after=1:5; alloc b 100 queue=1; free b; alloc c 100; signal 1 5";
     CHECK(corruptions_of(run(trace, placing({{0, 100}, {500, 100}, {0, 100}}), touching(*driver)).report) ==
           "0<2:100 ");
+}
+
+TEST_CASE("a request that failed in the recording takes its bytes over like any other") {
+    const std::unique_ptr<Driver> driver = open_for_test("host");
+    const Trace trace = read_lines(R"({"op":"alloc","id":1,"size":256}
+{"op":"free","id":1,"after":[[0,1]]}
+{"op":"alloc","id":2,"size":256,"failed":true}
+{"op":"alloc","id":3,"size":256,"queue":1}
+)")
+                            .trace;
+    const Outcome outcome = run(trace, StrategyChoice("rmm-pool"), touching(*driver));
+    CHECK(outcome.placements == "0:0+256 0:0+256 0:0+256");
+    CHECK(outcome.report.real.value().touch.value().blocks == 3);
+    CHECK_FALSE(outcome.report.has_finding());
 }
 
 TEST_CASE("touching finds an overlap in a block that stays live, and spares bytes that are not held") {

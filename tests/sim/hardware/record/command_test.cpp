@@ -19,6 +19,12 @@ TEST_CASE("record leaves the command its words, streams, status and preloads") {
     CHECK(recording.events == "mark");
 }
 
+TEST_CASE("a trace that cannot be saved does not hide the command's own failure") {
+    const Recording recording = run_recording("hip", "allocsim record -o run.csv -- sh -c 'exit 7'");
+    CHECK(recording.status == 7);
+    CHECK_THAT(recording.err, has("warning: run.csv"));
+}
+
 TEST_CASE("record refuses what cannot work before it runs anything") {
     const auto [script, status, message] = GENERATE(table<const char*, int, const char*>({
         {"allocsim record -- echo ran", 2, "-o is required"},

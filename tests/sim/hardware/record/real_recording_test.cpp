@@ -5,7 +5,7 @@ namespace allocsim::test {
 // `record` wrote this on an NVIDIA H200, of a correct program with a static runtime and per-thread default streams:
 // three rounds of a pipeline over three streams, then two threads, a copy to the host and a trim.
 TEST_CASE("a recording from a real GPU replays without a hazard, unless frees are not held back") {
-    const std::string path = source_path("tests/data/recorded_on_h200.jsonl");
+    const std::string path = source_path("tests/data/h200/recorded.jsonl");
     const json comparison = json_of({"compare", path});
     REQUIRE(!comparison["results"].empty());
     for (const json& report : comparison["results"]) {
