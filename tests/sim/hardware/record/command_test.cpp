@@ -22,7 +22,7 @@ TEST_CASE("record leaves the command its words, streams, status and preloads") {
 TEST_CASE("a trace that cannot be saved does not hide the command's own failure") {
     const Recording recording = run_recording("hip", "allocsim record -o run.csv -- sh -c 'exit 7'");
     CHECK(recording.status == 7);
-    CHECK_THAT(recording.err, has("warning: run.csv"));
+    CHECK_THAT(recording.err, has("warning: the trace has no alloc"));
 }
 
 TEST_CASE("record refuses what cannot work before it runs anything") {
