@@ -28,7 +28,8 @@ public:
 
     /// The call's status, whatever it is.
     template <class... Parameters>
-    int status_of(const Symbol<int, Parameters...>& symbol, std::type_identity_t<Parameters>... arguments) const {
+    [[nodiscard]] int status_of(const Symbol<int, Parameters...>& symbol,
+                                std::type_identity_t<Parameters>... arguments) const {
         if (symbol.function == nullptr) {
             lacks(symbol.name);
         }
@@ -37,8 +38,8 @@ public:
 
     /// False if the call answers `allowed`. Throws MachineError for any other failure.
     template <class... Parameters>
-    bool succeeds(int allowed, const Symbol<int, Parameters...>& symbol,
-                  std::type_identity_t<Parameters>... arguments) const {
+    [[nodiscard]] bool succeeds(int allowed, const Symbol<int, Parameters...>& symbol,
+                                std::type_identity_t<Parameters>... arguments) const {
         const int status = status_of(symbol, arguments...);
         if (status != kSuccess && status != allowed) {
             fail(symbol.name, status);

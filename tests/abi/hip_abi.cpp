@@ -8,7 +8,7 @@
 namespace allocsim::gpu {
 
 /// This one keeps a template beside it even so. Overload resolution picks the C function if it has this type.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming, misc-use-internal-linkage)
 constexpr hipError_t (&hipMallocFromPoolAsync)(void**, size_t, hipMemPool_t, hipStream_t) = ::hipMallocFromPoolAsync;
 
 #define ALLOCSIM_CHECK_HIP_CALL(name, cuda, hip, ...) ALLOCSIM_CHECK_CALL(hip, #hip, int, __VA_ARGS__)

@@ -76,11 +76,9 @@ CASES = (
     Case("fraction", FRACTION, PRESSURE + ("limit",), GIB),
     Case("fraction-expandable", f"{FRACTION},{EXPANDABLE}", PRESSURE + ("limit",), GIB),
     Case("threshold-alone", THRESHOLD, PRESSURE, 700 * MIB),
-    # A snapshot does not hold the device's size, on which a collection depends.
-    Case("collection", f"{THRESHOLD},{FRACTION}", COLLECTION, 2 * GIB, exact=False, requests=1000),
-    Case("collection-tight", f"{THRESHOLD},{FRACTION},{MAX_SPLIT}", COLLECTION + PRESSURE, 2 * GIB, exact=False),
-    Case("collection-pools", f"{THRESHOLD},{FRACTION}", COLLECTION + POOLS, 4 * GIB, exact=False,
-         private_pools=True, pool_ids=True),
+    Case("collection", f"{THRESHOLD},{FRACTION}", COLLECTION, 2 * GIB, requests=1000),
+    Case("collection-tight", f"{THRESHOLD},{FRACTION},{MAX_SPLIT}", COLLECTION + PRESSURE, 2 * GIB),
+    Case("collection-pools", f"{THRESHOLD},{FRACTION}", COLLECTION + POOLS, 4 * GIB, private_pools=True, pool_ids=True),
     # Private pools
     Case("pools", "", POOLS, private_pools=True),
     Case("pools-with-ids", "", POOLS, private_pools=True, pool_ids=True),

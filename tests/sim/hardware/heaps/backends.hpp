@@ -3,6 +3,8 @@
 #include "sim/heaps/driver.hpp"
 #include "tests/support/reports.hpp"
 
+#include <fmt/format.h>
+
 namespace allocsim::test {
 
 /// Whether `cuda` or `hip` has no stand-in here. It then says that the test is skipped. `host` needs none.

@@ -14,7 +14,7 @@ TEST_CASE("the host has no more memory than its tightest control group has left"
     const auto free = [&] { return raw(HostMemory(root.path("")).read().free); };
     CHECK_THROWS_WITH(free(), has("does not say how much memory"));
     put("proc/meminfo", "MemTotal:  100 kB\nMemFree:  1 kB\nMemAvailable:  80 kB\n");
-    CHECK(free() == 80 * 1024);
+    CHECK(free() == raw(80_KiB));
 
     put("proc/self/cgroup", "0::/jobs/7\n");
     put("sys/fs/cgroup/jobs/7/memory.max", "max\n");
