@@ -142,6 +142,18 @@ std::string Origins::outermost_forward(const Event& alloc) {
     return outermost != nullptr ? outermost->name : "";
 }
 
+std::vector<std::string> Origins::frames_of(const Event& alloc) {
+    std::vector<std::string> telling;
+    std::vector<std::string> noise;
+    walk(trace_.detail(alloc).stack, [&](const NamedFrame& frame) {
+        if (!frame.name.empty()) {
+            (frame.role == FrameRole::Noise ? noise : telling).push_back(frame.name);
+        }
+        return true;
+    });
+    return telling.empty() ? noise : telling;
+}
+
 const NamedFrame& Origins::frame_for(const JsonValue& item) {
     if (item.is_plain_unsigned && item.number < header_frames_.size()) {
         std::optional<NamedFrame>& named = header_frames_[item.number];

@@ -33,6 +33,8 @@ public:
     Origin shared_by(std::size_t event);
     /// The line of the outermost module's `forward` that the alloc was made under; empty if there is none.
     std::string outermost_forward(const Event& alloc);
+    /// Its stack, innermost first, without the frames that every stack has unless there are no others.
+    std::vector<std::string> frames_of(const Event& alloc);
 
 private:
     /// Calls `visit(frame)`, innermost first, while it returns true.

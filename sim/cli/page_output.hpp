@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sim/cli/trace_argument.hpp"
+#include "sim/pages/history_recorder.hpp"
+#include "sim/pages/run_page.hpp"
+#include "traces/io/output.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace allocsim {
+
+/// The `--html` option of a command that replays. Without the option, nothing here does anything.
+class PageOutput {
+public:
+    struct Watch {
+        std::unique_ptr<HistoryRecorder> recorder;
+        PageBudget budget;
+    };
+
+    Option option() { return {"--html", "FILE", "Also write a page with pictures, which needs no network", &path_}; }
+
+    /// Before the long work, so that a bad path fails at once. `other` is another file that the command writes.
+    void open(const TraceArgument& trace, bool wants_json, const OptionText& other = {});
+    [[nodiscard]] bool is_wanted() const { return path_.has_value(); }
+    [[nodiscard]] bool takes_standard_output() const { return path_ && is_standard_output(*path_); }
+
+    /// Adds an observer for one of the page's `runs`.
+    [[nodiscard]] Watch watch(const Trace& trace, std::vector<RunObserver*>& observers, std::size_t runs = 1) const;
+    /// After that run. Safe to call from several threads.
+    void keep(Watch watch, const Report& report);
+
+    void write(const Subject& subject, const Report& report);
+    void write(const Subject& subject, std::span<const Row> rows);
+
+private:
+    /// Reports that agree in their strategy, their exactness and their placements have the same picture.
+    using RunKey = std::tuple<std::string, bool, std::uint64_t>;
+
+    static RunKey key_of(const Report& report);
+
+    OptionText path_;
+    std::string trace_name_;
+    std::unique_ptr<Output> output_;
+    std::mutex mutex_;
+    std::map<RunKey, RunPicture> pictures_;
+};
+
+} // namespace allocsim

@@ -1,0 +1,128 @@
+#include "sim/pages/answer.hpp"
+
+#include "sim/report/explanation_text.hpp"
+#include "sim/report/phrases.hpp"
+#include "sim/report/text.hpp"
+#include "traces/support/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// A pin below this share of the footprint is not worth a sentence.
+constexpr double kLeastPinShare = 0.01;
+
+std::string footprint_sentence(const std::string& name, const Metrics& metrics) {
+    return fmt::format("Under {}, memory peaks at {} for {} of requests: {} efficient.", name,
+                       format_size(metrics.peak_footprint), format_size(metrics.peak_requested),
+                       percent(metrics.efficiency()));
+}
+
+std::string waste_sentence(const Report& report) {
+    const Breakdown& peak = report.metrics.at_peak;
+    const auto waste = std::span(kBreakdownParts).subspan<1>();
+    const BreakdownPart& worst =
+        *std::ranges::max_element(waste, {}, [&](const auto& part) { return peak.*part.bytes; });
+    if (peak.*worst.bytes == 0_B) {
+        return "Nothing is wasted at the peak.";
+    }
+    std::string text =
+        fmt::format("The largest waste at the peak is {} {} ({} of the footprint): {}.", format_size(peak.*worst.bytes),
+                    worst.name, percent(ratio(peak.*worst.bytes, peak.total)), worst.meaning);
+    const std::vector<Pin>& pins = report.explanation.peak.pins;
+    if (!pins.empty() && ratio(pins[0].pinned, peak.total) >= kLeastPinShare) {
+        text += fmt::format(" {} is stranded by {} in {} ({}).", format_size(pins[0].pinned), format_size(pins[0].size),
+                            count_of(pins[0].blocks, "block"), origin_text(pins[0].origin));
+    }
+    return text;
+}
+
+void tell_failure(Answer& answer, const std::string& name, const Subject& subject, const Report& report,
+                  const FirstOom& oom) {
+    answer.verdict = fmt::format(
+        "Under {}, a request for {} runs out of memory {}. Cause: {}.", name, format_size(oom.size),
+        oom.is_in_start ? "at the start" : "at event " + format_count(oom.event), kOomCauseNames.at(raw(oom.cause)));
+    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
+    answer.details.push_back((oom.failed_in_recording ? history : "") +
+                             explain_oom(oom, report.capacity, subject.summary.peak_requested));
+    answer.details.push_back("The request: " + origin_text(report.explanation.failed_request));
+}
+
+/// The worst of them becomes the verdict.
+void tell_findings(Answer& answer, const std::string& name, const Subject& subject, const Report& report) {
+    const auto tell = [&](const std::string& sentence) {
+        (answer.verdict.empty() ? answer.verdict : answer.details.emplace_back()) = sentence;
+    };
+    if (report.metrics.first_oom) {
+        tell_failure(answer, name, subject, report, *report.metrics.first_oom);
+    }
+    if (report.verdict && report.verdict->count > 0) {
+        const Violation& first = report.verdict->listed.front();
+        tell(fmt::format("Under {}, the verifier finds {}. The first, at event {}: {}.", name,
+                         count_of(report.verdict->count, "violation"), format_count(first.event),
+                         kViolationNames.at(raw(first.kind))));
+    }
+    if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected) {
+        tell(fmt::format("Under {}, a request for {} is rejected for its size or alignment at event {}.", name,
+                         format_size(rejected->size), format_count(rejected->event)));
+    }
+    tell(footprint_sentence(name, report.metrics));
+}
+
+std::string recording_sentence(const Subject& subject, const Report& report) {
+    if (const std::optional<Fidelity>& fidelity = report.fidelity) {
+        return subject.lacks_history()
+                   ? ""
+                   : fmt::format("{} replay: {} of {} addresses match the recording.",
+                                 fidelity->first_difference ? "Inexact" : "Exact",
+                                 format_count(fidelity->allocs_matched), format_count(fidelity->allocs));
+    }
+    const std::string caveat = subject.what_if_caveat();
+    return caveat.empty() ? "" : fmt::format("A what-if, started cold. It may be too low: {}.", caveat);
+}
+
+std::string growth_sentence(const Growth& growth) {
+    if (growth.sites.empty()) {
+        return "";
+    }
+    const GrowingSite& site = growth.sites.front();
+    return fmt::format("Live memory grows from step to step, as a leak or a cache does: by {} in {} ({}).",
+                       format_size(site.total), count_of(site.rises, "rise"), origin_text({site.site, site.via}));
+}
+
+} // namespace
+
+std::vector<std::string> lines_of(std::string_view text) {
+    std::vector<std::string> lines;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        if (!line.empty()) {
+            lines.emplace_back(line);
+        }
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    return lines;
+}
+
+Answer answer_for_run(const std::string& name, const Subject& subject, const Report& report) {
+    Answer answer{.verdict = "", .is_bad = report.has_finding()};
+    tell_findings(answer, name, subject, report);
+    std::string holes(trim(blocked_holes_note(subject, report)));
+    std::ranges::replace(holes, '\n', ' ');
+    answer.details.insert(answer.details.end(), {waste_sentence(report), holes, growth_sentence(subject.growth),
+                                                 recording_sentence(subject, report)});
+    std::erase(answer.details, "");
+    return answer;
+}
+
+Answer answer_for_comparison(const Subject& subject, std::span<const Row> rows) {
+    std::vector<std::string> lines = lines_of(compare_conclusion(subject, rows));
+    const auto best = std::ranges::find(rows, 1U, &Row::rank);
+    if (best == rows.end() || lines.empty()) {
+        return {"None of these strategies has a rank."};
+    }
+    return {lines.front(), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
+}
+
+} // namespace allocsim

@@ -1,0 +1,47 @@
+/** @import { SweepHistory, Trend } from "./history.js" */
+import { byId, control, embeddedData, fill, make } from "../common/dom.js";
+import { startTheme } from "../common/theme.js";
+import { unpack } from "../common/unpack.js";
+import { MEASURES } from "./history.js";
+import { TrendChart } from "./trend-chart.js";
+import { TrendTable } from "./trend-table.js";
+import { listRegressions, regressionsOf, showVerdict } from "./verdict.js";
+
+async function main() {
+  startTheme(() => {});
+  const data = /** @type {Omit<SweepHistory, "trends"> & {trends: string}} */ (embeddedData());
+  const history = { ...data, trends: /** @type {Trend[]} */ (await unpack(data.trends)) };
+  const measures = control("measure", HTMLSelectElement);
+  fill(
+    measures,
+    MEASURES.map(({ name }) => make("option", {}, name)),
+  );
+  const measure = () => MEASURES[measures.selectedIndex];
+
+  let chosen = regressionsOf(history).at(0)?.trend ?? history.trends.at(0);
+  const choose = (/** @type {Trend} */ trend) => {
+    chosen = trend;
+    draw();
+    byId("detail").scrollIntoView({ block: "nearest" });
+  };
+  const chart = new TrendChart(history.sweeps);
+  const table = new TrendTable(history, measure, choose);
+  const draw = () => {
+    if (chosen) {
+      chart.show(chosen, measure());
+      table.mark(chosen);
+    }
+  };
+  measures.addEventListener("change", () => {
+    table.refill();
+    draw();
+  });
+  addEventListener("resize", draw);
+
+  showVerdict(history);
+  listRegressions(history, choose);
+  draw();
+  document.body.dataset.drawn = "true";
+}
+
+await main();

@@ -1,0 +1,44 @@
+/** @import { PageData } from "./types.js" */
+import { embeddedData } from "../common/dom.js";
+import { startTheme } from "../common/theme.js";
+import { Explorer } from "./explorer.js";
+import { addZoomButtons, followKeys } from "./keyboard.js";
+import { MapChart } from "./map.js";
+import { loadModel } from "./model.js";
+import { startMomentPanel } from "./moment-panel.js";
+import { showOverview } from "./overview.js";
+import { followPointer } from "./pointer.js";
+import { startRanking } from "./ranking.js";
+import { showAnswer, showRunSummary } from "./summary.js";
+import { TimelineChart } from "./timeline.js";
+
+async function main() {
+  const data = /** @type {PageData} */ (embeddedData());
+  /** @type {Explorer | null} */
+  let started = null;
+  startTheme(() => started?.tell("look"));
+  showAnswer(data);
+
+  const model = await loadModel(data);
+  const explorer = new Explorer(model, model.runs.find(({ rank }) => rank === 1) ?? model.runs[0]);
+  showOverview(model);
+  explorer.on([], () => showRunSummary(model, explorer.run));
+  if (model.comparison) {
+    startRanking(explorer);
+  }
+  const map = new MapChart(explorer);
+  for (const chart of [new TimelineChart(explorer), map]) {
+    followPointer(explorer, chart);
+    followKeys(explorer, chart, map);
+  }
+  addZoomButtons(explorer);
+  startMomentPanel(explorer, map);
+  addEventListener("resize", () => explorer.tell("look"));
+
+  started = explorer;
+  explorer.tell("run");
+  explorer.draw();
+  document.body.dataset.drawn = "true";
+}
+
+await main();

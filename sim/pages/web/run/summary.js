@@ -1,0 +1,75 @@
+// The answer in words, the main figures, and what the pictures leave out.
+
+/** @import { Model, Run } from "./model.js" */
+/** @import { Answer, PageData } from "./types.js" */
+import { byId, fill, make, tile } from "../common/dom.js";
+import { formatCount, formatShare, sizeElement } from "../common/format.js";
+
+/**
+ * @param {Answer} answer
+ * @param {"h1" | "h2"} heading
+ */
+function answerElements({ verdict, details, isBad }, heading) {
+  return [make(heading, { class: isBad ? "bad" : "" }, verdict), ...details.map((detail) => make("p", {}, detail))];
+}
+
+/** @param {PageData} data */
+export function showAnswer({ headline, warnings, comparison, runs }) {
+  fill(
+    byId("headline"),
+    headline.map((line) => make("div", {}, line)),
+  );
+  fill(byId("answer"), [
+    ...answerElements(comparison ?? runs[0].answer, "h1"),
+    ...warnings.map((warning) => make("p", { class: "note" }, `Warning: ${warning}`)),
+  ]);
+}
+
+/**
+ * @param {Model} model
+ * @param {Run} run
+ */
+function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegments, violations }) {
+  const drawn = blocks.from.length;
+  const omitted =
+    drawn < blocks.total
+      ? `shows ${formatCount(drawn)} of ${formatCount(blocks.total)} blocks, the largest in bytes times events, and the rest`
+      : "shows the shortest-lived segments and pending ranges";
+  return [
+    timeline.stride > 1 &&
+      `The timeline is thinned: of every ${formatCount(timeline.stride)} events it keeps the highest footprint, the most requested and the last, each exactly, so no peak is lost.`,
+    wholeTicks &&
+      `The map is thinned: it ${omitted} as a haze.${wholeTicks.length > 0 ? " At each ▴ it has every block." : ""}`,
+    trace.marks.length < trace.markCount &&
+      `The timeline shows ${formatCount(trace.marks.length)} of ${formatCount(trace.markCount)} marks.`,
+    !isExact && "This run has sizes or offsets beyond 8 PiB, which the page rounds. --json has them exactly.",
+    !hasSegments &&
+      "The driver does not say which memory it holds, so only the blocks and the requested bytes are drawn.",
+    violations.some(({ name }) => name !== "hazard" && name !== "misaligned") &&
+      "Some blocks overlap or lie out of place, so the parts need not add up, and the timeline may understate the stranded one.",
+  ];
+}
+
+/**
+ * @param {Model} model
+ * @param {Run} run
+ */
+export function showRunSummary(model, run) {
+  const { footprint, requested, efficiency, driverCalls, failed, stalls, violations } = run.figures;
+  fill(byId("run-answer"), model.comparison ? answerElements(run.answer, "h2") : []);
+  fill(byId("figures"), [
+    tile("peak footprint", sizeElement(footprint)),
+    tile("peak requested", sizeElement(requested)),
+    requested !== model.lowerBound && tile("to serve every request", sizeElement(model.lowerBound)),
+    tile("efficiency", formatShare(efficiency, 1)),
+    run.hasSegments && tile("driver calls", formatCount(driverCalls)),
+    tile("stalls", formatCount(stalls)),
+    tile("failed requests", formatCount(failed), failed > 0),
+    tile("violations", violations === null ? "not checked" : formatCount(violations), Boolean(violations)),
+  ]);
+  fill(
+    byId("caveats"),
+    caveatsOf(model, run).map((caveat) => caveat && make("p", {}, caveat)),
+  );
+  byId("text").textContent = run.text;
+}

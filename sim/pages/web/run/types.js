@@ -1,0 +1,97 @@
+// What the program writes. Time is in ticks: 0 is the start state, and n + 1 is just after event n.
+
+/** @typedef {"requested" | "rounding" | "pending" | "stranded" | "idle"} Part */
+/** @typedef {Record<Part | "footprint", number>} Breakdown */
+/** @typedef {{verdict: string, details: string[], isBad: boolean}} Answer */
+
+/**
+ * The blocks of one origin that strand memory, as in the report's JSON.
+ * @typedef {object} Pin
+ * @property {string} site
+ * @property {string | null} via
+ * @property {number} pinned
+ * @property {number} bytes
+ * @property {number} blocks
+ * @property {string} id Of the one that pins most.
+ * @property {number | null} allocated_at
+ * @property {number | null} freed_at
+ */
+
+/** @typedef {{site: string, bytes: number, blocks: number, parts: {via: string, bytes: number}[]}} SiteShare */
+/** @typedef {Breakdown & {largest_free: number, sites: SiteShare[], site_count: number, pins: Pin[]}} Heap */
+/** @typedef {Heap & {kind: "peak" | "failure" | "asked", tick: number}} ExplainedMoment */
+
+/**
+ * @typedef {object} RunReport
+ * @property {string} name
+ * @property {number} rank 0 for none.
+ * @property {Answer} answer
+ * @property {{footprint: number, requested: number, efficiency: number, driverCalls: number, failed: number,
+ *   stalls: number, violations: number | null}} figures
+ * @property {number} capacity
+ * @property {boolean} isFixedRange
+ * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
+ * @property {ExplainedMoment[]} moments
+ * @property {{tick: number, name: string}[]} violations
+ * @property {string} text
+ * @property {string} picture A packed `StoredPicture`.
+ */
+
+/**
+ * @typedef {object} PageData
+ * @property {string[]} headline
+ * @property {string[]} warnings
+ * @property {number} lowerBound
+ * @property {Answer | null} comparison
+ * @property {{name: Part, meaning: string}[]} parts
+ * @property {RunReport[]} runs
+ * @property {string} labels A packed `StoredLabels`.
+ * @property {string} trace A packed `StoredTrace`.
+ */
+
+/** @typedef {number[] | {steps: number[]}} Column The values, or each one's difference from the one before. */
+/** @typedef {{kind: "oom" | "rejected" | "stall", tick: number, count: number, amount: number}} Incident */
+
+/**
+ * Spans of bytes, each there for some ticks.
+ * @typedef {object} StoredLayer
+ * @property {number} total With those that were left out.
+ * @property {Column} from
+ * @property {number[]} ticks
+ * @property {number[]} segment
+ * @property {number[]} offset
+ * @property {number[]} length
+ * @property {number[] | null} place On the address axis; null where that is the offset.
+ * @property {number[]} haze How densely those that were left out cover each cell of the map; empty if none was.
+ */
+
+/** @typedef {{size: number[], life: number[], label: number[], id: string[]}} BlockColumns */
+
+/**
+ * @typedef {object} StoredPicture
+ * @property {Record<Part | "footprint" | "tick", Column> & {stride: number, settled: number[]}} timeline
+ * @property {Incident[]} incidents
+ * @property {number} height
+ * @property {{rows: number, densest: number}} haze It has twice as many columns as rows.
+ * @property {number[] | null} wholeTicks If spans were left out: where none of those was there.
+ * @property {StoredLayer & BlockColumns} blocks
+ * @property {StoredLayer} pending
+ * @property {StoredLayer} held
+ */
+
+/** @typedef {{texts: string[], stacks: number[][], labels: number[][]}} StoredLabels */
+/** @typedef {{count: number, bytes: number, largest: number}} Tally */
+
+/**
+ * @typedef {object} StoredTrace
+ * @property {number} end The tick after the last.
+ * @property {{tick: number, name: string}[]} marks
+ * @property {number} markCount With those that were left out.
+ * @property {{stride: number, times: Column} | null} clock
+ * @property {Tally[]} sizes By the number of bits.
+ * @property {(Tally & {site: string})[]} sites
+ * @property {number} siteCount
+ */
+
+/** @type {Part[]} From the bottom of a stack. */
+export const PARTS = ["requested", "rounding", "pending", "stranded", "idle"];
