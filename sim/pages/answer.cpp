@@ -13,10 +13,9 @@ namespace {
 /// A pin below this share of the footprint is not worth a sentence.
 constexpr double kLeastPinShare = 0.01;
 
-std::string footprint_sentence(const std::string& name, const Metrics& metrics) {
-    return fmt::format("Under {}, memory peaks at {} for {} of requests: {} efficient.", name,
-                       format_size(metrics.peak_footprint), format_size(metrics.peak_requested),
-                       percent(metrics.efficiency()));
+std::string footprint_clause(const Metrics& metrics) {
+    return fmt::format("memory peaks at {} for {} of requests: {} efficient.", format_size(metrics.peak_footprint),
+                       format_size(metrics.peak_requested), percent(metrics.efficiency()));
 }
 
 std::string waste_sentence(const Report& report) {
@@ -38,36 +37,37 @@ std::string waste_sentence(const Report& report) {
     return text;
 }
 
-void tell_failure(Answer& answer, const std::string& name, const Subject& subject, const Report& report,
-                  const FirstOom& oom) {
-    answer.verdict = fmt::format(
-        "Under {}, a request for {} runs out of memory {}. Cause: {}.", name, format_size(oom.size),
-        oom.is_in_start ? "at the start" : "at event " + format_count(oom.event), kOomCauseNames.at(raw(oom.cause)));
-    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
-    answer.details.push_back((oom.failed_in_recording ? history : "") +
-                             explain_oom(oom, report.capacity, subject.summary.peak_requested));
-    answer.details.push_back("The request: " + origin_text(report.explanation.failed_request));
-}
-
-/// The worst of them becomes the verdict.
-void tell_findings(Answer& answer, const std::string& name, const Subject& subject, const Report& report) {
-    const auto tell = [&](const std::string& sentence) {
-        (answer.verdict.empty() ? answer.verdict : answer.details.emplace_back()) = sentence;
-    };
-    if (report.metrics.first_oom) {
-        tell_failure(answer, name, subject, report, *report.metrics.first_oom);
+/// The worst first. Each starts in lower case.
+std::vector<std::string> finding_clauses(const Report& report) {
+    std::vector<std::string> clauses;
+    if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
+        clauses.push_back(fmt::format("a request for {} runs out of memory {}. Cause: {}.", format_size(oom->size),
+                                      oom->is_in_start ? "at the start" : "at event " + format_count(oom->event),
+                                      kOomCauseNames.at(raw(oom->cause))));
     }
     if (report.verdict && report.verdict->count > 0) {
         const Violation& first = report.verdict->listed.front();
-        tell(fmt::format("Under {}, the verifier finds {}. The first, at event {}: {}.", name,
-                         count_of(report.verdict->count, "violation"), format_count(first.event),
-                         kViolationNames.at(raw(first.kind))));
+        clauses.push_back(fmt::format("the verifier finds {}. The first, at event {}: {}.",
+                                      count_of(report.verdict->count, "violation"), format_count(first.event),
+                                      kViolationNames.at(raw(first.kind))));
     }
     if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected) {
-        tell(fmt::format("Under {}, a request for {} is rejected for its size or alignment at event {}.", name,
-                         format_size(rejected->size), format_count(rejected->event)));
+        clauses.push_back(fmt::format("a request for {} is rejected for its size or alignment at event {}.",
+                                      format_size(rejected->size), format_count(rejected->event)));
     }
-    tell(footprint_sentence(name, report.metrics));
+    clauses.push_back(footprint_clause(report.metrics));
+    return clauses;
+}
+
+std::string failure_sentences(const Subject& subject, const Report& report) {
+    const std::optional<FirstOom>& oom = report.metrics.first_oom;
+    if (!oom) {
+        return "";
+    }
+    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
+    return fmt::format("{}{} The request: {}.", oom->failed_in_recording ? history : "",
+                       explain_oom(*oom, report.capacity, subject.summary.peak_requested),
+                       origin_text(report.explanation.failed_request));
 }
 
 std::string recording_sentence(const Subject& subject, const Report& report) {
@@ -106,12 +106,17 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 Answer answer_for_run(const std::string& name, const Subject& subject, const Report& report) {
-    Answer answer{.verdict = "", .is_bad = report.has_finding()};
-    tell_findings(answer, name, subject, report);
+    std::vector<std::string> clauses = finding_clauses(report);
+    Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
+    std::string rest;
+    for (std::string& clause : std::span(clauses).subspan(1)) {
+        clause.front() = static_cast<char>(std::toupper(clause.front()));
+        rest += clause + ' ';
+    }
     std::string holes(trim(blocked_holes_note(subject, report)));
     std::ranges::replace(holes, '\n', ' ');
-    answer.details.insert(answer.details.end(), {waste_sentence(report), holes, growth_sentence(subject.growth),
-                                                 recording_sentence(subject, report)});
+    answer.details = {failure_sentences(subject, report), rest + waste_sentence(report), holes,
+                      growth_sentence(subject.growth), recording_sentence(subject, report)};
     std::erase(answer.details, "");
     return answer;
 }
@@ -121,6 +126,13 @@ Answer answer_for_comparison(const Subject& subject, std::span<const Row> rows) 
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     if (best == rows.end() || lines.empty()) {
         return {"None of these strategies has a rank."};
+    }
+    if (std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.failed_requests() > 0; })) {
+        lines.emplace_back("Where requests failed, the footprint leaves them out.");
+    }
+    if (std::ranges::count(rows, Role::Cold, &Row::role) > 0) {
+        lines.push_back(fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.",
+                                    subject.what_if_caveat().empty() ? "" : " and may be too low"));
     }
     return {lines.front(), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
 }

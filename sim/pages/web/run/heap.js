@@ -1,7 +1,7 @@
 // The heap at any tick, by the rules of sim/analysis/breakdown.cpp and sim/explain/heap.cpp.
 
 /** @import { Label, Layer, Run } from "./model.js" */
-/** @import { Heap, Part, Pin, SiteShare } from "./types.js" */
+/** @import { Heap, Part, Pin, SiteShare, ViaShare } from "./types.js" */
 import { spansAt } from "./model.js";
 
 /** @typedef {{segment: number, start: number, end: number}} Extent */
@@ -10,6 +10,7 @@ import { spansAt } from "./model.js";
 /** @typedef {BlockExtent & {pinned: number}} Island Live blocks that touch. `block` lives longest. */
 
 const MOST_SITES = 10;
+const MOST_PARTS = 3;
 const MOST_PINS = 5;
 
 /**
@@ -104,7 +105,7 @@ function largestFirst(byName, sizeOf) {
  * @returns {SiteShare[]}
  */
 function sitesOf({ blocks }, labels, live) {
-  /** @type {Map<string, {site: string, bytes: number, blocks: number, vias: Map<string, SiteShare["parts"][0]>}>} */
+  /** @type {Map<string, {site: string, bytes: number, blocks: number, vias: Map<string, ViaShare>}>} */
   const sites = new Map();
   for (const { block } of live) {
     const { site, via } = labels[blocks.label[block]];
@@ -113,11 +114,15 @@ function sitesOf({ blocks }, labels, live) {
     share.bytes += blocks.size[block];
     share.blocks += 1;
     if (via) {
-      share.vias.set(via, { via, bytes: (share.vias.get(via)?.bytes ?? 0) + blocks.size[block] });
+      const part = share.vias.get(via) ?? { via, bytes: 0, blocks: 0 };
+      share.vias.set(via, { via, bytes: part.bytes + blocks.size[block], blocks: part.blocks + 1 });
     }
   }
   const sizeOf = (/** @type {{bytes: number}} */ share) => share.bytes;
-  return largestFirst(sites, sizeOf).map((share) => ({ ...share, parts: largestFirst(share.vias, sizeOf) }));
+  return largestFirst(sites, sizeOf).map((share) => ({
+    ...share,
+    parts: largestFirst(share.vias, sizeOf).slice(0, MOST_PARTS),
+  }));
 }
 
 /**

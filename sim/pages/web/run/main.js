@@ -3,6 +3,7 @@ import { embeddedData } from "../common/dom.js";
 import { startTheme } from "../common/theme.js";
 import { Explorer } from "./explorer.js";
 import { addZoomButtons, followKeys } from "./keyboard.js";
+import { showLiveSites } from "./live-sites.js";
 import { MapChart } from "./map.js";
 import { loadModel } from "./model.js";
 import { startMomentPanel } from "./moment-panel.js";
@@ -33,6 +34,7 @@ async function main() {
   }
   addZoomButtons(explorer);
   startMomentPanel(explorer, map);
+  explorer.on(["moment"], () => showLiveSites(explorer.moment));
   addEventListener("resize", () => explorer.tell("look"));
 
   started = explorer;

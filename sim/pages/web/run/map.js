@@ -9,18 +9,11 @@ import { colouringBy, COLOURINGS, firstColouring } from "./colouring.js";
 import { paintMap } from "./map-painter.js";
 import { freshContext, Plot, SIDE_MARGINS } from "./plot.js";
 import { Raster } from "./raster.js";
+import { withoutFolders } from "./words.js";
 
 /** How many pixels from a block the pointer may be. */
 const BLOCK_REACH = 2;
 const PIN_RADIUS = 8;
-
-/**
- * A long site is told by its end: the file's name, the line and the function.
- * @param {string} name
- */
-function withoutFolders(name) {
-  return name.replace(/\S*[/\\](?=[^/\\\s]+:\d)/, "");
-}
 
 export class MapChart {
   canvas = control("map", HTMLCanvasElement);

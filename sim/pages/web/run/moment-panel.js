@@ -1,16 +1,16 @@
-// The heap at the picked moment: its parts, what pins it, and who holds it.
+// The heap at the picked moment: its parts, and what pins it.
 
 /** @import { Child } from "../common/dom.js" */
-/** @import { Explorer, Moment } from "./explorer.js" */
+/** @import { Explorer } from "./explorer.js" */
 /** @import { MapChart } from "./map.js" */
-/** @import { ExplainedMoment, Heap, Pin } from "./types.js" */
+/** @import { ExplainedMoment, Pin } from "./types.js" */
 import { numberCell } from "../common/cells.js";
 import { button, byId, control, fill, keyed, make } from "../common/dom.js";
 import { countOf, formatCount, formatShare, formatSize, sizeElement } from "../common/format.js";
 import { scaled } from "./explorer.js";
 import { drawHeapStrip } from "./heap-strip.js";
 import { visitBlock } from "./keyboard.js";
-import { originName, partsOf, tickName } from "./words.js";
+import { momentName, originName, partsOf, tickName, withoutFolders } from "./words.js";
 
 /** How many times its own size a pin's surroundings are, when the map goes to it. */
 const PIN_SURROUNDINGS = 6;
@@ -18,14 +18,6 @@ const PIN_SURROUNDINGS = 6;
 /** @param {ExplainedMoment} moment */
 function choiceName({ kind, tick }) {
   return { peak: "Peak", failure: "First failure", asked: `Event ${formatCount(tick - 1)}` }[kind];
-}
-
-/** @param {Moment} moment */
-function momentTitle({ tick, explained }) {
-  if (explained && explained.kind !== "asked") {
-    return `The heap at ${explained.kind === "peak" ? "the peak" : "the first failure"}, ${tickName(tick)}`;
-  }
-  return `The heap ${tick === 0 ? "at" : "after"} ${tickName(tick)}`;
 }
 
 /** @param {Explorer} explorer */
@@ -89,7 +81,13 @@ function pinRow(explorer, map, pin, at) {
     make(
       "td",
       {},
-      make("div", { class: "origin" }, originName(pin)),
+      make(
+        "div",
+        { title: originName(pin) },
+        make("b", {}, sizeElement(pin.pinned)),
+        " by ",
+        withoutFolders(originName(pin)),
+      ),
       make(
         "div",
         { class: "note" },
@@ -100,24 +98,7 @@ function pinRow(explorer, map, pin, at) {
         `, live from ${from} to ${to}`,
       ),
     ),
-    numberCell(sizeElement(pin.pinned)),
   );
-}
-
-/** @param {Heap} heap */
-function siteRows({ sites, site_count: count, requested }) {
-  const rows = sites.map(({ site, bytes, blocks, parts: [largest] }) => {
-    const via = largest
-      ? `; ${largest.bytes < bytes ? `${formatSize(largest.bytes)} of it in` : "all in"} ${largest.via}`
-      : "";
-    const note = make("div", { class: "note" }, `${formatShare(bytes, requested)}, ${countOf(blocks, "block")}${via}`);
-    return make("tr", {}, make("td", {}, make("div", { class: "origin" }, site), note), numberCell(sizeElement(bytes)));
-  });
-  return [
-    ...rows,
-    count > sites.length &&
-      make("tr", {}, make("td", { class: "faint" }, `and ${countOf(count - sites.length, "other site")}`)),
-  ];
 }
 
 /** @param {Explorer} explorer */
@@ -150,7 +131,7 @@ function showMoment(explorer, map) {
     run.hasSegments &&
     pieces.length > 0 &&
     make("canvas", { id: "strip", role: "img", "aria-label": "The heap, segment after segment" });
-  byId("moment-title").textContent = momentTitle(moment);
+  byId("moment-title").textContent = `The heap ${momentName(moment)}`;
   control("event", HTMLInputElement).value = moment.tick > 0 ? String(moment.tick - 1) : "";
   [...byId("moment-choices").children].forEach((choice, at) =>
     choice.setAttribute("aria-pressed", String(run.moments[at] === moment.explained)),
@@ -158,8 +139,6 @@ function showMoment(explorer, map) {
   const lists = heap && [
     heap.pins.length > 0 && make("h3", {}, "Stranded memory, by the blocks that pin it"),
     make("table", { id: "pins" }, ...heap.pins.map((pin, at) => pinRow(explorer, map, pin, at))),
-    heap.sites.length > 0 && make("h3", {}, "Live memory, by where it was allocated"),
-    make("table", { id: "sites" }, ...siteRows(heap)),
   ];
   fill(byId("heap"), [
     breakdownTable(explorer),

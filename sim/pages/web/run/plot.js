@@ -144,7 +144,7 @@ export class Plot {
     const [left, right] = [Math.max(this.x(ticks.from), this.left), Math.min(this.x(ticks.to), this.right)];
     const [top, bottom] = [Math.max(this.y(bytes.to), this.top), Math.min(this.y(bytes.from), this.bottom)];
     if (left <= right && top <= bottom) {
-      context.lineWidth = 1.5;
+      context.lineWidth = 1;
       context.strokeStyle = themeColour("ink");
       context.strokeRect(left, top, Math.max(right - left, 0.5), Math.max(bottom - top, 0.5));
     }

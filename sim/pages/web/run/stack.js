@@ -73,5 +73,8 @@ export function drawLevel(context, plot, bytes, name, colour) {
     context.fillRect(x, y - 1, Math.min(4, plot.right - x), 1);
   }
   context.textAlign = "left";
-  context.fillText(name, plot.left + 4, y - 7);
+  context.lineWidth = 3;
+  context.strokeStyle = themeColour("card");
+  context.strokeText(name, plot.left + 4, y - 8);
+  context.fillText(name, plot.left + 4, y - 8);
 }

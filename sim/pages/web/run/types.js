@@ -17,7 +17,8 @@
  * @property {number | null} freed_at
  */
 
-/** @typedef {{site: string, bytes: number, blocks: number, parts: {via: string, bytes: number}[]}} SiteShare */
+/** @typedef {{via: string, bytes: number, blocks: number}} ViaShare */
+/** @typedef {{site: string, bytes: number, blocks: number, parts: ViaShare[]}} SiteShare */
 /** @typedef {Breakdown & {largest_free: number, sites: SiteShare[], site_count: number, pins: Pin[]}} Heap */
 /** @typedef {Heap & {kind: "peak" | "failure" | "asked", tick: number}} ExplainedMoment */
 

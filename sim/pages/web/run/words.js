@@ -1,3 +1,4 @@
+/** @import { Moment } from "./explorer.js" */
 /** @import { Model, Run } from "./model.js" */
 /** @import { Part } from "./types.js" */
 import { formatCount, formatDuration } from "../common/format.js";
@@ -6,6 +7,22 @@ import { PARTS } from "./types.js";
 /** @param {number} tick */
 export function tickName(tick) {
   return tick === 0 ? "the start" : `event ${formatCount(tick - 1)}`;
+}
+
+/** @param {Moment} moment */
+export function momentName({ tick, explained }) {
+  if (explained && explained.kind !== "asked") {
+    return `at ${explained.kind === "peak" ? "the peak" : "the first failure"}, ${tickName(tick)}`;
+  }
+  return `${tick === 0 ? "at" : "after"} ${tickName(tick)}`;
+}
+
+/**
+ * Where room is short, a frame is told by its file's name, its line and its function.
+ * @param {string} name
+ */
+export function withoutFolders(name) {
+  return name.replace(/(?<!\S)\S*[/\\](?=[^/\\\s]+:\d)/g, "");
 }
 
 /** @param {{site: string, via: string | null}} origin */
