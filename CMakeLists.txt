@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(allocsim VERSION 0.1.0 LANGUAGES C CXX)
 
+include(CMakeDependentOption)
 option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
 option(ALLOCSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ALLOCSIM_FUZZERS "Build the libFuzzer targets for the parsers; needs Clang" OFF)
+cmake_dependent_option(ALLOCSIM_HARDWARE "Build the real back ends and the recorders" ON LINUX OFF)
 option(ALLOCSIM_UNITY "Compile each folder as one unit" ON)
 option(ALLOCSIM_WERROR "Treat warnings as errors" OFF)
 
@@ -61,7 +63,10 @@ endfunction()
 # The three layers. Each may use only those before it.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${name}/*.cpp")
-    list(FILTER sources EXCLUDE REGEX "/sim/cli/[^/]*$")
+    list(FILTER sources EXCLUDE REGEX "/sim/cli/[^/]*$|/traces/recorders/")
+    if(NOT ALLOCSIM_HARDWARE)
+        list(FILTER sources EXCLUDE REGEX "/sim/hardware/")
+    endif()
     add_library(allocsim_${name} STATIC ${sources})
     target_include_directories(allocsim_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(allocsim_${name} ${ARGN})
@@ -73,6 +78,10 @@ add_layer(traces PUBLIC fmt::fmt
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
 add_layer(strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
 add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads)
+if(ALLOCSIM_HARDWARE)
+    target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)
+    target_link_libraries(allocsim_sim PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
 add_executable(allocsim ${cli_sources})
@@ -80,6 +89,10 @@ target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
 compile_by_folder(allocsim)
 set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
+
+if(ALLOCSIM_HARDWARE)
+    add_subdirectory(traces/recorders)
+endif()
 
 function(add_plugin name source)
     add_library(${name} MODULE ${source})
@@ -93,6 +106,8 @@ include(GNUInstallDirs)
 install(TARGETS allocsim)
 install(DIRECTORY strategies/include/ TYPE INCLUDE)
 install(FILES strategies/plugin/example.c DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+add_subdirectory(scripts/packaging)
 
 if(ALLOCSIM_TESTS)
     enable_testing()
