@@ -1,7 +1,7 @@
 #include "sim/cli/console.hpp"
+#include "sim/cli/output_files.hpp"
 #include "sim/cli/trace_argument.hpp"
 #include "sim/dashboard/dashboard.hpp"
-#include "traces/io/output.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
 
@@ -27,26 +27,21 @@ Sweeps are ordered by date, and each is judged against the one before as check d
     }
 
     ExitStatus run() override {
-        const std::string page = page_.value_or("");
-        if (page.empty() && !json_) {
+        if (!page_ && !json_) {
             throw InputError("there is nowhere to write the page; give -o FILE, such as -o index.html");
         }
-        if (is_standard_output(page) && json_) {
-            throw InputError("-o - and --json both need standard output; give -o a file");
+        OutputFiles outputs({{"-o", page_}}, {}, json_);
+        const ResultHistory history = read_history(folder_, page_.value_or(""));
+        for (const regress::StoredResults& sweep : history.sweeps) {
+            outputs.protect(folder_ + '/' + sweep.file);
         }
-        const ResultHistory history = read_history(folder_, page);
-        const std::unique_ptr<Output> output = page.empty() ? nullptr : open_output(page);
         warn_of_gaps(history);
         const std::vector<Trend> trends = trends_of(history);
-        if (output) {
-            output->write(dashboard_page(history, trends));
-            output->commit();
+        if (page_) {
+            outputs.write("-o", dashboard_page(history, trends));
         }
-        if (json_) {
-            print(dashboard_json(history, trends));
-        } else if (!is_standard_output(page)) {
-            print(printable(page) + ": " + dashboard_text(history, trends));
-        }
+        outputs.report(json_ ? dashboard_json(history, trends)
+                             : printable(page_.value_or("")) + ": " + dashboard_text(history, trends));
         return ExitStatus::Success;
     }
 

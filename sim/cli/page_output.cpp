@@ -49,12 +49,13 @@ PageOutput::RunKey PageOutput::key_of(const Report& report) {
     return {report.strategy.spelled_out(), report.fidelity.has_value(), report.metrics.digest};
 }
 
-void PageOutput::keep(Watch watch, const Report& report) {
+Report PageOutput::keep(Watch watch, Report report) {
     if (watch.recorder) {
         RunPicture picture = thin(watch.recorder->finish(), watch.budget, explained_ticks(report));
         const std::scoped_lock lock(mutex_);
         pictures_.insert_or_assign(key_of(report), std::move(picture));
     }
+    return report;
 }
 
 void PageOutput::write(const Subject& subject, const Report& report) {
@@ -67,6 +68,7 @@ void PageOutput::write(const Subject& subject, const Report& report) {
 void PageOutput::write(const Subject& subject, std::span<const Row> rows) {
     if (output_) {
         std::vector<const RunPicture*> pictures;
+        pictures.reserve(rows.size());
         for (const Row& row : rows) {
             pictures.push_back(&pictures_.at(key_of(row.report)));
         }

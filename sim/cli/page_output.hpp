@@ -27,8 +27,8 @@ public:
 
     /// Adds an observer for one of the page's `runs`.
     [[nodiscard]] Watch watch(const Trace& trace, std::vector<RunObserver*>& observers, std::size_t runs = 1) const;
-    /// After that run. Safe to call from several threads.
-    void keep(Watch watch, const Report& report);
+    /// After that run. It passes the report on, and is safe to call from several threads.
+    Report keep(Watch watch, Report report);
 
     void write(const Subject& subject, const Report& report);
     void write(const Subject& subject, std::span<const Row> rows);

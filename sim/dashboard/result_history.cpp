@@ -67,14 +67,9 @@ ResultHistory read_history(const std::string& folder, const std::string& page) {
     ResultHistory history;
     for (const fs::path& path : visible_entries(folder)) {
         std::variant<regress::Results, std::string> entry = read_entry(path);
-        auto* const results = std::get_if<regress::Results>(&entry);
-        if (std::error_code missing; fs::equivalent(path, page, missing)) {
-            if (results != nullptr) {
-                throw InputError(printable(page) + ": the output would replace the input; choose another name");
-            }
-        } else if (results != nullptr) {
+        if (auto* const results = std::get_if<regress::Results>(&entry)) {
             history.sweeps.push_back({path.filename().string(), std::move(*results)});
-        } else {
+        } else if (std::error_code missing; !fs::equivalent(path, page, missing)) {
             history.skipped.push_back({path.filename().string(), std::get<std::string>(entry)});
         }
     }

@@ -19,7 +19,7 @@ struct ResultHistory {
 };
 
 /// Reads the files directly in a folder, but for hidden ones and the page, which may lie there. Throws InputError if
-/// there are no results, if some are damaged, or if the page would replace some.
+/// there are no results, or if some are damaged.
 ResultHistory read_history(const std::string& folder, const std::string& page);
 
 /// One row through all sweeps. It points into the history.

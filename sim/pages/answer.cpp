@@ -19,6 +19,9 @@ std::string footprint_clause(const Metrics& metrics) {
 }
 
 std::string waste_sentence(const Report& report) {
+    if (!report.traits.has_segments) {
+        return "The driver's pool shows no segments, so the waste cannot be told apart.";
+    }
     const Breakdown& peak = report.metrics.at_peak;
     const auto waste = std::span(kBreakdownParts).subspan<1>();
     const BreakdownPart& worst =
@@ -45,6 +48,10 @@ std::vector<std::string> finding_clauses(const Report& report) {
                                       oom->is_in_start ? "at the start" : "at event " + format_count(oom->event),
                                       kOomCauseNames.at(raw(oom->cause))));
     }
+    if (report.corrupted_blocks() > 0) {
+        clauses.push_back(
+            fmt::format("the device shows corrupted bytes in {}.", count_of(report.corrupted_blocks(), "block")));
+    }
     if (report.verdict && report.verdict->count > 0) {
         const Violation& first = report.verdict->listed.front();
         clauses.push_back(fmt::format("the verifier finds {}. The first, at event {}: {}.",
@@ -66,7 +73,7 @@ std::string failure_sentences(const Subject& subject, const Report& report) {
     }
     const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
     return fmt::format("{}{} The request: {}.", oom->failed_in_recording ? history : "",
-                       explain_oom(*oom, report.capacity, subject.summary.peak_requested),
+                       explain_failure(report, *oom, subject.summary.peak_requested),
                        origin_text(report.explanation.failed_request));
 }
 
@@ -80,6 +87,14 @@ std::string recording_sentence(const Subject& subject, const Report& report) {
     }
     const std::string caveat = subject.what_if_caveat();
     return caveat.empty() ? "" : fmt::format("A what-if, started cold. It may be too low: {}.", caveat);
+}
+
+std::string device_sentence(const Report& report) {
+    if (!report.real) {
+        return "";
+    }
+    const DriverIdentity& identity = report.real->figures.identity;
+    return fmt::format("It ran on {} ({}), and not on the model.", identity.backend, printable(identity.device));
 }
 
 std::string growth_sentence(const Growth& growth) {
@@ -115,8 +130,8 @@ Answer answer_for_run(const std::string& name, const Subject& subject, const Rep
     }
     std::string holes(trim(blocked_holes_note(subject, report)));
     std::ranges::replace(holes, '\n', ' ');
-    answer.details = {failure_sentences(subject, report), rest + waste_sentence(report), holes,
-                      growth_sentence(subject.growth), recording_sentence(subject, report)};
+    answer.details = {failure_sentences(subject, report), rest + waste_sentence(report),       holes,
+                      growth_sentence(subject.growth),    recording_sentence(subject, report), device_sentence(report)};
     std::erase(answer.details, "");
     return answer;
 }

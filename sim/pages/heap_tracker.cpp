@@ -3,7 +3,8 @@
 namespace allocsim {
 
 HeapTracker::HeapTracker(const Trace& trace, const RunStart& start)
-    : trace_(trace), page_size_(start.page_size), grows_by_grants_(start.traits.is_fixed_range),
+    : trace_(trace), page_size_(start.page_size),
+      grows_by_grants_(start.traits.is_fixed_range || !start.traits.has_segments),
       timelines_(trace.queue_labels.size()), watch_(timelines_), live_(trace.slot_count) {
     spans_.blocks.reserve(trace.name_values.size());
 }

@@ -47,7 +47,8 @@ private:
 
     const Trace& trace_;
     Bytes page_size_;
-    /// The footprint is the bytes ever granted, and not what the driver gave.
+    /// The footprint is the bytes ever granted, and not what the driver gave. For a driver's pool, they only
+    /// give the map its addresses.
     bool grows_by_grants_;
     Tick now_ = Tick::Start;
     Timelines timelines_;

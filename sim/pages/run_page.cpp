@@ -27,7 +27,7 @@ Json moment_json(std::string_view kind, Tick tick, const Breakdown& breakdown, J
     heap["kind"] = kind;
     heap["tick"] = raw(tick);
     heap["footprint"] = raw(breakdown.total);
-    add_breakdown(heap, breakdown);
+    add_breakdown(heap, breakdown, {});
     // As text, since an id can be a number beyond JavaScript's.
     for (Json& pin : heap["pins"]) {
         pin["id"] = pin["id"].is_string() ? pin["id"] : Json(pin["id"].dump());
@@ -52,25 +52,28 @@ Json moments_json(const Subject& subject, const Report& report) {
 
 Json figures_json(const Report& report) {
     const Metrics& metrics = report.metrics;
+    const std::uint64_t pool_calls =
+        report.real ? report.real->figures.pool_allocs.count + report.real->figures.pool_frees.count : 0;
     return {{"footprint", raw(metrics.peak_footprint)},
             {"requested", raw(metrics.peak_requested)},
             {"efficiency", metrics.efficiency()},
-            {"driverCalls", std::reduce(metrics.call_counts.begin(), metrics.call_counts.end())},
+            {"driverCalls", std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls)},
             {"failed", metrics.failed_requests()},
             {"stalls", metrics.stalls},
-            {"violations", report.verdict ? Json(report.violation_count()) : Json()}};
+            {"violations", report.verdict ? Json(report.violation_count()) : Json()},
+            {"corrupted", report.real && report.real->touch ? Json(report.corrupted_blocks()) : Json()}};
 }
 
 Json run_json(std::string_view trace_name, const Subject& subject, const Row& row) {
     const Report& report = row.report;
     Json json;
-    json["name"] = row_name(row);
+    json["name"] = name_of(row);
     json["rank"] = row.rank;
-    json["answer"] = answer_json(answer_for_run(row_name(row), subject, report));
+    json["answer"] = answer_json(answer_for_run(name_of(row), subject, report));
     json["figures"] = figures_json(report);
     json["capacity"] = raw(report.capacity);
     json["isFixedRange"] = report.traits.is_fixed_range;
-    json["hasSegments"] = true;
+    json["hasSegments"] = report.traits.has_segments;
     json["moments"] = moments_json(subject, report);
     json["violations"] = Json::array();
     for (const Violation& violation : report.verdict.value_or(Verdict{}).listed) {
@@ -123,7 +126,9 @@ std::string replay_page(std::string_view name, const Subject& subject, const Rep
 
 std::string compare_page(std::string_view name, const Subject& subject, std::span<const Row> rows,
                          std::span<const RunPicture* const> pictures) {
-    return page_of(name, subject, rows, pictures, answer_json(answer_for_comparison(subject, rows)));
+    Json comparison = answer_json(answer_for_comparison(subject, rows));
+    comparison["text"] = compare_text(name, subject, rows, {});
+    return page_of(name, subject, rows, pictures, std::move(comparison));
 }
 
 } // namespace allocsim

@@ -148,10 +148,8 @@ export class Explorer {
   }
 
   #firstMoment() {
-    const first = this.run.moments.at(0) ?? null;
-    const { tick, requested } = this.run.timeline;
-    const fullest = requested.reduce((best, bytes, sample) => (bytes > requested[best] ? sample : best), 0);
-    return this.#momentAt(first?.tick ?? knownTick(this.run, tick[fullest]), first);
+    const [first] = this.run.moments;
+    return this.#momentAt(first.tick, first);
   }
 
   /**

@@ -1,6 +1,7 @@
 /** @import { Piece } from "./heap.js" */
 import { themeColour } from "../common/theme.js";
 import { freshContext } from "./plot.js";
+import { Raster, rgbOf } from "./raster.js";
 import { PARTS } from "./types.js";
 
 const STRIP_ROWS = 6;
@@ -15,27 +16,36 @@ const LEAST_SEGMENT = 6;
  */
 export function drawHeapStrip(canvas, pieces) {
   const context = freshContext(canvas);
-  const [width, pitch] = [canvas.clientWidth, canvas.clientHeight / STRIP_ROWS];
-  const scale = (width * STRIP_ROWS) / pieces.reduce((sum, { start, end }) => sum + end - start, 0);
-  const colours = Object.fromEntries(PARTS.map((part) => [part, themeColour(part)]));
+  const width = Math.max(canvas.width, 1);
+  const line = new Raster(width * STRIP_ROWS, 1);
+  const scale = line.width / pieces.reduce((sum, { start, end }) => sum + (end - start), 0);
+  const colours = Object.fromEntries(PARTS.map((part) => [part, rgbOf(themeColour(part))]));
+  const card = rgbOf(themeColour("card"));
   const seams = [0];
   let at = 0;
-  // Pieces that share a pixel add up to a whole one.
-  context.globalCompositeOperation = "lighter";
+  line.clear(card);
   for (const [index, { segment, start, end, part }] of pieces.entries()) {
     if (index > 0 && segment !== pieces[index - 1].segment) {
       seams.push(at);
     }
-    const length = (end - start) * scale;
-    context.fillStyle = colours[part];
-    for (let row = Math.floor(at / width); row * width < at + length; row += 1) {
-      context.fillRect(at - row * width, row * pitch, length, pitch - ROW_GAP);
-    }
-    at += length;
+    line.add(at, 0, at + (end - start) * scale, 1, colours[part]);
+    at += (end - start) * scale;
   }
+  line.dry();
   for (const [index, seam] of seams.entries()) {
-    if (index > 0 && Math.max(seam - seams[index - 1], (seams[index + 1] ?? at) - seam) >= LEAST_SEGMENT) {
-      context.clearRect(Math.round(seam % width), Math.floor(seam / width) * pitch, 1, pitch);
+    if (
+      index > 0 &&
+      Math.max(seam - seams[index - 1], (seams[index + 1] ?? at) - seam) >= LEAST_SEGMENT * devicePixelRatio
+    ) {
+      line.add(Math.round(seam), 0, Math.round(seam) + 1, 1, card);
+    }
+  }
+  line.dry();
+
+  const pitch = Math.floor(canvas.height / STRIP_ROWS);
+  for (let row = 0; row < STRIP_ROWS; row += 1) {
+    for (let y = 0; y < pitch - ROW_GAP * devicePixelRatio; y += 1) {
+      context.putImageData(line.image, -row * width, row * pitch + y, row * width, 0, width, 1);
     }
   }
 }

@@ -192,7 +192,7 @@ function pinsOf({ blocks }, labels, islands, end) {
 export function heapAt(run, labels, tick, end) {
   const live = extentsAt(run.blocks, tick);
   const busy = joined(extentsAt(run.pending, tick));
-  const scope = run.hasSegments ? joined(extentsAt(run.held, tick)) : [];
+  const scope = joined(run.hasSegments ? extentsAt(run.held, tick) : [...live, ...busy].sort(byPlace));
   const notLive = without(scope, joined(live));
   const free = without(notLive, busy);
   const used = new Set([...live, ...busy].map(({ segment }) => segment));

@@ -13,8 +13,8 @@ import { PARTS } from "./types.js";
  * @param {Run} run
  * @param {number} scale
  */
-function peakBar({ moments, figures }, scale) {
-  const peak = moments.find(({ kind }) => kind === "peak");
+function peakBar({ moments, figures, hasSegments }, scale) {
+  const peak = hasSegments && moments.find(({ kind }) => kind === "peak");
   return meterCell(
     peak
       ? PARTS.map((part) => ({ colour: part, share: peak[part] / scale, title: `${part}: ${formatSize(peak[part])}` }))
@@ -28,7 +28,7 @@ function peakBar({ moments, figures }, scale) {
  * @param {number} scale
  */
 function rankingRow(explorer, run, scale) {
-  const { footprint, efficiency, driverCalls, stalls, failed, violations } = run.figures;
+  const { footprint, efficiency, driverCalls, stalls, failed, violations, corrupted } = run.figures;
   const count = (/** @type {number | null} */ value, tone = "") =>
     numberCell(value ? make("span", { class: tone }, formatCount(value)) : "–");
   return make(
@@ -47,6 +47,7 @@ function rankingRow(explorer, run, scale) {
     count(stalls),
     count(failed, "bad"),
     count(violations, "bad"),
+    explorer.model.runs.some(({ figures }) => figures.corrupted !== null) && count(corrupted, "bad"),
   );
 }
 
@@ -84,6 +85,7 @@ export function startRanking(explorer) {
       ">stalls",
       ">failed",
       ">violations",
+      ...(runs.some(({ figures }) => figures.corrupted !== null) ? [">corrupted"] : []),
     ]),
     ...rows,
   ]);

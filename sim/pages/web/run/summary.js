@@ -37,14 +37,13 @@ function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegmen
       : "shows the shortest-lived segments and pending ranges";
   return [
     timeline.stride > 1 &&
-      `The timeline is thinned: of every ${formatCount(timeline.stride)} events it keeps the highest footprint, the most requested and the last, each exactly, so no peak is lost.`,
+      `The timeline is thinned: of every ${formatCount(timeline.stride)} events it has both peaks and the last, each exactly, so no peak is lost.`,
     wholeTicks &&
       `The map is thinned: it ${omitted} as a haze.${wholeTicks.length > 0 ? " At each ▴ it has every block." : ""}`,
     trace.marks.length < trace.markCount &&
       `The timeline shows ${formatCount(trace.marks.length)} of ${formatCount(trace.markCount)} marks.`,
     !isExact && "This run has sizes or offsets beyond 8 PiB, which the page rounds. --json has them exactly.",
-    !hasSegments &&
-      "The driver does not say which memory it holds, so only the blocks and the requested bytes are drawn.",
+    !hasSegments && "The driver does not say which memory it holds, so only live and pending blocks are drawn.",
     violations.some(({ name }) => name !== "hazard" && name !== "misaligned") &&
       "Some blocks overlap or lie out of place, so the parts need not add up, and the timeline may understate the stranded one.",
   ];
@@ -55,21 +54,22 @@ function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegmen
  * @param {Run} run
  */
 export function showRunSummary(model, run) {
-  const { footprint, requested, efficiency, driverCalls, failed, stalls, violations } = run.figures;
+  const { footprint, requested, efficiency, driverCalls, failed, stalls, violations, corrupted } = run.figures;
   fill(byId("run-answer"), model.comparison ? answerElements(run.answer, "h2") : []);
   fill(byId("figures"), [
     tile("peak footprint", sizeElement(footprint)),
     tile("peak requested", sizeElement(requested)),
     requested !== model.lowerBound && tile("to serve every request", sizeElement(model.lowerBound)),
     tile("efficiency", formatShare(efficiency, 1)),
-    run.hasSegments && tile("driver calls", formatCount(driverCalls)),
+    tile("driver calls", formatCount(driverCalls)),
     tile("stalls", formatCount(stalls)),
     tile("failed requests", formatCount(failed), failed > 0),
     tile("violations", violations === null ? "not checked" : formatCount(violations), Boolean(violations)),
+    corrupted !== null && tile("corrupted blocks", formatCount(corrupted), corrupted > 0),
   ]);
   fill(
     byId("caveats"),
     caveatsOf(model, run).map((caveat) => caveat && make("p", {}, caveat)),
   );
-  byId("text").textContent = run.text;
+  byId("text").textContent = model.comparison ? `${model.comparison.text}\n${run.text}` : run.text;
 }

@@ -28,11 +28,11 @@
  * @property {number} rank 0 for none.
  * @property {Answer} answer
  * @property {{footprint: number, requested: number, efficiency: number, driverCalls: number, failed: number,
- *   stalls: number, violations: number | null}} figures
+ *   stalls: number, violations: number | null, corrupted: number | null}} figures Null where it was not checked.
  * @property {number} capacity
  * @property {boolean} isFixedRange
  * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
- * @property {ExplainedMoment[]} moments
+ * @property {ExplainedMoment[]} moments The first failure, if any, the peak, and those of --at.
  * @property {{tick: number, name: string}[]} violations
  * @property {string} text
  * @property {string} picture A packed `StoredPicture`.
@@ -43,7 +43,7 @@
  * @property {string[]} headline
  * @property {string[]} warnings
  * @property {number} lowerBound
- * @property {Answer | null} comparison
+ * @property {Answer & {text: string} | null} comparison
  * @property {{name: Part, meaning: string}[]} parts
  * @property {RunReport[]} runs
  * @property {string} labels A packed `StoredLabels`.

@@ -51,5 +51,5 @@ export function timeBetween({ trace: { clock } }, from, to) {
  * @returns {Part[]}
  */
 export function partsOf(run) {
-  return run.hasSegments ? PARTS : ["requested"];
+  return run.hasSegments ? PARTS : ["requested", "pending"];
 }

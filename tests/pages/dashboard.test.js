@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { after, test } from "node:test";
+import { launchBrowser, withPage } from "./browser.js";
+import { HOSTILE, json, run, scratch, writeTrace } from "./program.js";
+import { bytesIn, definitions, press } from "./reader.js";
+
+const browser = await launchBrowser();
+after(() => browser.close());
+
+const ODD_NAME = `${HOSTILE.replace(/[/*]/g, "")}.jsonl`;
+const MIB = 2 ** 20;
+
+/** Oldest first, which is not the order of their names. A size of null is a trace that cannot be read. */
+const COMMITS = [
+  { file: "d.json", label: "first", sizes: { "model.jsonl": 100 * MIB, [ODD_NAME]: 8 * MIB, "old.jsonl": MIB } },
+  {
+    file: "b.json",
+    label: "within tolerance",
+    sizes: { "model.jsonl": 100 * MIB + 512, [ODD_NAME]: 8 * MIB, "old.jsonl": MIB },
+  },
+  { file: "c.json", label: "grows", sizes: { "model.jsonl": 150 * MIB, [ODD_NAME]: null } },
+  { file: "a.json", label: HOSTILE, sizes: { "model.jsonl": 120 * MIB, [ODD_NAME]: 9 * MIB, "new.jsonl": null } },
+];
+
+mkdirSync(scratch("history"));
+for (const [day, { file, label, sizes }] of COMMITS.entries()) {
+  for (const [name, size] of Object.entries(sizes)) {
+    writeTrace(name, [size ? { op: "alloc", id: 1, size } : { op: "free", id: 1 }]);
+  }
+  const suite = {
+    traces: Object.keys(sizes),
+    strategies: ["best-fit", "caching"],
+    tolerances: { peak_footprint: "3%" },
+  };
+  writeFileSync(scratch("suite.json"), JSON.stringify(suite));
+  json(["sweep", "suite.json", `--label=${label}`, "--date", `2026-03-0${day + 1}`, "-o", `history/${file}`]);
+}
+writeFileSync(scratch("history/notes.txt"), "not results");
+writeFileSync(scratch("history/cut.json"), '{"format": "allocsim-res');
+json(["sweep", "suite.json", "--shard", "1/2", "-o", "history/shard.json"]);
+const history = json(["dashboard", "history", "-o", "history/index.html"]);
+
+test("sweeps are ordered by date, and each is judged as check judges it", () => {
+  assert.deepEqual(
+    history.sweeps.map(({ file }) => file),
+    COMMITS.map(({ file }) => file),
+  );
+  assert.deepEqual(
+    history.sweeps.map(({ regressions }) => regressions),
+    [0, 0, 6, 2],
+  );
+  for (let sweep = 1; sweep < COMMITS.length; sweep += 1) {
+    const check = json(["check", `history/${COMMITS[sweep].file}`, "--baseline", `history/${COMMITS[sweep - 1].file}`]);
+    assert.ok(check.rows.length > 0);
+    for (const { trace, strategy, status } of check.rows) {
+      const trend = history.trends.find((row) => row.trace === trace && row.strategy === strategy);
+      assert.equal(trend.points.find((point) => point.sweep === sweep).standing, status);
+    }
+  }
+});
+
+test("the dashboard shows the trends, marks the regressions, sorts, and keeps text as text", async () => {
+  await withPage(browser, scratch("history/index.html"), async (page) => {
+    assert.equal(
+      await page.textContent("h1.bad"),
+      `${HOSTILE} (2026-03-04) has 2 regressions against grows (2026-03-03).`,
+    );
+    assert.equal(await page.locator("script, img").count(), 2);
+    assert.equal(await page.locator("#trends tbody tr").count(), history.trends.length);
+    assert.equal(await page.locator("#trends .sign.bad").count(), 8);
+    assert.equal(await page.locator("#regression-list button").count(), 8);
+
+    const footprints = history.trends
+      .flatMap(({ points }) => points.filter(({ sweep, figures }) => sweep === 3 && figures))
+      .map(({ figures }) => figures.peak_footprint);
+    await page.click("#trends th >> text=footprint");
+    assert.deepEqual(
+      await bytesIn(page, "#trends"),
+      footprints.sort((a, b) => b - a),
+    );
+    await press(page, "Enter");
+    assert.deepEqual(await bytesIn(page, "#trends"), footprints.reverse());
+    await page.fill("#filter", "<script>");
+    assert.deepEqual(await page.locator("#trends td:first-child").allTextContents(), [ODD_NAME, ODD_NAME]);
+
+    await page.fill("#filter", "model");
+    await page.click("#trends >> text=best-fit");
+    assert.equal(await page.textContent("#trend-title"), "model.jsonl, best-fit");
+    await page.locator("#trend .sign.bad").hover();
+    assert.equal((await definitions(page, "#tooltip"))["peak footprint"], "150.0 MiB");
+    assert.match(await page.textContent("#tooltip"), /^grows.*rose from 100\.0 MiB to 150\.0 MiB/);
+    await page.focus("#trend");
+    await press(page, "ArrowRight");
+    assert.equal((await definitions(page, "#tooltip"))["peak footprint"], "120.0 MiB");
+    await page.selectOption("#measure", "efficiency");
+    assert.match(await page.textContent("#trend"), /100\.0%/);
+  });
+});
+
+test("other files are named and left out, but the page itself is not, so it has the same bytes again", () => {
+  const before = readFileSync(scratch("history/index.html"));
+  const { status, stderr } = run(["dashboard", scratch("history"), "-o", "history/index.html"]);
+  assert.equal(status, 0);
+  assert.match(
+    stderr,
+    /cut\.json is left out: malformed JSON.*\n.*notes\.txt is left out.*\n.*shard\.json is left out: .*shard 1\/2.*\n$/,
+  );
+  assert.ok(before.equals(readFileSync(scratch("history/index.html"))));
+});
+
+test("one sweep is a dashboard; none, damaged results and replacing results are errors", async () => {
+  const refusal = (args, message) => {
+    const { status, stderr } = run(["dashboard", ...args]);
+    assert.equal(status, 2);
+    assert.match(stderr, message);
+  };
+  refusal(["few", "-o", "few.html"], /few: No such file/);
+  mkdirSync(scratch("few"));
+  refusal(["few", "-o", "few.html"], /the folder is empty/);
+  json(["sweep", "suite.json", "-o", "few/only.json"]);
+  refusal(["few"], /give -o FILE/);
+  refusal(["few", "-o", "few/only.json"], /would replace the input/);
+  json(["dashboard", "few", "-o", "few.html"]);
+  await withPage(browser, scratch("few.html"), async (page) =>
+    assert.match(await page.textContent("h1"), /only sweep/),
+  );
+  writeFileSync(scratch("few/later.json"), '{"format": "allocsim-results", "version": 99}');
+  refusal(["few", "-o", "few.html"], /later\.json.*version/);
+});
