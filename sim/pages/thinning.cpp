@@ -170,8 +170,8 @@ MapLayer<Item> thin_layer(const std::vector<Item>& spans, const std::vector<bool
 } // namespace
 
 PageBudget PageBudget::for_each_of(std::size_t runs) {
-    const std::size_t shares = std::max<std::size_t>(runs, 2);
-    return {.samples = 600'000 / shares, .blocks = 300'000 / shares, .haze_rows = runs <= 2 ? 256U : 96U};
+    const std::size_t shares = std::max<std::size_t>(runs, 3);
+    return {.samples = 600'000 / shares, .blocks = 300'000 / shares, .haze_rows = runs <= 2 ? 192U : 96U};
 }
 
 RunPicture thin(RunHistory history, const PageBudget& budget, std::vector<Tick> wanted) {

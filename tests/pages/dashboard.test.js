@@ -52,8 +52,8 @@ test("sweeps are ordered by date, and each is judged as check judges it", () => 
   );
   for (let sweep = 1; sweep < COMMITS.length; sweep += 1) {
     const check = json(["check", `history/${COMMITS[sweep].file}`, "--baseline", `history/${COMMITS[sweep - 1].file}`]);
-    assert.ok(check.rows.length > 0);
-    for (const { trace, strategy, status } of check.rows) {
+    assert.ok(check.results.length > 0);
+    for (const { trace, strategy, status } of check.results) {
       const trend = history.trends.find((row) => row.trace === trace && row.strategy === strategy);
       assert.equal(trend.points.find((point) => point.sweep === sweep).standing, status);
     }

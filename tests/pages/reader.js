@@ -136,3 +136,13 @@ export function topOfPart(page, selector, part) {
 export function pictureOf(page, chart) {
   return page.$eval(chart, (canvas) => canvas.toDataURL());
 }
+
+/** As CSS spells it. It reads a copy, since Chromium warns of a canvas that is read often. */
+export function colourAt(page, chart, across, up) {
+  const read = (canvas, [x, y]) => {
+    const copy = new OffscreenCanvas(1, 1).getContext("2d");
+    copy.drawImage(canvas, -Math.round(x * canvas.width), -Math.round((1 - y) * canvas.height));
+    return `rgb(${copy.getImageData(0, 0, 1, 1).data.slice(0, 3).join(", ")})`;
+  };
+  return page.$eval(chart, read, [across, up]);
+}

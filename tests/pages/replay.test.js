@@ -173,17 +173,7 @@ test("the map tells of the block under the pointer, also after a zoom and a pan"
 
 test("the map is coloured by site, lifetime, tag or queue, in light and dark", async () => {
   await withPage(browser, pageOf(["replay", QUARTERS, "-s", "best-fit"]).file, async (page) => {
-    const colourAt = (across, up) =>
-      page.$eval(
-        "#map",
-        (canvas, [x, y]) =>
-          `rgb(${canvas
-            .getContext("2d")
-            .getImageData(x * canvas.width, (1 - y) * canvas.height, 1, 1)
-            .data.slice(0, 3)
-            .join(", ")})`,
-        [across, up],
-      );
+    const colourAt = (across, up) => reader.colourAt(page, "#map", across, up);
     for (const [way, name] of [
       ["tag", "scratch"],
       ["queue", "queue 9"],

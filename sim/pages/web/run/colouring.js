@@ -6,10 +6,10 @@ import { themeColour } from "../common/theme.js";
 
 /** @typedef {{legend: {colour: string, name: string}[], entryOf: (block: number) => number}} Colouring */
 
-/** Okabe and Ito's, without the purple that stands for pending memory. */
+/** Okabe and Ito's, without their purple, which is too near that of pending memory. */
 const CATEGORY_COLOURS = ["#0f77b8", "#e69f00", "#009e73", "#6cbfee", "#d55e00", "#e3d63b"];
-/** From viridis, whose lightness falls evenly. */
-const RAMP_COLOURS = ["#e8d21d", "#86cc4a", "#27ad81", "#25858e", "#39609c", "#5c3a96"];
+/** After viridis, whose lightness falls evenly. */
+const RAMP_COLOURS = ["#f5e339", "#8ccf5f", "#26a585", "#2d7596", "#4350a8", "#5a2a82"];
 
 export const COLOURINGS = ["site", "lifetime", "tag", "queue"];
 

@@ -85,13 +85,13 @@ function pinRow(explorer, map, pin, at) {
         "div",
         { title: originName(pin) },
         make("b", {}, sizeElement(pin.pinned)),
-        " by ",
+        " ",
         withoutFolders(originName(pin)),
       ),
       make(
         "div",
         { class: "note" },
-        `${formatSize(pin.bytes)} in ${countOf(pin.blocks, "block")}; ${pin.blocks > 1 ? "most by " : ""}`,
+        `pinned by ${formatSize(pin.bytes)} in ${countOf(pin.blocks, "block")}; ${pin.blocks > 1 ? "most by " : ""}`,
         block === undefined
           ? `id ${pin.id}`
           : button(`id ${pin.id}`, () => goThere(block), { class: "link", title: "Show it on the map" }),
@@ -137,7 +137,10 @@ function showMoment(explorer, map) {
     choice.setAttribute("aria-pressed", String(run.moments[at] === moment.explained)),
   );
   const lists = heap && [
-    heap.pins.length > 0 && make("h3", {}, "Stranded memory, by the blocks that pin it"),
+    heap.stranded > 0 && make("h3", {}, "Stranded memory, by the blocks that pin it"),
+    heap.stranded > 0 &&
+      heap.pins.length === 0 &&
+      make("p", { class: "faint" }, "No small live block is to blame for it."),
     make("table", { id: "pins" }, ...heap.pins.map((pin, at) => pinRow(explorer, map, pin, at))),
   ];
   fill(byId("heap"), [
