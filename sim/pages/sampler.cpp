@@ -3,8 +3,8 @@
 namespace allocsim {
 namespace {
 
-/// A thinned timeline still has a dozen strides for each pixel of a laptop's screen.
-constexpr std::size_t kMostStrides = 16384;
+/// What must be thinned anyway gets a fraction of the room: a screen has far fewer pixels.
+constexpr std::size_t kSamplesPerStride = 16;
 
 bool has_same_parts(Sample a, const Sample& b) {
     a.tick = b.tick;
@@ -15,7 +15,7 @@ bool has_same_parts(Sample a, const Sample& b) {
 
 Sampler::Sampler(Tick end, std::size_t most_samples) {
     if (raw(end) > most_samples) {
-        const std::size_t strides = std::clamp<std::size_t>(most_samples / 3, 1, kMostStrides);
+        const std::size_t strides = std::max<std::size_t>(most_samples / kSamplesPerStride, 1);
         timeline_.stride = (raw(end) + strides - 1) / strides;
     }
 }

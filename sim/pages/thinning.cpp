@@ -170,23 +170,27 @@ MapLayer<Item> thin_layer(const std::vector<Item>& spans, const std::vector<bool
 } // namespace
 
 PageBudget PageBudget::for_each_of(std::size_t runs) {
-    const std::size_t shares = std::max<std::size_t>(runs, 3);
-    return {.samples = 600'000 / shares, .blocks = 300'000 / shares, .haze_rows = runs <= 2 ? 192U : 96U};
+    return {.samples = 600'000 / std::max<std::size_t>(runs, 4),
+            .spans = 500'000 / std::max<std::size_t>(runs, 3),
+            .blocks = 160'000 / std::max<std::size_t>(runs, 2),
+            .haze_rows = runs <= 2 ? 160U : 64U};
 }
 
 RunPicture thin(RunHistory history, const PageBudget& budget, std::vector<Tick> wanted) {
     const AddressAxis axis(history);
-    const std::vector<Tick> whole = choose_whole_ticks(history, budget.blocks, std::move(wanted));
-    const auto layer = [&](const auto& spans, std::size_t most) {
-        return thin_layer(spans, choose_spans(spans, most, whole), axis,
+    const std::size_t spans = history.spans.blocks.size() + history.spans.pending.size() + history.spans.held.size();
+    const std::size_t most_blocks = spans <= budget.spans ? 2 * spans : budget.blocks;
+    const std::vector<Tick> whole = choose_whole_ticks(history, most_blocks, std::move(wanted));
+    const auto layer = [&](const auto& all, std::size_t most) {
+        return thin_layer(all, choose_spans(all, most, whole), axis,
                           Haze(budget.haze_rows, history.end, axis.height()));
     };
     RunPicture picture{std::move(history.timeline),
                        axis.height(),
                        budget.haze_rows,
-                       layer(history.spans.blocks, budget.blocks),
-                       layer(history.spans.pending, budget.blocks / 2),
-                       layer(history.spans.held, budget.blocks / 2),
+                       layer(history.spans.blocks, most_blocks),
+                       layer(history.spans.pending, most_blocks / 2),
+                       layer(history.spans.held, most_blocks / 2),
                        std::nullopt};
     if (!picture.blocks.haze.empty() || !picture.pending.haze.empty() || !picture.held.haze.empty()) {
         picture.whole_ticks = whole;

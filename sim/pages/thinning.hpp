@@ -7,6 +7,9 @@ namespace allocsim {
 /// How much of one run a page may hold.
 struct PageBudget {
     std::size_t samples = 0;
+    /// Up to so many spans, all are kept.
+    std::size_t spans = 0;
+    /// Otherwise so many blocks, and half as many spans of each other kind.
     std::size_t blocks = 0;
     /// The rows of a haze, which has twice as many columns.
     std::size_t haze_rows = 0;

@@ -15,13 +15,17 @@ test("a comparison ranks as its JSON does, on one scale, and each row can be exp
   await withPage(browser, file, async (page) => {
     assert.match(await page.textContent("h1"), /^Best: /);
     assert.deepEqual(await reader.bytesIn(page, "#ranking"), footprints);
+    assert.ok((await page.locator("#ranking .beyond").count()) > 0);
+    await page.check("#fit-all");
+    await settled(page);
+    assert.equal(await page.locator("#ranking .beyond").count(), 0);
     const bars = await page.$$eval("#ranking .meter", (meters) =>
       meters.map(
         (meter) =>
           [...meter.children].reduce((sum, part) => sum + part.getBoundingClientRect().width, 0) / meter.clientWidth,
       ),
     );
-    bars.forEach((share, at) => assert.ok(Math.abs(share - footprints[at] / largest) < 0.01));
+    bars.forEach((share, at) => assert.ok(Math.abs(share / Math.max(...bars) - footprints[at] / largest) < 0.01));
 
     const tops = [];
     for (const [at, result] of report.results.entries()) {

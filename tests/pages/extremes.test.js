@@ -10,7 +10,7 @@ const browser = await launchBrowser();
 after(() => browser.close());
 
 test("a long trace is thinned, says so, and shows only exact figures", async () => {
-  const args = ["replay", generate("churn:live=3000", "500k"), "-s", "caching"];
+  const args = ["replay", generate("churn:live=3000", "400k"), "-s", "caching"];
   const { file, report } = pageOf([...args, "--at", 123457]);
   await withPage(browser, file, async (page) => {
     assert.match(await page.textContent("#caveats"), /timeline is thinned.*map is thinned/);
@@ -47,7 +47,7 @@ test("a spike of one event is drawn as high in a thinned trace as in a short one
   };
   const short = await topOf(10);
   assert.ok(short !== null && short < 50);
-  assert.equal(await topOf(90001), short);
+  assert.equal(await topOf(40001), short);
 });
 
 test("names, tags, frames and marks stay text", async () => {

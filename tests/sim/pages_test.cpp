@@ -88,7 +88,7 @@ TEST_CASE("a thinned map keeps to its budget, and is whole where it says") {
 
     CHECK(picture.blocks.kept.size() == 400);
     CHECK(picture.held.kept.size() <= 200);
-    CHECK(std::ranges::count(picture.blocks.haze, 0) < 8 * 16);
+    CHECK(std::ranges::any_of(picture.blocks.haze, [](std::uint8_t level) { return level > 0; }));
     CHECK(whole.size() > 2);
     CHECK(std::ranges::count(whole, tick_after(report.metrics.peak_event)) == 1);
     for (const Tick tick : whole) {

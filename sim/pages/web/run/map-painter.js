@@ -9,8 +9,8 @@ import { rgbOf } from "./raster.js";
 
 /** A span of at least so many pixels each way gives one up, to stand apart from its neighbours. */
 const LEAST_FRAMED = 5;
-/** No span is painted thinner than this share of a pixel, or the small blocks that pin memory would vanish. */
-const LEAST_THICKNESS = 0.2;
+/** The share of a pixel that a thin span is widened to, so that the small blocks that pin memory do not vanish. */
+const LEAST_THICKNESS = 0.25;
 
 /**
  * @param {Raster} raster
@@ -23,15 +23,17 @@ function paintLayer(raster, plot, { from, ticks, place, length }, colourOf, seam
   const xScale = raster.width / (plot.ticks.to - plot.ticks.from);
   const yScale = raster.height / (plot.bytes.to - plot.bytes.from);
   const least = LEAST_FRAMED * devicePixelRatio;
+  // Less so where there are many, which would together paint the free memory over.
+  const leastWide = Math.min(LEAST_THICKNESS, raster.width / from.length);
   for (let span = 0; span < from.length; span += 1) {
     const left = (from[span] - plot.ticks.from) * xScale;
     const wide = ticks[span] * xScale;
     const bottom = (plot.bytes.to - place[span]) * yScale;
     const tall = length[span] * yScale;
     if (left < raster.width && left + wide >= 0 && bottom > 0 && bottom - tall < raster.height) {
-      const right =
-        left + (seams.across && wide >= least && tall >= least ? wide - 0.7 : Math.max(wide, LEAST_THICKNESS));
-      const top = bottom - (seams.along && tall >= least ? tall - 0.7 : Math.max(tall, LEAST_THICKNESS));
+      const right = left + (seams.across && wide >= least && tall >= least ? wide - 0.7 : Math.max(wide, leastWide));
+      const top =
+        bottom - (seams.along && tall >= least ? tall - 0.7 : Math.max(tall, wide >= 4 * least ? LEAST_THICKNESS : 0));
       raster.add(left, top, right, bottom, colourOf(span));
     }
   }

@@ -3,11 +3,19 @@
 /** @import { Explorer } from "./explorer.js" */
 /** @import { Run } from "./model.js" */
 import { meterCell, numberCell, titleRow } from "../common/cells.js";
-import { button, byId, fill, keyed, make } from "../common/dom.js";
+import { button, byId, control, fill, keyed, make } from "../common/dom.js";
 import { formatCount, formatShare, formatSize, sizeElement } from "../common/format.js";
 import { freshContext, Plot } from "./plot.js";
 import { drawLevel, drawStack } from "./stack.js";
 import { PARTS } from "./types.js";
+
+/** A footprint of more than so many times the least is left off the scale, where it would flatten the others. */
+const OUTLIER_FACTOR = 4;
+
+/** @param {Run[]} runs */
+function isTouched(runs) {
+  return runs.some(({ figures }) => figures.corrupted !== null);
+}
 
 /**
  * @param {Run} run
@@ -25,9 +33,8 @@ function peakBar({ moments, figures, hasSegments }, scale) {
 /**
  * @param {Explorer} explorer
  * @param {Run} run
- * @param {number} scale
  */
-function rankingRow(explorer, run, scale) {
+function rankingRow(explorer, run) {
   const { footprint, efficiency, driverCalls, stalls, failed, violations, corrupted } = run.figures;
   const count = (/** @type {number | null} */ value, tone = "") =>
     numberCell(value ? make("span", { class: tone }, formatCount(value)) : "–");
@@ -41,27 +48,42 @@ function rankingRow(explorer, run, scale) {
       button(run.name, () => explorer.choose(run), { class: "link" }),
     ),
     numberCell(sizeElement(footprint)),
-    peakBar(run, scale),
+    meterCell([]),
     numberCell(formatShare(efficiency, 1)),
     count(driverCalls),
     count(stalls),
     count(failed, "bad"),
     count(violations, "bad"),
-    explorer.model.runs.some(({ figures }) => figures.corrupted !== null) && count(corrupted, "bad"),
+    isTouched(explorer.model.runs) && count(corrupted, "bad"),
   );
 }
 
 /** @param {Explorer} explorer */
 export function startRanking(explorer) {
   const { runs, lowerBound, trace } = explorer.model;
-  const scale = Math.max(...runs.map(({ figures }) => figures.footprint), lowerBound, 1);
-  const rows = runs.map((run) => rankingRow(explorer, run, scale));
+  const footprints = runs.map(({ figures }) => figures.footprint);
+  const ceiling = OUTLIER_FACTOR * Math.max(Math.min(...footprints), lowerBound);
+  const fitsAll = control("fit-all", HTMLInputElement);
+  const titles = [
+    ">",
+    "strategy",
+    ">footprint",
+    "its parts at the peak",
+    ">efficiency",
+    ">driver calls",
+    ">stalls",
+    ">failed",
+    ">violations",
+  ];
+  const rows = runs.map((run) => rankingRow(explorer, run));
   const canvases = runs.map(() => make("canvas"));
+  const remarks = runs.map(() => make("i", { class: "faint" }, " (off the scale)"));
   const multiples = runs.map((run, at) => {
     const caption = make(
       "span",
       { class: run.answer.isBad ? "bad" : "" },
-      make("b", {}, formatSize(run.figures.footprint)),
+      make("b", {}, formatSize(footprints[at])),
+      remarks[at],
       ` ${run.name}`,
     );
     const element = button(caption, () => explorer.choose(run), { title: run.answer.verdict });
@@ -70,35 +92,29 @@ export function startRanking(explorer) {
   });
 
   byId("comparison").hidden = false;
+  byId("fit").hidden = footprints.every((footprint) => footprint <= ceiling);
+  fitsAll.addEventListener("change", () => explorer.tell("look"));
   fill(byId("comparison-legend"), [
     ...PARTS.map((part) => keyed(`var(--${part})`, part)),
     make("span", {}, "╌ lower bound, ", sizeElement(lowerBound)),
   ]);
-  fill(byId("ranking"), [
-    titleRow([
-      ">",
-      "strategy",
-      ">footprint",
-      "its parts at the peak",
-      ">efficiency",
-      ">driver calls",
-      ">stalls",
-      ">failed",
-      ">violations",
-      ...(runs.some(({ figures }) => figures.corrupted !== null) ? [">corrupted"] : []),
-    ]),
-    ...rows,
-  ]);
+  fill(byId("ranking"), [titleRow(isTouched(runs) ? [...titles, ">corrupted"] : titles), ...rows]);
   fill(byId("multiples"), multiples);
 
   explorer.on(["look"], () => {
+    const scale =
+      1.08 * Math.max(...footprints.filter((footprint) => fitsAll.checked || footprint <= ceiling), lowerBound, 1);
     runs.forEach((run, at) => {
+      const isBeyond = footprints[at] > scale;
       rows[at].setAttribute("aria-current", String(run === explorer.run));
+      rows[at].classList.toggle("beyond", isBeyond);
+      rows[at].querySelector(".wide")?.replaceWith(peakBar(run, scale));
       multiples[at].setAttribute("aria-pressed", String(run === explorer.run));
+      remarks[at].hidden = !isBeyond;
       const context = freshContext(canvases[at]);
       const plot = new Plot(
         canvases[at],
-        { left: 54, top: 6, right: 0, bottom: 6 },
+        { left: 54, top: 0, right: 0, bottom: 6 },
         { from: 0, to: trace.end },
         { from: 0, to: scale },
       );

@@ -48,7 +48,7 @@ export function drawStack(context, plot, run) {
     context.beginPath();
     context.moveTo(plot.left, plot.bottom);
     tops[at].forEach((bytes, column) => {
-      const y = Math.round(plot.y(bytes) * devicePixelRatio) / devicePixelRatio;
+      const y = Math.round(Math.max(plot.y(bytes), 0) * devicePixelRatio) / devicePixelRatio;
       context.lineTo(plot.left + column * width, y);
       context.lineTo(plot.left + (column + 1) * width, y);
     });
