@@ -41,7 +41,7 @@ Json point_json(const Trend::Point& point) {
     const regress::Judgement& judgement = point.judgement;
     Json json;
     json["sweep"] = point.sweep;
-    json["standing"] = regress::kStandingNames.at(raw(judgement.standing));
+    json["status"] = regress::kStandingNames.at(raw(judgement.standing));
     json["regression"] = regress::is_regression(judgement.standing);
     json["reasons"] = point.sweep > 0 ? Json(judgement.reasons()) : Json::array();
     json["error"] = judgement.after != nullptr ? text_or_null(judgement.after->error) : Json();

@@ -140,7 +140,9 @@ std::vector<bool> choose_spans(const auto& spans, std::size_t budget, const std:
         }
     }
     const std::size_t excess = std::min(spans.size() - budget, optional.size());
-    std::ranges::nth_element(optional, optional.begin() + static_cast<std::ptrdiff_t>(excess));
+    // Equal areas go in a scrambled order, or those that are kept would all be at the trace's end.
+    std::ranges::nth_element(optional, optional.begin() + static_cast<std::ptrdiff_t>(excess), {},
+                             [](const auto& span) { return std::pair{span.first, span.second * 0x9e3779b9U}; });
     for (const auto& [area, index] : std::span(optional).first(excess)) {
         is_kept[index] = false;
     }

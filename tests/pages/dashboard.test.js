@@ -55,7 +55,7 @@ test("sweeps are ordered by date, and each is judged as check judges it", () => 
     assert.ok(check.results.length > 0);
     for (const { trace, strategy, status } of check.results) {
       const trend = history.trends.find((row) => row.trace === trace && row.strategy === strategy);
-      assert.equal(trend.points.find((point) => point.sweep === sweep).standing, status);
+      assert.equal(trend.points.find((point) => point.sweep === sweep).status, status);
     }
   }
 });

@@ -16,7 +16,7 @@ import { formatCount, formatDuration, formatShare, formatSize } from "../common/
 /**
  * @typedef {object} Point
  * @property {number} sweep
- * @property {string} standing
+ * @property {string} status
  * @property {boolean} regression
  * @property {string[]} reasons
  * @property {string | null} error
@@ -70,12 +70,12 @@ export function trendName({ trace, conditions }) {
  * A point's sign differs in shape as well as in colour.
  * @param {Point} point
  */
-export function signOf({ regression, standing, figures }) {
+export function signOf({ regression, status, figures }) {
   if (!figures) {
     return { glyph: "✕", tone: regression ? "bad" : "faint" };
   }
   if (regression) {
     return { glyph: "▲", tone: "bad" };
   }
-  return standing === "better" ? { glyph: "▼", tone: "good" } : null;
+  return status === "better" ? { glyph: "▼", tone: "good" } : null;
 }

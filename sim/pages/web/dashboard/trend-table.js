@@ -57,11 +57,11 @@ function figureColumns(latest) {
     return make(
       "span",
       { class: `standing ${sign?.tone ?? "faint"}` },
-      `${sign ? `${sign.glyph} ` : ""}${point?.standing ?? "gone"}`,
+      `${sign ? `${sign.glyph} ` : ""}${point?.status ?? "gone"}`,
     );
   };
   return [
-    { title: "latest", cell: standing, order: (trend) => STANDINGS.indexOf(pointAt(trend)?.standing ?? "gone") },
+    { title: "latest", cell: standing, order: (trend) => STANDINGS.indexOf(pointAt(trend)?.status ?? "gone") },
     numberColumn("footprint", figure("peak_footprint"), sizeElement),
     numberColumn("last step", (trend) => growth(trend, pointAt(trend, latest - 1)?.figures), formatChange),
     numberColumn(

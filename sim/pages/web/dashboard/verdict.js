@@ -48,7 +48,7 @@ export function showVerdict({ sweeps, skipped, trends }) {
   ]);
   fill(byId("figures"), [
     tile("regressions in the latest", formatCount(latest.regressions), latest.regressions > 0),
-    tile("better", formatCount(points.filter(({ standing }) => standing === "better").length)),
+    tile("better", formatCount(points.filter(({ status }) => status === "better").length)),
     tile("with failures or violations", formatCount(failing), failing > 0),
     tile("could not run", formatCount(broken), broken > 0),
     tile("regressions in all sweeps", formatCount(sweeps.reduce((sum, { regressions }) => sum + regressions, 0))),

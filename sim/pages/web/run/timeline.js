@@ -74,6 +74,7 @@ export class TimelineChart {
     const isNear = (/** @type {{tick: number}} */ at) =>
       at.tick === tick || Math.abs(plot.x(at.tick + 0.5) - x) <= SIGN_REACH;
     const notices = this.#signs.filter(isNear).reverse();
+    const { marks, markCount } = model.trace;
     const time = timeBetween(model, 0, shown);
     /** @type {[Child, Child][]} */
     const parts = partsOf(run).map((part) => [keyed(`var(--${part})`, part), sizeElement(breakdown[part])]);
@@ -83,12 +84,16 @@ export class TimelineChart {
       factList([
         ["footprint", run.hasSegments && sizeElement(breakdown.footprint)],
         ...parts.reverse(),
-        ["last mark", model.trace.marks.findLast((mark) => mark.tick <= tick)?.name ?? null],
+        ["last mark", marks.length === markCount && (marks.findLast((mark) => mark.tick <= tick)?.name ?? null)],
       ]),
       ...notices
         .slice(0, MOST_NOTICES)
         .map(({ sign, text, tick: at }) =>
-          make("p", { class: sign.colour }, `${sign.glyph} ${text}, at ${tickName(at)}`),
+          make(
+            "p",
+            { class: sign.colour },
+            `${sign.glyph} ${text}, ${run.timeline.stride > 1 ? "from" : "at"} ${tickName(at)}`,
+          ),
         ),
       notices.length > MOST_NOTICES &&
         make("p", { class: "faint" }, `and ${notices.length - MOST_NOTICES} more near here`),
