@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser, settled, withPage } from "./browser.js";
@@ -59,13 +59,9 @@ test("a sample's page gives the report's answer, and any moment as --at does", a
   });
 });
 
-const SNAPSHOTS = path.join(root, "tests/data/h100");
-const snapshots = readdirSync(SNAPSHOTS).filter((name) => name.includes(".pickle"));
-assert.ok(snapshots.length > 0);
-
-for (const name of snapshots) {
+for (const name of ["default", "record_stream_expandable", "limit_split", "oom"]) {
   test(`the page of the real snapshot ${name} agrees with --at, and shows stacks`, async () => {
-    const args = ["replay", path.join(SNAPSHOTS, name)];
+    const args = ["replay", path.join(root, `tests/data/h200/${name}.pickle.zst`)];
     const { file, report } = pageOf(args);
     await withPage(browser, file, async (page) => {
       await reader.assertFigures(page, report);
