@@ -35,8 +35,14 @@ test("a long trace is thinned, says so, and shows only exact figures", async () 
 
 test("a spike of one event is drawn as high in a thinned trace as in a short one", async () => {
   const topOf = async (pairs) => {
-    const calm = Array(pairs).fill('{"op":"alloc","id":1,"size":8}\n{"op":"free","id":1}').join("\n");
-    const trace = writeTrace("spike.jsonl", [calm, { op: "alloc", id: 2, size: 2 ** 20 }, { op: "free", id: 2 }, calm]);
+    const calm = (count) => Array(count).fill('{"op":"alloc","id":1,"size":8}\n{"op":"free","id":1}').join("\n");
+    // Off the centre, which is the edge of a pixel.
+    const trace = writeTrace("spike.jsonl", [
+      calm(pairs + 40),
+      { op: "alloc", id: 2, size: 2 ** 20 },
+      { op: "free", id: 2 },
+      calm(pairs - 9),
+    ]);
     let top = null;
     await withPage(browser, pageOf(["replay", trace, "-s", "direct"]).file, async (page) => {
       await reader.typeEvent(page, pairs);
