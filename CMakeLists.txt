@@ -78,6 +78,7 @@ add_layer(traces PUBLIC fmt::fmt
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
 add_layer(strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
 add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads)
+include(sim/pages/pages.cmake)
 if(ALLOCSIM_HARDWARE)
     target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)
     target_link_libraries(allocsim_sim PRIVATE ${CMAKE_DL_LIBS})

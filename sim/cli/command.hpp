@@ -52,6 +52,7 @@ std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_sweep_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_merge_command();
+std::unique_ptr<Command> make_dashboard_command();
 std::unique_ptr<Command> make_fuzz_command();
 std::unique_ptr<Command> make_shrink_command();
 std::unique_ptr<Command> make_probe_command();

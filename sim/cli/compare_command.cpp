@@ -1,4 +1,5 @@
 #include "sim/cli/console.hpp"
+#include "sim/cli/page_output.hpp"
 #include "sim/cli/strategy_arguments.hpp"
 #include "sim/engine/parallel.hpp"
 #include "sim/report/json.hpp"
@@ -16,10 +17,11 @@ public:
             arguments_.options(
                 {{"-s,--strategy", "SPEC", "NAME[:key=value,...]; repeat it for each row (default: all)", &strategies_},
                  {"--alloc-conf", "CONF", "A row for caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated",
-                  &alloc_confs_}}),
+                  &alloc_confs_},
+                 page_.option()}),
             R"(Examples:
   allocsim compare traces/samples/gpt_train_varlen.jsonl.zst
-  allocsim compare traces/samples/gpt_train_varlen.jsonl.zst --capacity 400MiB
+  allocsim compare traces/samples/gpt_train_varlen.jsonl.zst --capacity 400MiB --html strategies.html
   allocsim compare snapshot.pickle
   allocsim compare snapshot.pickle --alloc-conf max_split_size_mb:256 --alloc-conf expandable_segments:True
   allocsim compare profile.json.gz -s tlsf -s tlsf:slab-size=64MiB -s best-fit --json
@@ -33,6 +35,7 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
         for (const std::string& conf : alloc_confs_) {
             named.push_back(alloc_conf_strategy(conf));
         }
+        page_.open(arguments_.trace(), arguments_.wants_json());
         Experiment experiment = arguments_.prepare();
         const std::vector<Entrant> entrants = choose_entrants(
             named, exact_strategy(experiment), experiment.driver && experiment.driver->identity().has_pools);
@@ -47,6 +50,10 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
             rows.push_back(std::move(*outcome.row));
         }
         rank(rows);
+        page_.write(experiment.subject, rows);
+        if (page_.takes_standard_output()) {
+            return ExitStatus::Success;
+        }
         print(arguments_.wants_json()
                   ? compare_json(experiment.subject, rows)
                   : compare_text(arguments_.trace().name(), experiment.subject, rows, output_paint()));
@@ -71,7 +78,7 @@ private:
     }
 
     [[nodiscard]] std::vector<Outcome> run_all(const Experiment& experiment, std::span<const Entrant> entrants,
-                                               bool are_defaults) const {
+                                               bool are_defaults) {
         ProgressBar bar("comparing");
         RunProgress progress(bar.callback(), experiment.trace().events.size() * entrants.size());
         std::vector<Outcome> outcomes(entrants.size());
@@ -79,10 +86,13 @@ private:
             const Entrant& entrant = entrants[index];
             ReplayOptions options = experiment.options;
             options.is_exact = entrant.role == Role::Recording;
-            options.explains = arguments_.wants_json();
+            options.explains = arguments_.wants_json() || page_.is_wanted();
+            std::vector<RunObserver*> observers{&progress};
+            PageOutput::Watch watch = page_.watch(experiment.trace(), observers, entrants.size());
             try {
-                outcomes[index].row = {replay(experiment.trace(), entrant.strategy, options, {&progress}), entrant.role,
-                                       entrant.is_reference};
+                outcomes[index].row = {
+                    page_.keep(std::move(watch), replay(experiment.trace(), entrant.strategy, options, observers)),
+                    entrant.role, entrant.is_reference};
             } catch (const InputError& error) {
                 // A default that does not suit the device is not the user's mistake.
                 if (!are_defaults) {
@@ -101,6 +111,7 @@ private:
     RunArguments arguments_;
     std::vector<std::string> strategies_;
     std::vector<std::string> alloc_confs_;
+    PageOutput page_;
 };
 
 } // namespace

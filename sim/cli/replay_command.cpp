@@ -1,5 +1,6 @@
 #include "sim/cli/console.hpp"
 #include "sim/cli/moment_argument.hpp"
+#include "sim/cli/page_output.hpp"
 #include "sim/cli/strategy_arguments.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/placements_csv.hpp"
@@ -18,9 +19,11 @@ public:
                                 {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
                                 {"--at", "EVENT|MARK",
                                  "Also explain this moment; MARK@3 is its third time; may be repeated", &moments_},
-                                {"--placements", "FILE", "Write each request's result as CSV", &placements_}}),
+                                {"--placements", "FILE", "Write each request's result as CSV", &placements_},
+                                page_.option()}),
             R"(Examples:
   allocsim replay snapshot.pickle
+  allocsim replay snapshot.pickle --html memory.html
   allocsim replay snapshot.pickle --alloc-conf expandable_segments:True
   allocsim replay traces/samples/resnet_train.jsonl.zst --at "step 3"
   allocsim replay profile.json.gz -s tlsf:alignment=256,slab-size=64MiB --capacity 24GiB
@@ -35,6 +38,7 @@ Exits 1 if a request runs out of memory or is rejected, the verifier finds a vio
     ExitStatus run() override {
         const std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
         const std::unique_ptr<Output> placements = open_placements();
+        page_.open(arguments_.trace(), arguments_.wants_json(), placements_);
         Experiment experiment = arguments_.prepare();
         experiment.options.moments = find_moments(experiment.trace(), moments_);
         const Report report =
@@ -43,9 +47,10 @@ Exits 1 if a request runs out of memory or is rejected, the verifier finds a vio
         if (placements) {
             placements->commit();
         }
+        page_.write(experiment.subject, report);
         if (arguments_.wants_json()) {
             print(replay_json(experiment.subject, report));
-        } else if (!is_standard_output(placements_.value_or(""))) {
+        } else if (!is_standard_output(placements_.value_or("")) && !page_.takes_standard_output()) {
             print(replay_text(arguments_.trace().name(), experiment.subject, report, output_paint()));
         }
         return report.has_finding() ? ExitStatus::Finding : ExitStatus::Success;
@@ -63,7 +68,7 @@ private:
         return open_output(*placements_);
     }
 
-    Report run_as_recorded(Experiment& experiment, Output* placements) const {
+    Report run_as_recorded(Experiment& experiment, Output* placements) {
         const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
         experiment.options.is_exact =
             can_replay_exactly(experiment.trace(), recorded) && !arguments_.has_capacity() && !experiment.driver;
@@ -77,7 +82,7 @@ private:
         return run_one(experiment, default_strategy(experiment), placements);
     }
 
-    static Report run_one(Experiment& experiment, const StrategyChoice& strategy, Output* placements) {
+    Report run_one(Experiment& experiment, const StrategyChoice& strategy, Output* placements) {
         if (!experiment.options.is_exact) {
             warn_of_idle_settings(experiment, strategy);
         }
@@ -88,7 +93,8 @@ private:
         if (placements != nullptr) {
             observers.push_back(&csv.emplace(experiment.trace(), *placements));
         }
-        return replay(experiment.trace(), strategy, experiment.options, observers);
+        PageOutput::Watch watch = page_.watch(experiment.trace(), observers);
+        return page_.keep(std::move(watch), replay(experiment.trace(), strategy, experiment.options, observers));
     }
 
     RunArguments arguments_;
@@ -96,6 +102,7 @@ private:
     OptionText alloc_conf_;
     std::vector<std::string> moments_;
     OptionText placements_;
+    PageOutput page_;
 };
 
 } // namespace

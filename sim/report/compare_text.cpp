@@ -189,6 +189,8 @@ std::string legend(const Subject& subject, std::span<const Row> rows) {
 
 } // namespace
 
+std::string compare_conclusion(const Subject& subject, std::span<const Row> rows) { return conclusion(subject, rows); }
+
 std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint) {
     std::string verdict = conclusion(subject, rows);
     for (const Row& row : rows) {

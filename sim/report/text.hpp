@@ -9,6 +9,8 @@ namespace allocsim {
 
 std::string replay_text(std::string_view name, const Subject& subject, const Report& report, Paint paint);
 std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint);
+/// A sentence a line.
+std::string compare_conclusion(const Subject& subject, std::span<const Row> rows);
 std::string info_text(std::string_view name, const Subject& subject, Paint paint);
 std::string strategies_text(std::span<const StrategyInfo> strategies, Paint paint);
 std::string workloads_text();
