@@ -77,15 +77,15 @@ install_missing() {
     fi
 }
 
-# Debian lacks actionlint, so it comes from conda-forge if micromamba is there.
-install_actionlint() {
-    local prefix=$root/build/tools/actionlint
-    if command -v actionlint >/dev/null || [[ -x $prefix/bin/actionlint ]] || ! command -v micromamba >/dev/null; then
+# install_from_conda COMMAND PACKAGE: for what Debian 12 lacks. It goes into build/tools, if micromamba is there.
+install_from_conda() {
+    local prefix=$root/build/tools/$1
+    if [[ -x $prefix/bin/$1 ]] || ! command -v micromamba >/dev/null; then
         return
     fi
-    say "installing with micromamba, in build/tools: actionlint"
-    if ! micromamba create -q -y -p "$prefix" -c conda-forge actionlint >&2 </dev/null; then
-        say "could not install: actionlint"
+    say "installing with micromamba, in build/tools: $2"
+    if ! micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2 </dev/null; then
+        say "could not install: $2"
         exit 3
     fi
 }

@@ -127,33 +127,6 @@ std::string settings_conclusion(const Subject& subject, const Row& recording, co
                        setting_of(best));
 }
 
-std::string conclusion(const Subject& subject, std::span<const Row> rows) {
-    const auto best = std::ranges::find(rows, 1U, &Row::rank);
-    if (best == rows.end()) {
-        return "";
-    }
-    const Bytes bound = subject.summary.peak_requested;
-    if (bound > best->report.capacity) {
-        return fmt::format("\nNo allocator can serve this trace, and no setting would help: its requests alone need {} "
-                           "more than the capacity.\n",
-                           format_size(bound - best->report.capacity));
-    }
-    const Row* cold = row_with(rows, Role::Cold);
-    const Row* alternative = row_with(rows, Role::Alternative);
-    const std::string text = cold != nullptr && alternative != nullptr
-                                 ? '\n' + settings_conclusion(subject, rows.front(), *cold, *alternative) + '\n'
-                                 : "\n";
-    if (best->report.has_finding()) {
-        return text + "None of the ranked strategies serves every request safely.\n";
-    }
-    const Bytes excess = best->report.metrics.peak_footprint - bound;
-    if (excess == 0_B) {
-        return text + fmt::format("Best: {}, which meets the lower bound.\n", name_of(*best));
-    }
-    return text + fmt::format("Best: {}, {} ({}) above the lower bound.\n", name_of(*best), format_size(excess),
-                              percent(ratio(excess, bound)));
-}
-
 std::string failures_table(std::span<const Row> rows, Paint paint) {
     Table table("<<", 2);
     for (const Row& row : rows) {
@@ -189,10 +162,35 @@ std::string legend(const Subject& subject, std::span<const Row> rows) {
 
 } // namespace
 
-std::string compare_conclusion(const Subject& subject, std::span<const Row> rows) { return conclusion(subject, rows); }
+std::string compare_conclusion(const Subject& subject, std::span<const Row> rows) {
+    const auto best = std::ranges::find(rows, 1U, &Row::rank);
+    if (best == rows.end()) {
+        return "";
+    }
+    const Bytes bound = subject.summary.peak_requested;
+    if (bound > best->report.capacity) {
+        return fmt::format("\nNo allocator can serve this trace, and no setting would help: its requests alone need {} "
+                           "more than the capacity.\n",
+                           format_size(bound - best->report.capacity));
+    }
+    const Row* cold = row_with(rows, Role::Cold);
+    const Row* alternative = row_with(rows, Role::Alternative);
+    const std::string text = cold != nullptr && alternative != nullptr
+                                 ? '\n' + settings_conclusion(subject, rows.front(), *cold, *alternative) + '\n'
+                                 : "\n";
+    if (best->report.has_finding()) {
+        return text + "None of the ranked strategies serves every request safely.\n";
+    }
+    const Bytes excess = best->report.metrics.peak_footprint - bound;
+    if (excess == 0_B) {
+        return text + fmt::format("Best: {}, which meets the lower bound.\n", name_of(*best));
+    }
+    return text + fmt::format("Best: {}, {} ({}) above the lower bound.\n", name_of(*best), format_size(excess),
+                              percent(ratio(excess, bound)));
+}
 
 std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint) {
-    std::string verdict = conclusion(subject, rows);
+    std::string verdict = compare_conclusion(subject, rows);
     for (const Row& row : rows) {
         verdict += blocked_holes_note(subject, row.report);
     }
