@@ -1,0 +1,130 @@
+#include "sim/plan/solver/part_solver.hpp"
+
+namespace allocsim::planning {
+namespace {
+
+/// The same on every machine, since the result depends on it. It is also the most threads that are of use.
+constexpr std::size_t kLanes = 16;
+/// One lane in so many reorders, while the others search.
+constexpr std::size_t kLanesForEachReordering = 4;
+constexpr Work kLeastQuota = 1'000'000;
+/// Where one run of the search takes more, a round of reordering comes first.
+constexpr Work kDearRun = 10'000'000;
+constexpr std::uint64_t kRoundsOfGrowingQuota = 16;
+/// A search takes some 50 bytes for each cell. This limits one part, and all threads together.
+constexpr std::uint64_t kMostCells = 20'000'000;
+constexpr std::size_t kMostItemsToPermute = 7;
+/// Below this, starting a thread takes longer than first fit.
+constexpr std::size_t kLeastItemsForThreads = 500;
+
+} // namespace
+
+PartSolver::PartSolver(const Part& part, const Techniques& techniques)
+    : part_(part), techniques_(techniques), standing_{.layout = {}, .bound = part.bound, .search_bound = part.bound} {
+    for (const Item& item : part.items) {
+        cells_ += item.span.length();
+    }
+}
+
+void PartSolver::start(Grains goal, Budget& budget) {
+    goal = std::max(goal, standing_.bound);
+    const auto keep = [&](const Fitting& fitting) {
+        budget.spend(fitting.work);
+        if (fitting.layout) {
+            standing_.offer(part_, *fitting.layout);
+        }
+    };
+    std::uint64_t placed = 0;
+    const Fitting first = first_fit(part_, greedy_order(part_, 0), [&] {
+        budget.show(placed += kFitBatch, part_.items.size());
+        return false;
+    });
+    keep(first);
+    fit_work_ = first.work + 1;
+    if (standing_.reaches(goal)) {
+        return;
+    }
+    std::vector<Fitting> others(std::min<std::size_t>(kGreedyOrders - 1, budget.left() / fit_work_));
+    const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
+        others[number] = first_fit(part_, greedy_order(part_, number + 1), should_stop);
+        const std::optional<Layout>& layout = others[number].layout;
+        return layout && part_.height_of(*layout) <= goal;
+    };
+    others.resize(budget.race(others.size(), part_.items.size() < kLeastItemsForThreads ? 1 : kLanes, attempt));
+    std::ranges::for_each(others, keep);
+}
+
+bool PartSolver::improve(Grains goal, bool wants_any_gain, Budget& budget) {
+    const Assignment assignment{goal, wants_any_gain};
+    const bool suits_search = !standing_.layout.empty() && standing_.height <= kMostSearchedHeight;
+    if (techniques_.search && (part_.has_gaps || !suits_search) && part_.items.size() <= kMostItemsToPermute) {
+        try_every_order(budget);
+        return !standing_.layout.empty();
+    }
+    const bool searches =
+        techniques_.search && suits_search && cells_ <= kMostCells && assignment.has_use_for_search(standing_);
+    if (!searches && (!techniques_.reordering || budget.left() < fit_work_)) {
+        return false;
+    }
+    if (searches && techniques_.reordering && rounds_ == 0 && run_work() > kDearRun) {
+        run_lanes(assignment, false, kLanes / kLanesForEachReordering, budget);
+    } else {
+        run_lanes(assignment, searches, kLanes, budget);
+    }
+    if (assignment.is_settled_by(standing_)) {
+        index_.reset();
+        lanes_.clear();
+    }
+    return true;
+}
+
+/// In the order of the best layout's offsets, first fit does as well.
+void PartSolver::try_every_order(Budget& budget) {
+    Order order = greedy_order(part_, 0);
+    std::ranges::sort(order);
+    for (bool has_next = true; has_next && !standing_.reaches(standing_.bound);
+         has_next = std::ranges::next_permutation(order).found) {
+        const Fitting fitting = first_fit(part_, order, [] { return false; });
+        budget.spend(fitting.work);
+        if (fitting.layout) {
+            standing_.offer(part_, *fitting.layout);
+        }
+    }
+    standing_.bound = standing_.height;
+    standing_.is_impossible = standing_.layout.empty();
+}
+
+void PartSolver::run_lanes(Assignment assignment, bool searches, std::size_t most_lanes, Budget& budget) {
+    if (searches && !index_) {
+        index_ = std::make_unique<SectionIndex>(part_);
+        budget.spend(cells_);
+    }
+    while (lanes_.size() < kLanes) {
+        lanes_.emplace_back(part_, techniques_, lanes_.size());
+    }
+    const Work step = searches ? run_work() : 4 * fit_work_;
+    const Work quota = std::max(step, kLeastQuota * std::min(++rounds_, kRoundsOfGrowingQuota));
+    // Half is kept back, so that later rounds can build on this one.
+    const std::size_t count = std::clamp<std::size_t>(budget.left() / (2 * quota), 1, most_lanes);
+    assignment.limit = std::max<Work>(budget.left() / count, 1);
+    assignment.quota = std::min(quota, assignment.limit);
+
+    std::vector<Standing> standings(count, standing_);
+    std::vector<Work> works(count);
+    const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
+        Lane& lane = lanes_[number];
+        if (searches && (!techniques_.reordering || number % kLanesForEachReordering != 1)) {
+            works[number] = lane.search(*index_, run_work(), assignment, standings[number], should_stop);
+        } else {
+            works[number] = lane.reorder(assignment, standings[number], should_stop);
+        }
+        return assignment.is_settled_by(standings[number]);
+    };
+    const std::size_t counted = budget.race(count, searches ? kMostCells / cells_ : kLanes, attempt);
+    for (std::size_t number = 0; number < counted; ++number) {
+        standing_.merge(std::move(standings[number]));
+        budget.spend(works[number] + 1);
+    }
+}
+
+} // namespace allocsim::planning
