@@ -5,10 +5,15 @@
 
 namespace allocsim::planning {
 
+/// A run of the search that takes more is one of few that a budget allows.
+inline constexpr Work kDearRun = 10'000'000;
+
 /// What is known of a part. Heights count from its base.
 struct Standing {
     /// Empty until one is found.
     Layout layout;
+    /// In which first fit made the layout; empty if the search did.
+    Order order{};
     Grains height = kMaxUint64;
     /// No layout is lower.
     Grains bound = 0;
@@ -18,7 +23,7 @@ struct Standing {
     bool is_impossible = false;
 
     /// Keeps the layout if it is lower, and says so.
-    bool offer(const Part& part, const Layout& other);
+    bool offer(const Part& part, const Layout& other, const Order& made_in = {});
     void merge(Standing other);
     [[nodiscard]] bool reaches(Grains goal) const { return !layout.empty() && height <= goal; }
 };
@@ -55,7 +60,7 @@ public:
     Work reorder(const Assignment& assignment, Standing& standing, const ShouldStop& should_stop);
 
 private:
-    Grains next_target(const Assignment& assignment, const Standing& standing);
+    void aim(SearchTask& task, bool is_dear, const Assignment& assignment, const Standing& standing);
     Order next_order(const Assignment& assignment, const Standing& standing);
 
     const Part& part_;

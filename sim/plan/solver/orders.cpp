@@ -40,19 +40,21 @@ std::vector<Grains> peaks_of(const Part& part) {
 
 Order greedy_order(const Part& part, std::size_t which) {
     using Key = std::pair<Uint128, Grains>;
+    constexpr std::size_t kRules = kGreedyOrders / 2;
     const std::vector<Grains> peaks = peaks_of(part);
-    std::vector<Key> keys;
+    std::vector<std::pair<Key, std::uint32_t>> keys;
     keys.reserve(part.items.size());
     for (const Item& item : part.items) {
         const Grains peak = peaks[keys.size()];
         const Grains length = item.span.length();
-        const std::array<Key, kGreedyOrders> all{{{item.size, length},
-                                                  {peak, item.size},
-                                                  {peak, length},
-                                                  {Uint128{item.size} * length, item.size},
-                                                  {length, item.size},
-                                                  {part.sections() - item.span.first, length}}};
-        keys.push_back(all.at(which));
+        const std::uint32_t earliness = which < kRules ? part.sections() - item.span.first : item.span.end;
+        const std::array<Key, kRules> rules{{{item.size, length},
+                                             {peak, item.size},
+                                             {peak, length},
+                                             {Uint128{item.size} * length, item.size},
+                                             {length, item.size},
+                                             {earliness, length}}};
+        keys.emplace_back(rules.at(which % kRules), earliness);
     }
     return by_falling(keys.size(), [&](std::uint32_t item) { return keys[item]; });
 }

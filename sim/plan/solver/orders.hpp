@@ -5,7 +5,8 @@
 
 namespace allocsim::planning {
 
-inline constexpr std::size_t kGreedyOrders = 6;
+/// Six rules, each with time running either way.
+inline constexpr std::size_t kGreedyOrders = 12;
 
 /// One of the orders in which first fit is tried at the start.
 Order greedy_order(const Part& part, std::size_t which);

@@ -8,8 +8,6 @@ constexpr std::size_t kLanes = 16;
 /// One lane in so many reorders, while the others search.
 constexpr std::size_t kLanesForEachReordering = 4;
 constexpr Work kLeastQuota = 1'000'000;
-/// Where one run of the search takes more, a round of reordering comes first.
-constexpr Work kDearRun = 10'000'000;
 constexpr std::uint64_t kRoundsOfGrowingQuota = 16;
 /// A search takes some 50 bytes for each cell. This limits one part, and all threads together.
 constexpr std::uint64_t kMostCells = 20'000'000;
@@ -28,30 +26,32 @@ PartSolver::PartSolver(const Part& part, const Techniques& techniques)
 
 void PartSolver::start(Grains goal, Budget& budget) {
     goal = std::max(goal, standing_.bound);
-    const auto keep = [&](const Fitting& fitting) {
-        budget.spend(fitting.work);
-        if (fitting.layout) {
-            standing_.offer(part_, *fitting.layout);
-        }
+    std::vector<Order> orders(kGreedyOrders);
+    std::vector<Fitting> fittings(kGreedyOrders);
+    const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
+        orders[number] = greedy_order(part_, number);
+        fittings[number] = first_fit(part_, orders[number], should_stop);
+        const std::optional<Layout>& layout = fittings[number].layout;
+        return layout && part_.height_of(*layout) <= goal;
     };
     std::uint64_t placed = 0;
-    const Fitting first = first_fit(part_, greedy_order(part_, 0), [&] {
+    const bool is_done = attempt(0, [&] {
         budget.show(placed += kFitBatch, part_.items.size());
         return false;
     });
-    keep(first);
-    fit_work_ = first.work + 1;
-    if (standing_.reaches(goal)) {
-        return;
+    fit_work_ = fittings.front().work + 1;
+    std::size_t count = 1;
+    if (!is_done) {
+        count += budget.race(std::clamp<std::size_t>(budget.left() / fit_work_, 1, kGreedyOrders) - 1,
+                             part_.items.size() < kLeastItemsForThreads ? 1 : kLanes,
+                             [&](std::size_t number, const ShouldStop& stop) { return attempt(number + 1, stop); });
     }
-    std::vector<Fitting> others(std::min<std::size_t>(kGreedyOrders - 1, budget.left() / fit_work_));
-    const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
-        others[number] = first_fit(part_, greedy_order(part_, number + 1), should_stop);
-        const std::optional<Layout>& layout = others[number].layout;
-        return layout && part_.height_of(*layout) <= goal;
-    };
-    others.resize(budget.race(others.size(), part_.items.size() < kLeastItemsForThreads ? 1 : kLanes, attempt));
-    std::ranges::for_each(others, keep);
+    for (std::size_t number = 0; number < count; ++number) {
+        budget.spend(fittings[number].work);
+        if (const std::optional<Layout>& layout = fittings[number].layout) {
+            standing_.offer(part_, *layout, orders[number]);
+        }
+    }
 }
 
 bool PartSolver::improve(Grains goal, bool wants_any_gain, Budget& budget) {
@@ -66,7 +66,8 @@ bool PartSolver::improve(Grains goal, bool wants_any_gain, Budget& budget) {
     if (!searches && (!techniques_.reordering || budget.left() < fit_work_)) {
         return false;
     }
-    if (searches && techniques_.reordering && rounds_ == 0 && run_work() > kDearRun) {
+    // Dear runs are too few to share a round with reordering, so the two take turns.
+    if (searches && techniques_.reordering && run_work() > kDearRun && 2 * reordering_work_ <= search_work_) {
         run_lanes(assignment, false, kLanes / kLanesForEachReordering, budget);
     } else {
         run_lanes(assignment, searches, kLanes, budget);
@@ -102,18 +103,20 @@ void PartSolver::run_lanes(Assignment assignment, bool searches, std::size_t mos
     while (lanes_.size() < kLanes) {
         lanes_.emplace_back(part_, techniques_, lanes_.size());
     }
+    const bool is_dear = searches && run_work() > kDearRun;
     const Work step = searches ? run_work() : 4 * fit_work_;
     const Work quota = std::max(step, kLeastQuota * std::min(++rounds_, kRoundsOfGrowingQuota));
     // Half is kept back, so that later rounds can build on this one.
     const std::size_t count = std::clamp<std::size_t>(budget.left() / (2 * quota), 1, most_lanes);
-    assignment.limit = std::max<Work>(budget.left() / count, 1);
+    assignment.limit = std::max(budget.left() / count / (is_dear ? 2 : 1), kLeastQuota / kLanes);
     assignment.quota = std::min(quota, assignment.limit);
 
+    const bool shares_round = techniques_.reordering && !is_dear;
     std::vector<Standing> standings(count, standing_);
     std::vector<Work> works(count);
     const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
         Lane& lane = lanes_[number];
-        if (searches && (!techniques_.reordering || number % kLanesForEachReordering != 1)) {
+        if (searches && !(shares_round && number % kLanesForEachReordering == 1)) {
             works[number] = lane.search(*index_, run_work(), assignment, standings[number], should_stop);
         } else {
             works[number] = lane.reorder(assignment, standings[number], should_stop);
@@ -124,6 +127,7 @@ void PartSolver::run_lanes(Assignment assignment, bool searches, std::size_t mos
     for (std::size_t number = 0; number < counted; ++number) {
         standing_.merge(std::move(standings[number]));
         budget.spend(works[number] + 1);
+        (searches ? search_work_ : reordering_work_) += works[number];
     }
 }
 

@@ -32,6 +32,8 @@ private:
     std::uint64_t cells_ = 0;
     Work fit_work_ = 0;
     std::uint64_t rounds_ = 0;
+    Work search_work_ = 0;
+    Work reordering_work_ = 0;
     std::unique_ptr<SectionIndex> index_;
     std::vector<Lane> lanes_;
 };

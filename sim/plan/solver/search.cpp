@@ -10,6 +10,8 @@ namespace {
 
 constexpr Work kWorkBetweenStopChecks = 100'000;
 constexpr std::uint64_t kMeritNoise = 30;
+constexpr std::uint64_t kFailuresUntilStuck = 50;
+constexpr Grains kRaises = 16;
 
 /// How one run goes about it. No style suits every problem, so each run draws its own.
 struct Style {
@@ -45,6 +47,9 @@ public:
                 return {.layout = skyline_.layout(), .work = skyline_.work};
             }
             is_exhausted = !((branch(*choice) || retreat()) && descend());
+            if (!yield_if_stuck()) {
+                break;
+            }
             if (skyline_.work >= next_check) {
                 next_check = skyline_.work + kWorkBetweenStopChecks;
                 if (should_stop()) {
@@ -52,7 +57,8 @@ public:
                 }
             }
         }
-        return {.layout = {}, .is_exhausted = is_exhausted, .work = skyline_.work};
+        return {
+            .layout = {}, .is_exhausted = is_exhausted && skyline_.capacity() == task_.capacity, .work = skyline_.work};
     }
 
 private:
@@ -76,6 +82,21 @@ private:
         return options_.size() > node.first_option || node.lift != kNoLevel;
     }
 
+    /// Raises the capacity after many dead ends without progress. False if that was to be done, but is not possible.
+    bool yield_if_stuck() {
+        if (skyline_.placed_count() > most_placed_) {
+            most_placed_ = skyline_.placed_count();
+            failures_ = 0;
+        }
+        if (task_.ceiling <= task_.capacity || failures_ < kFailuresUntilStuck) {
+            return true;
+        }
+        failures_ = 0;
+        const Grains room = task_.ceiling - skyline_.capacity();
+        skyline_.raise_capacity(skyline_.capacity() + std::min(room, (task_.ceiling - task_.capacity) / kRaises + 1));
+        return room > 0;
+    }
+
     /// Takes options until one holds. False if there is none left anywhere.
     bool descend() {
         while (!take_option(nodes_.back())) {
@@ -97,6 +118,7 @@ private:
 
     /// Goes back to the latest node that had a part in the conflict, and has another option.
     bool retreat() {
+        ++failures_;
         blame(skyline_.conflict);
         for (; !nodes_.empty(); nodes_.pop_back()) {
             Node& node = nodes_.back();
@@ -240,6 +262,9 @@ private:
     std::vector<Node> nodes_;
     std::vector<std::uint32_t> options_;
     std::vector<Candidate> candidates_;
+    std::size_t most_placed_ = 0;
+    /// Since `most_placed_` last grew.
+    std::uint64_t failures_ = 0;
 };
 
 } // namespace

@@ -7,6 +7,8 @@ namespace allocsim::planning {
 struct SearchTask {
     /// At least the part's bound, and at most `kMostSearchedHeight`.
     Grains capacity = 0;
+    /// If it is higher, a search that is stuck raises its capacity towards this and goes on. It then proves nothing.
+    Grains ceiling = 0;
     /// Chooses the order in which items are tried.
     std::uint64_t seed = 0;
     Work most_work = 0;

@@ -48,6 +48,7 @@ bool Skyline::place(std::uint32_t item) {
     offsets_[item] = placed.fixed.value_or(placed.aligned(height_at(lows_[item])));
     trail_.push_back({lows_[item], item, Changed::Placement});
     lows_[item] = kNoLevel;
+    ++placed_count_;
     for (std::uint32_t section = span.first; section < span.end; ++section) {
         unplaced_sizes_[section] -= placed.size;
         crossings_[section] -= section > span.first ? 1 : 0;
@@ -58,6 +59,7 @@ bool Skyline::place(std::uint32_t item) {
 }
 
 void Skyline::unplace(std::uint32_t item) {
+    --placed_count_;
     const Span span = spans_[item];
     for (std::uint32_t section = span.first; section < span.end; ++section) {
         unplaced_sizes_[section] += part_.items[item].size;

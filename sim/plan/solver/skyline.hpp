@@ -60,6 +60,14 @@ public:
     [[nodiscard]] const Layout& layout() const { return offsets_; }
     [[nodiscard]] bool is_overloaded() const { return std::ranges::max(unplaced_sizes_) > capacity_; }
 
+    [[nodiscard]] std::size_t placed_count() const { return placed_count_; }
+    [[nodiscard]] Grains capacity() const { return capacity_; }
+
+    void raise_capacity(Grains capacity) {
+        capacity_ = capacity;
+        changed_ = {0, part_.sections()};
+    }
+
     /// Rests the item on the level that all of its sections have.
     bool place(std::uint32_t item);
     /// Lifts sections of one level to a higher one, which wastes what is between.
@@ -98,6 +106,7 @@ private:
     Grains capacity_;
     bool propagates_;
     Span changed_;
+    std::size_t placed_count_ = 0;
     std::vector<Span> spans_;
     std::vector<Level> lows_;
     Layout offsets_;

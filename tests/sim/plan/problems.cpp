@@ -160,9 +160,9 @@ Buffers jigsaw(std::uint64_t seed, std::uint64_t height, std::uint32_t length) {
 }
 
 Buffers awkward_problem() {
-    // The pairs at both ends force the small ones into halves, which the middle cannot keep apart.
-    return {live(0, 1, 2), live(0, 2, 2), live(1, 3, 1), live(1, 4, 1), live(2, 5, 1),
-            live(2, 3, 1), live(3, 5, 1), live(4, 6, 2), live(5, 6, 2)};
+    // The third and the sixth cannot share a half at instant 2, and must at instant 3.
+    return {live(0, 1, 2), live(0, 2, 2), live(1, 4, 1), live(1, 3, 1),
+            live(2, 3, 1), live(2, 4, 1), live(3, 5, 2), live(4, 5, 2)};
 }
 
 std::string csv_of(const Buffers& buffers) {

@@ -1,3 +1,4 @@
+#include "sim/plan/solver/search.hpp"
 #include "tests/sim/plan/problems.hpp"
 #include "tests/support/property.hpp"
 
@@ -66,6 +67,27 @@ SolverOptions any_options(Choices& choices) {
     return options;
 }
 
+/// Greedy orders solve most small problems before the search is asked, so it is asked here, at every capacity.
+void hold_search_against(Bytes least, const Buffers& buffers, const planning::Techniques& techniques) {
+    const planning::Partition whole = planning::partition(buffers, false);
+    if (whole.parts.empty() || whole.parts.front().has_gaps) {
+        return;
+    }
+    const planning::Part& part = whole.parts.front();
+    const planning::SectionIndex index(part);
+    const planning::Grains needed = raw(least) / raw(whole.grain);
+    planning::Weights weights(part.sections());
+    for (planning::Grains capacity = part.bound; capacity <= needed + 1; ++capacity) {
+        for (std::uint64_t seed = 0; seed < 4; ++seed) {
+            const planning::SearchResult result =
+                planning::search(part, index, {.capacity = capacity, .seed = seed, .most_work = kAmpleEffort},
+                                 techniques, weights, [] { return false; });
+            RC_ASSERT(result.is_exhausted == (capacity < needed));
+            RC_ASSERT(result.is_exhausted || (result.layout && part.height_of(*result.layout) <= capacity));
+        }
+    }
+}
+
 void hold_against_brute_force(const Buffers& buffers, SolverOptions options) {
     const std::optional<Bytes> least = brute_force_height(buffers);
     const Solution lowest = planning::solve(buffers, options);
@@ -76,6 +98,7 @@ void hold_against_brute_force(const Buffers& buffers, SolverOptions options) {
     }
     RC_ASSERT(fault_of(buffers, lowest).empty());
     RC_ASSERT(lowest.is_optimal());
+    hold_search_against(*least, buffers, options.techniques);
 
     options.capacity = least;
     const Solution tight = planning::solve(buffers, options);
@@ -99,6 +122,21 @@ TEST_CASE("the planner agrees with brute force where every instant is full") {
     check_property(120, [](Choices& choices) {
         const SolverOptions options = any_options(choices);
         hold_against_brute_force(any_full_buffers(choices), options);
+    });
+}
+
+TEST_CASE("the planner agrees with brute force around an awkward core") {
+    check_property(40, [](Choices& choices) {
+        const SolverOptions options = any_options(choices);
+        Buffers buffers = awkward_problem();
+        for (std::size_t added = 0; added < 3 && choices.one_in(2); ++added) {
+            const auto first = static_cast<std::uint32_t>(choices.below(6));
+            buffers.push_back(live(first, first + 1 + static_cast<std::uint32_t>(choices.below(5)), 1));
+        }
+        if (choices.one_in(2)) {
+            buffers[choices.below(buffers.size())].size += 1_B;
+        }
+        hold_against_brute_force(buffers, options);
     });
 }
 
@@ -130,7 +168,11 @@ TEST_CASE("the planner puts jigsaws together, where greedy orders fail") {
 }
 
 TEST_CASE("a plan does not depend on the number of threads") {
-    const Buffers buffers = jigsaw(1, 100'000, 300);
+    Buffers buffers = jigsaw(1, 1000, 100);
+    for (std::uint64_t seed = 2; seed < 6; ++seed) {
+        const Buffers layer = jigsaw(seed, 1000, 100);
+        buffers.insert(buffers.end(), layer.begin(), layer.end());
+    }
     const Solution alone = planning::solve(buffers, {.effort = 20'000'000});
     const Solution together = planning::solve(buffers, {.effort = 20'000'000, .jobs = 5});
     CHECK(alone.effort_spent > 5'000'000);
