@@ -45,7 +45,7 @@ Exits 1 if a strategy has no fit, or the verifier finds a violation at its answe
         const FitOptions search{.step = step.value_or(default_step(subject)),
                                 .ceiling = arguments_.has_capacity()
                                                ? experiment.options.device.capacity + experiment.trace().header.baseline
-                                               : default_ceiling(subject),
+                                               : std::max(default_ceiling(subject), step.value_or(0_B)),
                                 .jobs = experiment.jobs};
         std::vector<Fit> fits;
         for (const StrategyChoice& strategy : strategies) {

@@ -32,7 +32,7 @@ std::string no_fit_text(const Subject& subject, const FitOptions& search, const 
                            format_size(least - search.ceiling), format_size(search.ceiling));
     }
     if (!fit.below) {
-        return fmt::format("was not tried, since no step lies below {}; give a smaller --step.",
+        return fmt::format("was not tried, since the step exceeds {}; give a smaller --step.",
                            format_size(search.ceiling));
     }
     std::string_view remedy;

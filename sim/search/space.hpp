@@ -47,8 +47,6 @@ public:
     /// Those that differ from it in one parameter.
     [[nodiscard]] std::vector<Setting> neighbours(const Setting& setting) const;
 
-    /// `key=value,...`, without the defaults.
-    [[nodiscard]] std::string items(const Setting& setting) const;
     /// For each case. Empty if the setting contradicts itself, has a part that does nothing, or is not advisable.
     [[nodiscard]] std::vector<StrategyChoice> strategies(const Setting& setting) const;
 
@@ -59,6 +57,8 @@ private:
     };
 
     void add_axis(const Parameter& parameter, const std::vector<std::string>& values);
+    /// `key=value,...`, without the defaults.
+    [[nodiscard]] std::string items(const Setting& setting) const;
     [[nodiscard]] bool has_idle_part(const Setting& setting, const StrategyChoice& strategy, Bytes capacity) const;
 
     std::span<const TuningCase> cases_;

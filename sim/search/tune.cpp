@@ -51,7 +51,7 @@ public:
         tuning.dropped = dropped_;
         std::ranges::sort(front_, {}, [&](const Contender& one) { return merit(one.expense, tuning.aim); });
         for (const Contender& one : front_) {
-            tuning.front.push_back({one.strategies.front(), space_.items(one.setting), one.expense});
+            tuning.front.push_back({one.strategies.front(), one.expense});
         }
         return front_.empty() ? std::vector<StrategyChoice>{} : front_.front().strategies;
     }

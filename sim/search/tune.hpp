@@ -19,15 +19,13 @@ struct TuneOptions {
     Keys keys = Keys::LongStanding;
     std::size_t jobs = 1;
     /// The events that trying every combination may take. Beyond that, one parameter is changed at a time.
-    std::uint64_t effort = 200'000'000;
+    std::uint64_t effort = 50'000'000;
 };
 
 /// A setting that serves every request. Its expense is the sum over the traces.
 struct Tradeoff {
     /// With the first trace's circumstances.
     StrategyChoice strategy;
-    /// What was varied, as `key=value,...`.
-    std::string items;
     Expense expense;
 };
 

@@ -51,10 +51,13 @@ std::string front_table(std::span<const TuningCase> cases, const Tuning& tuning,
     const std::size_t shown = std::min(tuning.front.size(), kMostTradeoffsShown);
     for (std::size_t row = 0; row < shown; ++row) {
         const Tradeoff& one = tuning.front[row == 0 ? 0 : row * (tuning.front.size() - 1) / (shown - 1)];
+        if (row > 0 && serves && one.expense == before) {
+            continue;
+        }
         const char* other = tuning.aim == Aim::Footprint ? "quicker" : "smaller";
         table.add({row == 0 ? "best" : other, format_size(one.expense.footprint),
                    serves ? relative_change(before.footprint, one.expense.footprint) : "",
-                   format_duration(one.expense.time), one.items.empty() ? "the defaults" : printable(one.items)},
+                   format_duration(one.expense.time), printable(one.strategy.as_written())},
                   row == 0 ? Tone::Good : Tone::Plain);
     }
     return table.render(paint);
@@ -109,9 +112,11 @@ std::string gain_text(std::span<const TuningCase> cases, const Tuning& tuning) {
         return "The baseline fails, and the best setting serves every request.";
     }
     if (!tuning.improves()) {
-        return tuning.keeps_baseline() ? "Nothing that was tried beats the baseline, so keep it."
-                                       : "Nothing that was tried beats the baseline, but the search could not keep it. "
-                                         "This is the best of the rest.";
+        if (tuning.keeps_baseline()) {
+            return "Nothing that was tried beats the baseline, so keep it.";
+        }
+        return cases.size() > 1 ? "No one setting that was tried beats the traces' own baselines."
+                                : "Nothing that was tried beats the baseline, which the fixed parameters rule out.";
     }
     if (tuning.aim == Aim::Time || after.footprint == before.footprint) {
         return fmt::format("The baseline serves every request too. The best setting takes {}.",

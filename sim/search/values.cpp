@@ -76,12 +76,13 @@ std::vector<std::string> values_to_try(const Parameter& parameter, const TraceSc
 }
 
 std::string exact_size(Bytes size) {
-    for (const auto& [unit, name] : {std::pair{1_GiB, "GiB"}, std::pair{1_MiB, "MiB"}, std::pair{1_KiB, "KiB"}}) {
+    for (const auto& [unit, name] :
+         {std::pair{1024_GiB, "TiB"}, std::pair{1_GiB, "GiB"}, std::pair{1_MiB, "MiB"}, std::pair{1_KiB, "KiB"}}) {
         if (size > 0_B && is_multiple(size, unit)) {
             return fmt::format("{}{}", raw(size) / raw(unit), name);
         }
     }
-    return std::to_string(raw(size));
+    return fmt::format("{}B", raw(size));
 }
 
 } // namespace allocsim

@@ -114,12 +114,13 @@ static void deallocate(void* state, const allocsim_block* block, uint32_t queue,
 }
 
 const allocsim_plugin* allocsim_plugin_entry(void) {
-    static const allocsim_parameter parameters[] = {{.name = "granule",
-                                                     .kind = ALLOCSIM_SIZE,
-                                                     .default_value = "256",
-                                                     .help = "requests are rounded up to a multiple of this",
-                                                     .min = 1,
-                                                     .flags = ALLOCSIM_POWER_OF_TWO | ALLOCSIM_FUZZABLE}};
+    static const allocsim_parameter parameters[] = {
+        {.name = "granule",
+         .kind = ALLOCSIM_SIZE,
+         .default_value = "256",
+         .help = "requests are rounded up to a multiple of this",
+         .min = 1,
+         .flags = ALLOCSIM_POWER_OF_TWO | ALLOCSIM_FUZZABLE | ALLOCSIM_TUNABLE}};
     static const allocsim_plugin plugin = {.version = ALLOCSIM_PLUGIN_VERSION,
                                            .summary = "First fit over a list of blocks.",
                                            .understands = ALLOCSIM_UNDERSTANDS_NOTHING,
