@@ -1,7 +1,10 @@
 #include "sim/hardware/host_memory.hpp"
 
+#include "sim/hardware/drivers.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+
+#include <algorithm>
 
 namespace allocsim::test {
 
@@ -27,6 +30,18 @@ TEST_CASE("the host has no more memory than its tightest control group has left"
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
     put("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
     CHECK(free() == 6000);
+}
+
+TEST_CASE("the host serves more scattered segments than a process may have mappings") {
+    const std::unique_ptr<Driver> driver = open_host();
+    std::vector<Address> segments(140'000);
+    std::ranges::generate(segments, [&] { return driver->allocate(64_B).value(); });
+    for (const std::size_t first : {0U, 1U}) {
+        for (std::size_t index = first; index < segments.size(); index += 2) {
+            driver->free(segments[index], 64_B);
+        }
+        CHECK(std::ranges::count(read_bytes("/proc/self/maps"), '\n') < 10'000);
+    }
 }
 
 } // namespace allocsim::test
