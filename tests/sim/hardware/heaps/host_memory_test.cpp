@@ -1,7 +1,10 @@
 #include "sim/hardware/host_memory.hpp"
 
+#include "sim/hardware/drivers.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+
+#include <algorithm>
 
 namespace allocsim::test {
 
@@ -14,7 +17,7 @@ TEST_CASE("the host has no more memory than its tightest control group has left"
     const auto free = [&] { return raw(HostMemory(root.path("")).read().free); };
     CHECK_THROWS_WITH(free(), has("does not say how much memory"));
     put("proc/meminfo", "MemTotal:  100 kB\nMemFree:  1 kB\nMemAvailable:  80 kB\n");
-    CHECK(free() == 80 * 1024);
+    CHECK(free() == raw(80_KiB));
 
     put("proc/self/cgroup", "0::/jobs/7\n");
     put("sys/fs/cgroup/jobs/7/memory.max", "max\n");
@@ -27,6 +30,18 @@ TEST_CASE("the host has no more memory than its tightest control group has left"
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
     put("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
     CHECK(free() == 6000);
+}
+
+TEST_CASE("the host serves more scattered segments than a process may have mappings") {
+    const std::unique_ptr<Driver> driver = open_host();
+    std::vector<Address> segments(140'000);
+    std::ranges::generate(segments, [&] { return driver->allocate(64_B).value(); });
+    for (const std::size_t first : {0U, 1U}) {
+        for (std::size_t index = first; index < segments.size(); index += 2) {
+            driver->free(segments[index], 64_B);
+        }
+        CHECK(std::ranges::count(read_bytes("/proc/self/maps"), '\n') < 10'000);
+    }
 }
 
 } // namespace allocsim::test
