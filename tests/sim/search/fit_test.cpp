@@ -4,6 +4,7 @@
 #include "tests/support/reports.hpp"
 #include "tests/support/snapshots.hpp"
 #include "tests/support/traces.hpp"
+#include "traces/formats/trace_files.hpp"
 #include "traces/support/errors.hpp"
 
 #include <fmt/format.h>
@@ -108,6 +109,23 @@ TEST_CASE("fit finds what a scan of every capacity finds") {
         RC_ASSERT(hasty.capacity || !serves_at(one, search.ceiling));
         RC_ASSERT(!hasty.is_exhaustive || hasty.capacity == scanned);
     });
+}
+
+TEST_CASE("fit finds a capacity that bisection misses") {
+    LoadedTrace loaded = load_trace(source_path("tests/data/h200/oom.pickle.zst"), {});
+    // With this the search starts among capacities that fail, above some that serve.
+    loaded.trace.header.baseline = 700_MiB;
+    const FitCase one{Subject(std::move(loaded)), StrategyChoice("caching"), {}, 2_MiB};
+    Bytes scanned = 1400_MiB;
+    REQUIRE(scanned < least_capacity(one.subject));
+    while (!serves_at(one, scanned)) {
+        scanned += one.step;
+    }
+    const Fit thorough = find_fit(one.subject, one.strategy, {}, {.step = one.step, .ceiling = 2_GiB});
+    const Fit hasty = find_fit(one.subject, one.strategy, {}, {.step = one.step, .ceiling = 2_GiB, .effort = 0});
+    CHECK(raw(thorough.capacity.value_or(0_B)) == raw(scanned));
+    CHECK(raw(hasty.capacity.value_or(0_B)) > raw(scanned));
+    CHECK(!hasty.is_exhaustive);
 }
 
 TEST_CASE("a search's quick measurement agrees with the full analysis") {
