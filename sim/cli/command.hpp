@@ -48,6 +48,8 @@ public:
 // Each is defined in the command's own file.
 std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_fit_command();
+std::unique_ptr<Command> make_tune_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_sweep_command();
 std::unique_ptr<Command> make_check_command();

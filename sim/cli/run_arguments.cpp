@@ -79,6 +79,12 @@ std::vector<Option> RunArguments::options(const std::vector<Option>& own, Heaps 
     return all;
 }
 
+RunArguments RunArguments::for_path(std::string path) const {
+    RunArguments other = *this;
+    other.trace_ = trace_.for_path(std::move(path));
+    return other;
+}
+
 Backend RunArguments::backend() const { return parse_option("--backend", backend_, parse_backend).value_or(Backend{}); }
 
 ReplayOptions RunArguments::replay_options() const {

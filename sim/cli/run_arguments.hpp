@@ -35,6 +35,8 @@ public:
     std::vector<Option> options(const std::vector<Option>& own, Heaps heaps = Heaps::Any);
 
     [[nodiscard]] const TraceArgument& trace() const { return trace_; }
+    /// The same options, for another trace.
+    [[nodiscard]] RunArguments for_path(std::string path) const;
     [[nodiscard]] bool wants_json() const { return json_; }
     [[nodiscard]] bool has_capacity() const { return capacity_.has_value(); }
     /// Throws InputError.

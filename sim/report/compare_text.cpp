@@ -1,6 +1,8 @@
+#include "sim/report/alloc_conf.hpp"
 #include "sim/report/hardware_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
+#include "strategies/caching/advice.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
@@ -88,17 +90,9 @@ std::string ranking_table(const Subject& subject, std::span<const Row> rows, Pai
     return table.render(paint);
 }
 
-/// What PyTorch's variable must be for a caching row; the keys that only the model has are left out.
 std::string setting_of(const Row& row) {
-    std::string conf;
-    for (const std::string_view item : spec_items(row.report.strategy.as_written())) {
-        if (const std::string_view key = spec_key(item);
-            key != "tie" && key != "expandable_private_pools" && key != "collection_start") {
-            conf += fmt::format("{}{}", conf.empty() ? "" : ",", item);
-        }
-    }
-    std::ranges::replace(conf, '=', ':');
-    return conf.empty() ? "PyTorch's defaults" : "PYTORCH_CUDA_ALLOC_CONF=" + printable(conf);
+    const StrategyChoice& strategy = row.report.strategy;
+    return caching::alloc_conf(strategy).empty() ? "PyTorch's defaults" : alloc_conf_line(strategy);
 }
 
 std::string settings_conclusion(const Subject& subject, const Row& recording, const Row& cold, const Row& best) {

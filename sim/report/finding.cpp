@@ -26,18 +26,6 @@ std::vector<std::string> replay_args(const StrategyChoice& strategy, const Trial
     return args;
 }
 
-std::string shell_word(std::string_view word) {
-    constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
-    if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) {
-        return std::string(word);
-    }
-    std::string quoted = "'";
-    for (const char c : printable(word)) {
-        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-    }
-    return quoted + '\'';
-}
-
 } // namespace
 
 Finding::Finding(const Target& target, const Counterexample& example, const Trace* source)
@@ -54,6 +42,18 @@ Finding::Finding(const Target& target, const Counterexample& example, const Trac
 
 std::string Finding::replay_command(std::string_view file, bool of_reference) const {
     return replay_command_line(file, of_reference ? against_args : args);
+}
+
+std::string shell_word(std::string_view word) {
+    constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
+    if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) {
+        return std::string(word);
+    }
+    std::string quoted = "'";
+    for (const char c : printable(word)) {
+        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    }
+    return quoted + '\'';
 }
 
 std::string replay_command_line(std::string_view file, std::span<const std::string> args) {

@@ -76,6 +76,38 @@ Json fidelity_json(const Fidelity& fidelity) {
     return json;
 }
 
+Json parameter_json(const Parameter& parameter) {
+    constexpr std::array<std::string_view, 6> kKindNames{"size", "count", "flag", "choice", "fraction", "text"};
+    Json json;
+    json["name"] = parameter.name;
+    json["kind"] = kKindNames.at(raw(parameter.kind));
+    json["default"] = parameter.default_value;
+    json["values"] = describe_values(parameter);
+    json["help"] = parameter.help;
+    return json;
+}
+
+} // namespace
+
+std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json id_json(const Trace& trace, BlockId block) {
+    const std::string name = trace.name_text(block);
+    return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
+}
+
+void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {
+    const auto if_known = [&](Bytes bytes) { return traits.has_segments ? Json(raw(bytes)) : Json(); };
+    json["requested"] = raw(breakdown.requested);
+    json["rounding"] = raw(breakdown.rounding);
+    json["pending"] = raw(breakdown.pending);
+    json["stranded"] = if_known(breakdown.stranded);
+    json["idle"] = if_known(breakdown.idle);
+    json["largest_free"] = if_known(breakdown.largest_free);
+}
+
 Json report_json(const Subject& subject, const Report& report) {
     const Trace& trace = subject.loaded.trace;
     const Metrics& metrics = report.metrics;
@@ -120,38 +152,6 @@ Json report_json(const Subject& subject, const Report& report) {
     json["touch"] = touch_json(trace, report);
     json["digest"] = fmt::format("{:016x}", metrics.digest);
     return json;
-}
-
-Json parameter_json(const Parameter& parameter) {
-    constexpr std::array<std::string_view, 6> kKindNames{"size", "count", "flag", "choice", "fraction", "text"};
-    Json json;
-    json["name"] = parameter.name;
-    json["kind"] = kKindNames.at(raw(parameter.kind));
-    json["default"] = parameter.default_value;
-    json["values"] = describe_values(parameter);
-    json["help"] = parameter.help;
-    return json;
-}
-
-} // namespace
-
-std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
-
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
-Json id_json(const Trace& trace, BlockId block) {
-    const std::string name = trace.name_text(block);
-    return trace.name(block).kind == BlockName::Kind::Text ? Json(name) : Json::parse(name);
-}
-
-void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {
-    const auto if_known = [&](Bytes bytes) { return traits.has_segments ? Json(raw(bytes)) : Json(); };
-    json["requested"] = raw(breakdown.requested);
-    json["rounding"] = raw(breakdown.rounding);
-    json["pending"] = raw(breakdown.pending);
-    json["stranded"] = if_known(breakdown.stranded);
-    json["idle"] = if_known(breakdown.idle);
-    json["largest_free"] = if_known(breakdown.largest_free);
 }
 
 std::string replay_json(const Subject& subject, const Report& report) { return dump(report_json(subject, report)); }

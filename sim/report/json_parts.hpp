@@ -22,5 +22,6 @@ Json hardware_json(const Report& report);
 /// Null without `--touch`.
 Json touch_json(const Trace& trace, const Report& report);
 Json explanation_json(const Subject& subject, const Report& report);
+Json report_json(const Subject& subject, const Report& report);
 
 } // namespace allocsim
