@@ -61,9 +61,10 @@ std::string advice(const Check& check, std::string_view quote) {
                    ? ""
                    : fmt::format("To guard what is better or new, run the check with {0}--update{0}.\n", quote);
     }
-    const std::string diff = fmt::format("To find the lines of code that grew, run {0}allocsim diff OLD NEW{0} on the "
-                                         "two recordings.\n",
-                                         quote);
+    const std::string diff =
+        fmt::format("To find the lines of code that grew, run {0}allocsim diff OLD NEW -s STRATEGY{0} on the "
+                    "two recordings.\n",
+                    quote);
     return fmt::format("{1}To accept the new values, run the check with {0}--update{0}.\n", quote,
                        check.count(Standing::Worse) > 0 ? diff : "");
 }

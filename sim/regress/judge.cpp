@@ -14,7 +14,9 @@ namespace {
 std::vector<Change> changes_between(const ResultRow& before, const ResultRow& after, const Tolerances& tolerances) {
     std::vector<Change> changes;
     for (const MetricInfo& info : kMetrics) {
-        const auto tolerance = tolerances.find(info.metric);
+        // Such bytes would be in the footprint, had the recording begun earlier.
+        const bool borrows = info.metric == Metric::BaselineBytes && !tolerances.contains(info.metric);
+        const auto tolerance = tolerances.find(borrows ? Metric::PeakFootprint : info.metric);
         const bool has_tolerance = tolerance != tolerances.end();
         const std::uint64_t old = before.value(info.metric);
         if ((info.is_always_judged || has_tolerance) && old != after.value(info.metric)) {
@@ -35,6 +37,11 @@ Standing standing_of(const std::vector<Change>& changes) {
     return changes.empty() ? Standing::Same : Standing::Better;
 }
 
+bool has_finding(const ResultRow& row) {
+    return row.failed_requests() > 0 || row.value(Metric::FailedInRecording) > 0 ||
+           row.value(Metric::ViolationCount) > 0;
+}
+
 std::string incident_text(const std::optional<Incident>& incident) {
     return incident ? fmt::format(", first at event {} ({})", incident->event, printable(incident->what)) : "";
 }
@@ -46,6 +53,9 @@ std::string row_summary(const ResultRow& row) {
     std::string text = "peak_footprint " + format_size(Bytes{row.value(Metric::PeakFootprint)});
     if (row.failed_requests() > 0) {
         text += "; " + count_of(row.failed_requests(), "failed request") + incident_text(row.first_oom);
+    }
+    if (const std::uint64_t failed = row.value(Metric::FailedInRecording); failed > 0) {
+        text += "; " + count_of(failed, "request") + " that failed in the recording";
     }
     if (const std::uint64_t violations = row.value(Metric::ViolationCount); violations > 0) {
         text += "; " + count_of(violations, "violation") + incident_text(row.first_violation);
@@ -86,6 +96,27 @@ std::string footprint_cause(const ResultRow& before, const ResultRow& after) {
                : "the program asks for no more at its peak, so the allocator wastes more";
 }
 
+/// What a change means, where its figures do not say. Empty otherwise.
+std::string remark_on(const Change& change, const ResultRow& before, const ResultRow& after) {
+    if (change.metric == Metric::PeakFootprint && change.after < change.before && after.events < before.events / 2) {
+        return "the recording may have ended early: its events fell " +
+               format_move(Unit::Count, before.events, after.events);
+    }
+    if (!change.is_worse()) {
+        return "";
+    }
+    switch (change.metric) {
+    case Metric::PeakFootprint:
+        return footprint_cause(before, after);
+    case Metric::FailedInRecording:
+        return "the recorded program itself ran out of memory, so the work that it never did is in no figure";
+    case Metric::BaselineBytes:
+        return "that memory was live before the recording began, and is not in the footprint";
+    default:
+        return "";
+    }
+}
+
 } // namespace
 
 std::vector<std::string> Judgement::reasons() const {
@@ -104,8 +135,13 @@ std::vector<std::string> Judgement::reasons() const {
     std::vector<std::string> lines;
     for (const Change& change : changes) {
         lines.push_back(change_text(change, *after));
-        if (change.metric == Metric::PeakFootprint && change.is_worse()) {
-            lines.push_back(footprint_cause(*before, *after));
+        if (std::string remark = remark_on(change, *before, *after); !remark.empty()) {
+            lines.push_back(std::move(remark));
+        }
+    }
+    for (const std::string& warning : after->warnings) {
+        if (!changes.empty() && std::ranges::count(before->warnings, warning) == 0) {
+            lines.push_back("a new warning: " + printable(warning));
         }
     }
     return lines;
@@ -120,7 +156,7 @@ Judgement judge(const ResultRow* before, const ResultRow* after, const Tolerance
     } else if (before != nullptr && before->has_run()) {
         judgement.changes = changes_between(*before, *after, tolerances);
         judgement.standing = standing_of(judgement.changes);
-    } else if (after->value(Metric::ViolationCount) > 0) {
+    } else if (has_finding(*after)) {
         judgement.standing = Standing::Worse;
     } else {
         judgement.standing = before == nullptr ? Standing::New : Standing::Better;

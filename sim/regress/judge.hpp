@@ -6,7 +6,7 @@ namespace allocsim::regress {
 
 /// How a row stands against its baseline. The first three fail a check.
 enum class Standing : std::uint8_t {
-    /// A metric rose beyond its tolerance, or a new row has violations.
+    /// A metric rose beyond its tolerance, or a new row has failures or violations.
     Worse,
     /// It could not run, though it could before or is new.
     Broken,

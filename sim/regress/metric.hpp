@@ -29,6 +29,9 @@ enum class Metric : std::uint8_t {
     Stalls,
     StallTime,
     QueueWaits,
+    // A results file may lack those from here on, which are then 0.
+    FailedInRecording,
+    BaselineBytes,
 };
 
 enum class Unit : std::uint8_t { Size, Count, Time };
@@ -63,6 +66,8 @@ inline constexpr auto kMetrics = std::to_array<MetricInfo>({
     {Metric::Stalls, "stalls", Unit::Count},
     {Metric::StallTime, "stall_ns", Unit::Time},
     {Metric::QueueWaits, "queue_waits", Unit::Count},
+    {Metric::FailedInRecording, "failed_in_recording", Unit::Count, true},
+    {Metric::BaselineBytes, "baseline_bytes", Unit::Size, true},
 });
 
 constexpr const MetricInfo& info_of(Metric metric) { return kMetrics.at(static_cast<std::size_t>(metric)); }

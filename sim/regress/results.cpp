@@ -74,7 +74,9 @@ ResultRow read_row(const JsonValue& json) {
     }
     for (const MetricInfo& info : kMetrics) {
         const auto [object, key] = split_key(info.key);
-        row.figures.at(raw(info.metric)) = (object.empty() ? json : json.at(object)).at(key).as_unsigned();
+        if (info.metric < Metric::FailedInRecording || json.find(key) != nullptr) {
+            row.figures.at(raw(info.metric)) = (object.empty() ? json : json.at(object)).at(key).as_unsigned();
+        }
     }
     row.rejected_empty = json.at("rejected_empty").as_unsigned();
     if (row.rejected_empty > row.figures.at(raw(Metric::Rejected))) {

@@ -37,6 +37,8 @@ void record(ResultRow& row, const Subject& subject, const Report& report) {
              {Metric::Stalls, metrics.stalls},
              {Metric::StallTime, raw(metrics.stall_time)},
              {Metric::QueueWaits, metrics.queue_waits},
+             {Metric::FailedInRecording, subject.summary.failed_allocs},
+             {Metric::BaselineBytes, raw(subject.loaded.trace.header.baseline)},
          }}) {
         row.figures.at(raw(metric)) = value;
     }

@@ -155,4 +155,41 @@ print(json.dumps([suite.attrib, [[case.get("name"), case[0].tag, case[0].get("ty
     CHECK(benchmark["value"] == 2000);
 }
 
+TEST_CASE("a program that ran out of memory while it was recorded fails a check, though it got less far") {
+    const GuardedProject project;
+    project.write("t.jsonl", allocs_of({10}) + "{\"op\":\"alloc\",\"id\":5,\"size\":20,\"failed\":true}\n");
+    CHECK_THAT(project.expect(1, sweep_and_check),
+               has("peak_footprint fell") && has("failed_in_recording rose from 0 to 1") && !has("oom rose"));
+    project.expect(0, sweep_and_check + "--update");
+    CHECK(project.checked(0)[0]["status"] == "same");
+}
+
+TEST_CASE("more memory from before the recording fails a check, beyond the footprint's tolerance") {
+    const GuardedProject project;
+    project.write("t.jsonl", "{\"format\":\"allocsim\",\"version\":1,\"baseline_bytes\":4096}\n" + allocs_of({1000}));
+    CHECK_THAT(project.expect(1, sweep_and_check), has("baseline_bytes rose from 0 B to 4.00 KiB"));
+    CHECK(project.checked(0, "--tolerance 4KiB")[0]["status"] == "tolerated");
+    CHECK(project.checked(1, "--tolerance 4KiB --tolerance baseline_bytes=0")[0]["status"] == "worse");
+}
+
+TEST_CASE("a row that is new, or runs again, fails a check if it runs out of memory") {
+    const GuardedProject project(R"(, "capacities": [2000])");
+    project.write("t.jsonl", "nonsense\n");
+    project.expect(0, sweep_and_check + "--update");
+    project.write("t.jsonl", allocs_of({3000}));
+    project.write("u.jsonl", allocs_of({3000}));
+    CHECK(column_of(project.checked(1), "status") == json::array({"worse", "worse"}));
+    project.expect(0, sweep_and_check + "--update");
+    CHECK(column_of(project.checked(0), "status") == json::array({"same", "same"}));
+}
+
+TEST_CASE("a check says so when a row is better because its recording was cut off") {
+    const GuardedProject project;
+    project.write("t.jsonl", allocs_of({1, 1, 1, 1, 1, 1}));
+    CHECK_THAT(project.expect(0, sweep_and_check + "--update"), has("better") && !has("early") && !has("warning"));
+    project.write("t.jsonl", allocs_of({1, 1}) + R"({"op":"al)");
+    CHECK_THAT(project.expect(0, sweep_and_check + "--markdown -"),
+               has("may have ended early: its events fell from 6 to 2") && has("a new warning: line 3"));
+}
+
 } // namespace allocsim::test
