@@ -74,12 +74,16 @@ jobs:
       - name: Say which lines grew
         if: failure() && steps.aside.outcome == 'success'
         run: |
-          for old in memory/recordings/*; do
-            new=$RUNNER_TEMP/recordings/${old##*/}
-            if [[ -f $old && -f $new ]]; then
-              { echo; allocsim diff "$old" "$new" --markdown - || true; } >> "$GITHUB_STEP_SUMMARY"
-            fi
-          done
+          allocsim check results.json --baseline memory/baseline.json --json > verdict.json || true
+          cd memory
+          # Of each trace, the first row that is worse.
+          jq -r '.results | map(select(.status == "worse")) | unique_by(.trace)[] | .trace, .strategy' ../verdict.json |
+            while read -r trace && read -r strategy; do
+              if [[ -f $trace ]]; then
+                echo
+                allocsim diff "$trace" "$RUNNER_TEMP/$trace" -s "$strategy" --markdown - || true
+              fi
+            done >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.sweep.outcome == 'success' }}

@@ -2,6 +2,7 @@
 
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/devices/capacity.hpp"
+#include "sim/explain/heap.hpp"
 #include "sim/explain/origins.hpp"
 
 namespace allocsim::diff {
@@ -40,10 +41,13 @@ std::vector<bool> live_at_footprint_peak(const Trace& trace, const Conditions& c
     RunAnalysis analysis(trace, Verify::No);
     run_engine(trace, conditions.strategy, device, {}, std::array<RunObserver*, 1>{&analysis});
     peak.event = peak.metrics.emplace(analysis.metrics()).peak_event;
+    HeapPicture picture = analysis.peak_picture();
     std::vector<bool> is_live(trace.name_kinds.size());
-    for (const GrantedBlock& block : analysis.peak_picture().live) {
+    for (const GrantedBlock& block : picture.live) {
         is_live[raw(block.id)] = true;
     }
+    Origins origins(trace);
+    peak.pins = explain_heap(trace, origins, std::move(picture), analysis.run_start().traits).pins;
     return is_live;
 }
 

@@ -49,6 +49,8 @@ struct Peak {
     Bytes baseline{};
     /// Under a strategy.
     std::optional<Metrics> metrics{};
+    /// Under a strategy: what strands most of its memory.
+    std::vector<Pin> pins{};
 };
 
 struct Census {

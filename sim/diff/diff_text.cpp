@@ -2,6 +2,7 @@
 
 #include "sim/markup/escape.hpp"
 #include "sim/regress/metric.hpp"
+#include "sim/report/explanation_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "traces/support/quantities.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 constexpr std::size_t kGrownSitesShown = 10;
 constexpr std::size_t kShrunkSitesShown = 5;
 constexpr std::size_t kPartsShown = 4;
+constexpr std::size_t kPinsShown = 3;
 
 /// What both forms show, with its text safe for a terminal.
 struct Listing {
@@ -135,6 +137,12 @@ std::vector<std::string> opening(const PeakDiff& diff, std::string_view old_name
         lines.emplace_back("Every site holds the same at both peaks.");
         if (!strategy) {
             lines.emplace_back("To compare what an allocator wastes, name it with -s.");
+        }
+    }
+    if (before.metrics && after.metrics && after.metrics->at_peak.stranded > before.metrics->at_peak.stranded) {
+        for (const Pin& pin : std::span(after.pins).first(std::min(after.pins.size(), kPinsShown))) {
+            lines.push_back(fmt::format("Now {} is stranded by {} in {} ({}).", format_size(pin.pinned),
+                                        format_size(pin.size), count_of(pin.blocks, "block"), origin_text(pin.origin)));
         }
     }
     return lines;

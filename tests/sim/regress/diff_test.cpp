@@ -139,4 +139,17 @@ TEST_CASE("a tag and a frame stay text in diff's Markdown and on a terminal") {
     CHECK_THAT(diff_output({tagged("a", 1)}, after, ""), has(hostile + R"(\x1b\x0a)"));
 }
 
+TEST_CASE("diff names the line that strands memory, where no site grew") {
+    const json log = made_at("log.py", 7, 16);
+    const json weights = tagged("weights", 2000);
+    const json half = tagged("scratch", 500);
+    const json whole = tagged("scratch", 1000);
+    const auto free_of = [](int id) { return json{{"op", "free"}, {"id", id}}; };
+    const Recording before{weights, half, half, log, weights, free_of(1), free_of(2), whole};
+    const Recording after{weights, half, log, half, weights, free_of(1), free_of(3), whole};
+    CHECK_THAT(diff_output(before, after, "-s best-fit"),
+               has("Every site holds the same") && has("1000 B is stranded by 16 B in 1 block (log.py:7 (forward)"));
+    CHECK_THAT(diff_output(after, after, "-s best-fit"), !has("stranded by"));
+}
+
 } // namespace allocsim::test
