@@ -3,6 +3,7 @@
 #include "sim/pages/assets.hpp"
 #include "sim/pages/document.hpp"
 #include "traces/support/quantities.hpp"
+#include "traces/support/text.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -17,8 +18,8 @@ using regress::Metric;
 std::vector<std::uint64_t> regressions_by_sweep(const ResultHistory& history, std::span<const Trend> trends) {
     std::vector<std::uint64_t> counts(history.sweeps.size());
     for (const Trend& trend : trends) {
-        for (const auto& [sweep, judgement] : trend.points) {
-            counts[sweep] += regress::is_regression(judgement.standing) ? 1U : 0U;
+        for (const Trend::Point& point : trend.points) {
+            counts[point.sweep] += regress::is_regression(point.judgement.standing) ? 1U : 0U;
         }
     }
     return counts;
@@ -37,26 +38,31 @@ Json figures_json(const regress::ResultRow* row) {
             {"driver_time_ns", row->value(Metric::DriverTime)}};
 }
 
-Json point_json(const Trend::Point& point) {
+Json point_json(const ResultHistory& history, const Trend::Point& point) {
     const regress::Judgement& judgement = point.judgement;
     Json json;
     json["sweep"] = point.sweep;
     json["status"] = regress::kStandingNames.at(raw(judgement.standing));
     json["regression"] = regress::is_regression(judgement.standing);
     json["reasons"] = point.sweep > 0 ? Json(judgement.reasons()) : Json::array();
+    if (point.last_ran) {
+        const auto& [file, results] = history.sweeps[*point.last_ran];
+        json["reasons"].push_back("that is against " + printable(results.label.empty() ? file : results.label) +
+                                  ", where it last ran");
+    }
     json["error"] = judgement.after != nullptr ? text_or_null(judgement.after->error) : Json();
     json["figures"] = figures_json(judgement.after);
     return json;
 }
 
-Json trend_json(const Trend& trend) {
+Json trend_json(const ResultHistory& history, const Trend& trend) {
     Json json;
     json["trace"] = trend.key.trace;
     json["strategy"] = trend.key.strategy;
     json["capacity"] = trend.key.capacity ? Json(raw(*trend.key.capacity)) : Json();
     json["conditions"] = trend.key.conditions();
     for (const Trend::Point& point : trend.points) {
-        json["points"].push_back(point_json(point));
+        json["points"].push_back(point_json(history, point));
     }
     return json;
 }
@@ -79,7 +85,7 @@ Json history_json(const ResultHistory& history, std::span<const Trend> trends) {
     }
     json["trends"] = Json::array();
     for (const Trend& trend : trends) {
-        json["trends"].push_back(trend_json(trend));
+        json["trends"].push_back(trend_json(history, trend));
     }
     return json;
 }

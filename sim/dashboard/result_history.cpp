@@ -61,6 +61,24 @@ std::variant<regress::Results, std::string> read_entry(const fs::path& path) {
     return results;
 }
 
+/// Or else a regression that arrives while a row is broken or away would be missed, and an old failure would be new.
+void judge_across_gap(Trend::Point& point, std::span<const Trend::Point> earlier,
+                      const regress::Tolerances& tolerances) {
+    const auto has_figures = [](const regress::ResultRow* row) { return row != nullptr && row->has_run(); };
+    if (has_figures(point.judgement.before) || !has_figures(point.judgement.after)) {
+        return;
+    }
+    const auto last = std::find_if(earlier.rbegin(), earlier.rend(),
+                                   [&](const Trend::Point& other) { return has_figures(other.judgement.after); });
+    if (last == earlier.rend()) {
+        return;
+    }
+    regress::Judgement judgement = regress::judge(last->judgement.after, point.judgement.after, tolerances);
+    if (regress::is_regression(judgement.standing) || regress::is_regression(point.judgement.standing)) {
+        point = {point.sweep, std::move(judgement), last->sweep};
+    }
+}
+
 } // namespace
 
 ResultHistory read_history(const std::string& folder, const std::string& page) {
@@ -95,7 +113,10 @@ std::vector<Trend> trends_of(const ResultHistory& history) {
     for (std::size_t sweep = 1; sweep < history.sweeps.size(); ++sweep) {
         for (const regress::Judgement& judgement :
              regress::judge_all(history.sweeps[sweep - 1].results, history.sweeps[sweep].results)) {
-            by_key[judgement.key()].push_back({sweep, judgement});
+            std::vector<Trend::Point>& points = by_key[judgement.key()];
+            Trend::Point point{sweep, judgement};
+            judge_across_gap(point, points, history.sweeps[sweep].results.tolerances);
+            points.push_back(std::move(point));
         }
     }
     std::vector<Trend> trends;

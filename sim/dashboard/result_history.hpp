@@ -28,6 +28,8 @@ struct Trend {
         std::size_t sweep = 0;
         /// Against the sweep before, as `check` judges. In the first sweep every row is new.
         regress::Judgement judgement;
+        /// The earlier sweep that it is judged against instead, if the row has had no figures since.
+        std::optional<std::size_t> last_ran{};
     };
 
     regress::RowKey key;

@@ -20,7 +20,7 @@ const COMMITS = [
     sizes: { "model.jsonl": 100 * MIB + 512, [ODD_NAME]: 8 * MIB, "old.jsonl": MIB },
   },
   { file: "c.json", label: "grows", sizes: { "model.jsonl": 150 * MIB, [ODD_NAME]: null } },
-  { file: "a.json", label: HOSTILE, sizes: { "model.jsonl": 120 * MIB, [ODD_NAME]: 9 * MIB, "new.jsonl": null } },
+  { file: "a.json", label: HOSTILE, sizes: { "model.jsonl": 120 * MIB, [ODD_NAME]: 8 * MIB, "new.jsonl": null } },
 ];
 
 mkdirSync(scratch("history"));
@@ -58,6 +58,24 @@ test("sweeps are ordered by date, and each is judged as check judges it", () => 
       assert.equal(trend.points.find((point) => point.sweep === sweep).status, status);
     }
   }
+});
+
+test("a row that comes back worse than it last ran is a regression", () => {
+  mkdirSync(scratch("gaps"));
+  writeTrace("kept.jsonl", [{ op: "alloc", id: 1, size: 1 }]);
+  // Undefined is a sweep without the trace.
+  for (const [day, size] of [100, null, 200, undefined, 300, null, 300, 2000, null, 2000].entries()) {
+    writeTrace("gap.jsonl", [size ? { op: "alloc", id: 1, size } : { op: "free", id: 1 }]);
+    const traces = size === undefined ? ["kept.jsonl"] : ["gap.jsonl", "kept.jsonl"];
+    writeFileSync(scratch("gaps.json"), JSON.stringify({ traces, strategies: ["direct"], capacities: [1000] }));
+    json(["sweep", "gaps.json", "--label", `day ${day}`, "-o", `gaps/${day}.json`]);
+  }
+  const { points } = json(["dashboard", "gaps"]).trends[0];
+  assert.deepEqual(
+    points.map(({ status }) => status),
+    ["new", "broken", "worse", "vanished", "worse", "broken", "better", "worse", "broken", "same"],
+  );
+  assert.match(points[2].reasons.join(), /rose from 100 B to 200 B.*against day 0, where it last ran/);
 });
 
 test("the dashboard shows the trends, marks the regressions, sorts, and keeps text as text", async () => {
