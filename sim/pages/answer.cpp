@@ -29,9 +29,13 @@ std::string waste_sentence(const Report& report) {
     if (peak.*worst.bytes == 0_B) {
         return "Nothing is wasted at the peak.";
     }
-    std::string text =
-        fmt::format("The largest waste at the peak is {} {} ({} of the footprint): {}.", format_size(peak.*worst.bytes),
-                    worst.name, percent(ratio(peak.*worst.bytes, peak.total)), worst.meaning);
+    // Without this, the waste would seem to contradict the efficiency, which goes by the most that is ever requested.
+    const std::string when = format_size(peak.requested) == format_size(report.metrics.peak_requested)
+                                 ? ""
+                                 : fmt::format(", when only {} is requested,", format_size(peak.requested));
+    std::string text = fmt::format("The largest waste at the peak{} is {} {} ({} of the footprint): {}.", when,
+                                   format_size(peak.*worst.bytes), worst.name,
+                                   percent(ratio(peak.*worst.bytes, peak.total)), worst.meaning);
     const std::vector<Pin>& pins = report.explanation.peak.pins;
     if (!pins.empty() && ratio(pins[0].pinned, peak.total) >= kLeastPinShare) {
         text += fmt::format(" {} is stranded by {} in {} ({}).", format_size(pins[0].pinned), format_size(pins[0].size),

@@ -42,6 +42,7 @@ Json moments_json(const Subject& subject, const Report& report) {
     if (metrics.first_oom) {
         json.push_back(
             moment_json("failure", failure_tick(*metrics.first_oom), metrics.first_oom->held, heaps["first_oom"]));
+        json.back()["request"] = raw(metrics.first_oom->size);
     }
     json.push_back(moment_json("peak", peak_tick(metrics), metrics.at_peak, heaps["peak"]));
     for (std::size_t index = 0; const ExplainedMoment& moment : report.explanation.moments) {
@@ -69,6 +70,7 @@ Json run_json(std::string_view trace_name, const Subject& subject, const Row& ro
     Json json;
     json["name"] = name_of(row);
     json["rank"] = row.rank;
+    json["role"] = kRoleNames.at(raw(row.role));
     json["answer"] = answer_json(answer_for_run(name_of(row), subject, report));
     json["figures"] = figures_json(report);
     json["capacity"] = raw(report.capacity);
@@ -113,6 +115,9 @@ std::vector<Tick> explained_ticks(const Report& report) {
         ticks.push_back(failure_tick(*report.metrics.first_oom));
     }
     ticks.push_back(peak_tick(report.metrics));
+    if (report.verdict && !report.verdict->listed.empty()) {
+        ticks.push_back(tick_after(report.verdict->listed.front().event));
+    }
     for (const ExplainedMoment& moment : report.explanation.moments) {
         ticks.push_back(tick_after(moment.event));
     }

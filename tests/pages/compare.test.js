@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import path from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser, settled, withPage } from "./browser.js";
-import { momentsAt, pageOf, sample } from "./program.js";
+import { momentsAt, pageOf, root, sample } from "./program.js";
 import * as reader from "./reader.js";
 
 const browser = await launchBrowser();
@@ -50,4 +51,18 @@ test("a comparison ranks as its JSON does, on one scale, and each row can be exp
     const [expected] = momentsAt(["replay", trace, "-s", report.results[0].strategy], [hovered.event]);
     assert.equal(hovered.stranded, expected.stranded);
   });
+});
+
+test("a snapshot's comparison opens the settings that it recommends, and else the recording", async () => {
+  const snapshot = (name) => path.join(root, "tests/data/h200", `${name}.pickle.zst`);
+  const opened = (page) => page.textContent("#ranking [aria-current=true] button");
+  await withPage(browser, pageOf(["compare", snapshot("default")]).file, async (page) => {
+    const [, key] = /^Save .*CONF=(\w+):/.exec(await page.textContent("h1"));
+    assert.ok((await opened(page)).startsWith(`caching:${key}=`));
+    assert.equal(await page.locator("#ranking .apart").count(), 1);
+    assert.doesNotMatch(await page.textContent("#ranking .apart button"), /caching|recording/);
+  });
+  await withPage(browser, pageOf(["compare", snapshot("oom"), "--capacity", "600MiB"]).file, async (page) =>
+    assert.equal(await opened(page), "the recording"),
+  );
 });

@@ -118,6 +118,43 @@ for (const options of [
   });
 }
 
+test("a page leads to the first violation, and says when it marks only some", async () => {
+  const { file, report } = pageOf(["replay", generate("pipeline", 600), "-s", "best-fit", "--reuse", "immediate"]);
+  await withPage(browser, file, async (page) => {
+    assert.match(await page.textContent("#caveats"), new RegExp(`first 100 of ${report.violation_count} violations`));
+    await page.click("text=First violation");
+    await settled(page);
+    assert.equal(await page.inputValue("#event"), String(report.violations[0].event));
+  });
+});
+
+test("the heap at a failure shows the request that failed", async () => {
+  const trace = writeTrace("short.jsonl", [
+    { op: "alloc", id: 1, size: 3000 },
+    { op: "alloc", id: 2, size: 2000 },
+  ]);
+  await withPage(browser, pageOf(["replay", trace, "-s", "best-fit", "--capacity", 4096]).file, async (page) => {
+    assert.deepEqual(await reader.bytesIn(page, "#request"), [2000]);
+    await page.click("#moment-choices >> text=Peak");
+    await settled(page);
+    assert.equal(await page.locator("#request").count(), 0);
+  });
+});
+
+test("the answer says so when the footprint peaks apart from the requests", async () => {
+  const trace = writeTrace("apart.jsonl", [
+    { op: "alloc", id: 1, size: 500 },
+    { op: "alloc", id: 2, size: 100 },
+    { op: "alloc", id: 3, size: 400 },
+    { op: "free", id: 1 },
+    { op: "free", id: 3 },
+    { op: "alloc", id: 4, size: 600 },
+  ]);
+  await withPage(browser, pageOf(["replay", trace, "-s", "best-fit"]).file, async (page) =>
+    assert.match(await page.textContent("#answer"), /for 1000 B of requests.*when only 700 B is requested, is 500 B/),
+  );
+});
+
 const QUARTERS = writeTrace("quarters.jsonl", [
   { op: "alloc", id: "low", size: 3000, tag: "weights", stack: ["model.py:7", "train.py:3"], t: 0 },
   { op: "alloc", id: "high", size: 1000, queue: 9, tag: "scratch", t: 1000 },

@@ -9,7 +9,7 @@ import { loadModel } from "./model.js";
 import { startMomentPanel } from "./moment-panel.js";
 import { showOverview } from "./overview.js";
 import { followPointer } from "./pointer.js";
-import { startRanking } from "./ranking.js";
+import { firstRun, startRanking } from "./ranking.js";
 import { showAnswer, showRunSummary } from "./summary.js";
 import { TimelineChart } from "./timeline.js";
 
@@ -21,7 +21,7 @@ async function main() {
   showAnswer(data);
 
   const model = await loadModel(data);
-  const explorer = new Explorer(model, model.runs.find(({ rank }) => rank === 1) ?? model.runs[0]);
+  const explorer = new Explorer(model, firstRun(model.runs));
   showOverview(model);
   explorer.on([], () => showRunSummary(model, explorer.run));
   if (model.comparison) {

@@ -127,6 +127,7 @@ function missingBlocksNote(explorer) {
 function showMoment(explorer, map) {
   const { moment, run } = explorer;
   const { heap, pieces } = moment;
+  const request = moment.explained?.request;
   const strip =
     run.hasSegments &&
     pieces.length > 0 &&
@@ -145,6 +146,8 @@ function showMoment(explorer, map) {
   ];
   fill(byId("heap"), [
     breakdownTable(explorer),
+    request !== undefined &&
+      make("p", { id: "request", class: "bad" }, "The request that failed: ", sizeElement(request)),
     strip && make("h3", {}, `Its segments ${moment.tick > 0 ? "after that event" : "then"}, end to end`),
     strip,
     ...(lists ?? missingBlocksNote(explorer)),
@@ -167,10 +170,11 @@ export function startMomentPanel(explorer, map) {
     () => Number.isFinite(input.valueAsNumber) && explorer.pick(input.valueAsNumber + 1),
   );
   explorer.on([], () => {
-    fill(
-      byId("moment-choices"),
-      explorer.run.moments.map((moment) => button(choiceName(moment), () => explorer.pick(moment.tick, moment))),
-    );
+    const { moments, violations } = explorer.run;
+    fill(byId("moment-choices"), [
+      ...moments.map((moment) => button(choiceName(moment), () => explorer.pick(moment.tick, moment))),
+      violations.length > 0 && button("First violation", () => explorer.pick(violations[0].tick)),
+    ]);
   });
   explorer.on(["moment", "look"], () => showMoment(explorer, map));
 }

@@ -12,6 +12,19 @@ import { PARTS } from "./types.js";
 /** A footprint of more than so many times the least is left off the scale, where it would flatten the others. */
 const OUTLIER_FACTOR = 4;
 
+/**
+ * The run that the answer speaks of: other settings if they beat the recorded ones, else the recording, else the best.
+ * @param {Run[]} runs By role, and then by rank.
+ */
+export function firstRun(runs) {
+  const [cold, alternative] = ["cold", "alternative"].map((wanted) => runs.find(({ role }) => role === wanted));
+  if (!cold || !alternative) {
+    return runs.find(({ rank }) => rank === 1) ?? runs[0];
+  }
+  const [before, after] = [cold.figures, alternative.figures];
+  return after.failed === 0 && (before.failed > 0 || after.footprint < before.footprint) ? alternative : runs[0];
+}
+
 /** @param {Run[]} runs */
 function isTouched(runs) {
   return runs.some(({ figures }) => figures.corrupted !== null);
@@ -76,6 +89,9 @@ export function startRanking(explorer) {
     ">violations",
   ];
   const rows = runs.map((run) => rankingRow(explorer, run));
+  // The ranks run on through both groups, so they look out of order without a line between the two.
+  const firstOther = runs.findIndex(({ role }) => role === "other");
+  rows[firstOther]?.classList.toggle("apart", firstOther > 0);
   const canvases = runs.map(() => make("canvas"));
   const remarks = runs.map(() => make("i", { class: "faint" }, " (off the scale)"));
   const multiples = runs.map((run, at) => {

@@ -29,7 +29,7 @@ export function showAnswer({ headline, warnings, comparison, runs }) {
  * @param {Model} model
  * @param {Run} run
  */
-function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegments, violations }) {
+function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegments, violations, figures }) {
   const drawn = blocks.from.length;
   const omitted =
     drawn < blocks.total
@@ -42,6 +42,8 @@ function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegmen
       `The map is thinned: it ${omitted} as a haze.${wholeTicks.length > 0 ? " At each ▴ it has every block." : ""}`,
     trace.marks.length < trace.markCount &&
       `The timeline shows ${formatCount(trace.marks.length)} of ${formatCount(trace.markCount)} marks.`,
+    violations.length < (figures.violations ?? 0) &&
+      `The timeline shows only the first ${formatCount(violations.length)} of ${formatCount(figures.violations ?? 0)} violations.`,
     !isExact && "This run has sizes or offsets beyond 8 PiB, which the page rounds. --json has them exactly.",
     !hasSegments && "The driver does not say which memory it holds, so only live and pending blocks are drawn.",
     violations.some(({ name }) => name !== "hazard" && name !== "misaligned") &&

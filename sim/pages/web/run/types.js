@@ -20,12 +20,13 @@
 /** @typedef {{via: string, bytes: number, blocks: number}} ViaShare */
 /** @typedef {{site: string, bytes: number, blocks: number, parts: ViaShare[]}} SiteShare */
 /** @typedef {Breakdown & {largest_free: number, sites: SiteShare[], site_count: number, pins: Pin[]}} Heap */
-/** @typedef {Heap & {kind: "peak" | "failure" | "asked", tick: number}} ExplainedMoment */
+/** @typedef {Heap & {kind: "peak" | "failure" | "asked", tick: number, request?: number}} ExplainedMoment */
 
 /**
  * @typedef {object} RunReport
  * @property {string} name
  * @property {number} rank 0 for none.
+ * @property {"recording" | "cold" | "alternative" | "other"} role
  * @property {Answer} answer
  * @property {{footprint: number, requested: number, efficiency: number, driverCalls: number, failed: number,
  *   stalls: number, violations: number | null, corrupted: number | null}} figures Null where it was not checked.
@@ -33,7 +34,7 @@
  * @property {boolean} isFixedRange
  * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
  * @property {ExplainedMoment[]} moments The first failure, if any, the peak, and those of --at.
- * @property {{tick: number, name: string}[]} violations
+ * @property {{tick: number, name: string}[]} violations The first hundred.
  * @property {string} text
  * @property {string} picture A packed `StoredPicture`.
  */
