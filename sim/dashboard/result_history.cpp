@@ -68,14 +68,16 @@ void judge_across_gap(Trend::Point& point, std::span<const Trend::Point> earlier
     if (has_figures(point.judgement.before) || !has_figures(point.judgement.after)) {
         return;
     }
-    const auto last = std::find_if(earlier.rbegin(), earlier.rend(),
-                                   [&](const Trend::Point& other) { return has_figures(other.judgement.after); });
-    if (last == earlier.rend()) {
+    while (!earlier.empty() && !has_figures(earlier.back().judgement.after)) {
+        earlier = earlier.first(earlier.size() - 1);
+    }
+    if (earlier.empty()) {
         return;
     }
-    regress::Judgement judgement = regress::judge(last->judgement.after, point.judgement.after, tolerances);
+    const Trend::Point& last = earlier.back();
+    regress::Judgement judgement = regress::judge(last.judgement.after, point.judgement.after, tolerances);
     if (regress::is_regression(judgement.standing) || regress::is_regression(point.judgement.standing)) {
-        point = {point.sweep, std::move(judgement), last->sweep};
+        point = {point.sweep, std::move(judgement), last.sweep};
     }
 }
 
