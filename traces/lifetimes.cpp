@@ -12,8 +12,9 @@ std::vector<Lifetime> lifetimes_of(const Trace& trace) {
 
     std::vector<Lifetime> lifetimes;
     std::vector<BlockId> live(trace.slot_count);
-    std::vector<LowestFirst> awaited(trace.queue_labels.size());
     Timelines timelines(trace.queue_labels.size());
+    // For the queues' twins too, on which a retire lag counts.
+    std::vector<LowestFirst> awaited(timelines.size());
     const auto end_awaited = [&](LowestFirst& blocks, QueueValue reached, std::size_t index) {
         for (; !blocks.empty() && blocks.top().first <= reached; blocks.pop()) {
             lifetimes[raw(blocks.top().second)].upper = index;

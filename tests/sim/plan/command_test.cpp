@@ -63,6 +63,14 @@ TEST_CASE("plan honours fixed offsets and gaps, and writes them back") {
     CHECK(plan_file(R"({"op":"alloc","id":1,"size":4,"addr":100})").report["height"] == 4);
 }
 
+TEST_CASE("plan waits out a retire lag") {
+    const std::string trace = R"({"op":"alloc","id":1,"size":8,"t":0}
+                                 {"op":"free","id":1,"t":10}
+                                 {"op":"alloc","id":2,"size":8,"t":20})";
+    CHECK(plan_file(trace, {"--retire-lag", "5"}).report["height"] == 8);
+    CHECK(plan_file(trace, {"--retire-lag", "15"}).report["height"] == 16);
+}
+
 TEST_CASE("plan tells what cannot fit from what was not found") {
     const std::string awkward = csv_of(awkward_problem());
     const json fits = plan_file(awkward, {"--capacity", "5"}).report;
