@@ -111,7 +111,9 @@ void PartSolver::run_lanes(Assignment assignment, bool searches, std::size_t mos
     assignment.limit = std::max(budget.left() / count / (is_dear ? 2 : 1), kLeastQuota / kLanes);
     assignment.quota = std::min(quota, assignment.limit);
 
-    const bool shares_round = techniques_.reordering && !is_dear;
+    // On a small, plain part the search soon does better than reordering can.
+    const bool shares_round =
+        techniques_.reordering && !is_dear && (rounds_ == 1 || part_.has_gaps || part_.has_constraints);
     std::vector<Standing> standings(count, standing_);
     std::vector<Work> works(count);
     const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
