@@ -11,6 +11,8 @@ namespace {
 constexpr Work kWorkBetweenStopChecks = 100'000;
 constexpr std::uint64_t kMeritNoise = 30;
 constexpr std::uint64_t kFailuresUntilStuck = 50;
+/// Above any other.
+constexpr int kSnugnessOfFixed = 6;
 constexpr Grains kRaises = 16;
 
 /// How one run goes about it. No style suits every problem, so each run draws its own.
@@ -247,7 +249,11 @@ private:
         if (offset != floor) {
             return item.fixed ? -2 : -1;
         }
-        return at_wall(item.span.first == valley.span.first, valley.left) +
+        if (item.fixed) {
+            return kSnugnessOfFixed;
+        }
+        // An aligned item has fewer chances than the others.
+        return (item.align > 1 ? 1 : 0) + at_wall(item.span.first == valley.span.first, valley.left) +
                at_wall(item.span.end == valley.span.end, valley.right);
     }
 
