@@ -118,7 +118,7 @@ void PartSolver::run_lanes(Assignment assignment, bool searches, std::size_t mos
     std::vector<Work> works(count);
     const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
         Lane& lane = lanes_[number];
-        if (searches && !(shares_round && number % kLanesForEachReordering == 1)) {
+        if (searches && (!shares_round || number % kLanesForEachReordering != 1)) {
             works[number] = lane.search(*index_, run_work(), assignment, standings[number], should_stop);
         } else {
             works[number] = lane.reorder(assignment, standings[number], should_stop);
