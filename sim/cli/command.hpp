@@ -50,6 +50,7 @@ std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_fit_command();
 std::unique_ptr<Command> make_tune_command();
+std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_sweep_command();
 std::unique_ptr<Command> make_check_command();

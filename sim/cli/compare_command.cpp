@@ -1,5 +1,6 @@
 #include "sim/cli/console.hpp"
 #include "sim/cli/page_output.hpp"
+#include "sim/cli/plan_entry.hpp"
 #include "sim/cli/strategy_arguments.hpp"
 #include "sim/engine/parallel.hpp"
 #include "sim/report/json.hpp"
@@ -18,6 +19,7 @@ public:
                 {{"-s,--strategy", "SPEC", "NAME[:key=value,...]; repeat it for each row (default: all)", &strategies_},
                  {"--alloc-conf", "CONF", "A row for caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated",
                   &alloc_confs_},
+                 plan_.option(),
                  page_.option()}),
             R"(Examples:
   allocsim compare traces/samples/gpt_train_varlen.jsonl.zst
@@ -37,8 +39,9 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
         }
         page_.open(arguments_.trace(), arguments_.wants_json());
         Experiment experiment = arguments_.prepare();
-        const std::vector<Entrant> entrants = choose_entrants(
-            named, exact_strategy(experiment), experiment.driver && experiment.driver->identity().has_pools);
+        std::vector<Entrant> entrants = choose_entrants(named, exact_strategy(experiment),
+                                                        experiment.driver && experiment.driver->identity().has_pools);
+        plan_.enter(experiment, entrants);
         std::vector<Row> rows;
         for (Outcome& outcome : run_all(experiment, entrants, named.empty())) {
             if (!outcome.row) {
@@ -92,7 +95,7 @@ private:
             try {
                 outcomes[index].row = {
                     page_.keep(std::move(watch), replay(experiment.trace(), entrant.strategy, options, observers)),
-                    entrant.role, entrant.is_reference};
+                    entrant.role, entrant.is_reference, entrant.plan};
             } catch (const InputError& error) {
                 // A default that does not suit the device is not the user's mistake.
                 if (!are_defaults) {
@@ -111,6 +114,7 @@ private:
     RunArguments arguments_;
     std::vector<std::string> strategies_;
     std::vector<std::string> alloc_confs_;
+    PlanEntry plan_;
     PageOutput page_;
 };
 

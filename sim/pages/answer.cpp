@@ -1,5 +1,6 @@
 #include "sim/pages/answer.hpp"
 
+#include "sim/plan/plan_report.hpp"
 #include "sim/report/explanation_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
@@ -141,7 +142,7 @@ Answer answer_for_run(const std::string& name, const Subject& subject, const Rep
 }
 
 Answer answer_for_comparison(const Subject& subject, std::span<const Row> rows) {
-    std::vector<std::string> lines = lines_of(compare_conclusion(subject, rows));
+    std::vector<std::string> lines = lines_of(compare_conclusion(subject, rows) + plan_gain_text(rows));
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     if (best == rows.end() || lines.empty()) {
         return {"None of these strategies has a rank."};

@@ -1,3 +1,4 @@
+#include "sim/plan/plan_report.hpp"
 #include "sim/report/alloc_conf.hpp"
 #include "sim/report/hardware_text.hpp"
 #include "sim/report/phrases.hpp"
@@ -148,8 +149,10 @@ std::string legend(const Subject& subject, std::span<const Row> rows) {
         text += fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.\n",
                             subject.what_if_caveat().empty() ? "" : " and may be too low");
     }
-    if (const Row& last = rows.back(); !last.report.strategy.info().is_ranked) {
-        text += fmt::format("{} is a reference, and has no rank. ", name_of(last));
+    for (const Row& row : rows) {
+        if (!row.report.strategy.info().is_ranked) {
+            text += name_of(row) + " is a reference, and has no rank." + (&row == &rows.back() ? ' ' : '\n');
+        }
     }
     return text + "For the details of one row: allocsim replay TRACE -s STRATEGY";
 }
@@ -184,7 +187,7 @@ std::string compare_conclusion(const Subject& subject, std::span<const Row> rows
 }
 
 std::string compare_text(std::string_view name, const Subject& subject, std::span<const Row> rows, Paint paint) {
-    std::string verdict = compare_conclusion(subject, rows);
+    std::string verdict = compare_conclusion(subject, rows) + plan_gain_text(rows);
     for (const Row& row : rows) {
         verdict += blocked_holes_note(subject, row.report);
     }

@@ -16,17 +16,25 @@ enum class Role : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 4> kRoleNames{"recording", "cold", "alternative", "other"};
 
+/// What only the row of a plan has.
+struct PlanFigures {
+    Bytes height;
+    bool is_optimal = false;
+};
+
 struct Entrant {
     StrategyChoice strategy;
     Role role = Role::Other;
     /// Shown beside the strategies that the user named, but not one of the results.
     bool is_reference = false;
+    std::optional<PlanFigures> plan{};
 };
 
 struct Row {
     Report report;
     Role role = Role::Other;
     bool is_reference = false;
+    std::optional<PlanFigures> plan{};
     /// From 1; 0 for a row that has none.
     std::size_t rank = 0;
 };

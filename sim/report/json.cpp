@@ -1,12 +1,12 @@
 #include "sim/report/json.hpp"
 
+#include "sim/plan/plan_report.hpp"
 #include "sim/report/json_parts.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace allocsim {
-namespace {
 
 Json trace_json(const Subject& subject) {
     Json json;
@@ -22,6 +22,8 @@ Json trace_json(const Subject& subject) {
     json["warnings"] = subject.loaded.warnings;
     return json;
 }
+
+namespace {
 
 Json request_json(const Trace& trace, const auto& request) {
     Json json;
@@ -172,6 +174,7 @@ std::string compare_json(const Subject& subject, std::span<const Row> rows) {
             entry["rank"] = row.rank > 0 ? Json(row.rank) : Json();
         }
     }
+    json["plan"] = plan_gain_json(rows);
     return dump(json);
 }
 

@@ -14,6 +14,7 @@ inline constexpr int kSchema = 1;
 
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
+Json trace_json(const Subject& subject);
 Json id_json(const Trace& trace, BlockId block);
 /// Without segments, what is free is unknown.
 void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits);
