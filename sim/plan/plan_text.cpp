@@ -70,6 +70,9 @@ std::string plan_verdict(const Trace& trace, const Plan& plan) {
         return "Not found: no layout that fits has turned up, but there may be one. Try a higher --effort, or a "
                "longer --time-limit.";
     }
+    if (solution.is_optimal() && solution.bound > solution.max_load && plan.fixed_buffers > 0) {
+        return "Optimal: no layout around the fixed offsets is lower. --ignore-offsets plans them anew.";
+    }
     if (solution.is_optimal()) {
         return solution.bound == solution.max_load ? "Optimal: the height is the max load."
                                                    : "Optimal: it is proved that no layout is lower.";
@@ -90,8 +93,15 @@ std::string plan_text(std::string_view name, const Subject& subject, const Plan&
         text += fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
                             format_size(trace.header.baseline));
     }
-    return fmt::format("{}\n{}\n{}", text, figures_table(plan, paint),
-                       paint(plan.fits() ? Tone::Good : Tone::Bad, paragraph(plan_verdict(trace, plan))));
+    const Bytes busy = saturating_sub(plan.solution.max_load, subject.summary.peak_requested);
+    const std::string note =
+        busy == 0_B || trace.frontiers.empty()
+            ? ""
+            : paragraph(fmt::format("Blocks that are freed but still busy add {} to the max load. An allocator that "
+                                    "stalls, or reuses a block on its own queue, can need less.",
+                                    format_size(busy)));
+    return fmt::format("{}\n{}\n{}{}", text, figures_table(plan, paint),
+                       paint(plan.fits() ? Tone::Good : Tone::Bad, paragraph(plan_verdict(trace, plan))), note);
 }
 
 std::optional<PlanGain> PlanGain::of(std::span<const Row> rows) {

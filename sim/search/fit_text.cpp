@@ -40,6 +40,8 @@ std::string no_fit_text(const Subject& subject, const FitOptions& search, const 
         remedy = " It lacks that size or alignment, so change the strategy or its parameters.";
     } else if (fit.below->cause == kOomCauseNames.at(raw(OomCause::Limit))) {
         remedy = " Raise the strategy's own ceiling.";
+    } else if (!is_multiple(search.ceiling, search.step)) {
+        remedy = " --capacity itself is no multiple of the step, so a smaller --step may find a fit.";
     }
     return fmt::format("fits in none of the capacities tried. At the largest, {}, {}.{}",
                        capacity_text(fit.below->capacity), misfit_text(*fit.below), remedy);

@@ -41,6 +41,13 @@ std::string spelling(const StrategyChoice& strategy, std::string_view key) {
     return Settings(strategy.spelled_out(), strategy.info().parameters).text(key);
 }
 
+bool is_advisable(const TuningCase& one, std::string_view key) {
+    if (key == caching::key_that_would_trouble(one.fixed)) {
+        return caching::troubles_old_releases(one.baseline);
+    }
+    return !caching::is_recent_key(key) || one.baseline.names(key);
+}
+
 } // namespace
 
 TuningCase tuning_case(std::string name, const Subject& subject, const ReplayOptions& options,
@@ -82,7 +89,7 @@ SettingSpace::SettingSpace(std::span<const TuningCase> cases, Keys keys) : cases
         }
         if (!caching::is_caching(baseline)) {
             add_axis(parameter, values_to_try(parameter, scale));
-        } else if (keys == Keys::All || !caching::is_recent_key(key) || baseline.names(key)) {
+        } else if (keys == Keys::All || is_advisable(cases.front(), key)) {
             add_axis(parameter, caching::advisable_values(key, scale.largest_request));
         }
     }

@@ -51,7 +51,7 @@ std::string front_table(std::span<const TuningCase> cases, const Tuning& tuning,
     const std::size_t shown = std::min(tuning.front.size(), kMostTradeoffsShown);
     for (std::size_t row = 0; row < shown; ++row) {
         const Tradeoff& one = tuning.front[row == 0 ? 0 : row * (tuning.front.size() - 1) / (shown - 1)];
-        if (row > 0 && serves && one.expense == before) {
+        if (row > 0 && serves && (one.expense == before || before.beats(one.expense))) {
             continue;
         }
         const char* other = tuning.aim == Aim::Footprint ? "quicker" : "smaller";
@@ -145,6 +145,13 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
         notes.push_back(
             fmt::format("It fits narrowly, and may not on a GPU: it fails with {}% less capacity.", kDoubtfulPercent));
     }
+    const StrategyChoice& fixed = cases.front().fixed;
+    if (const std::string_view key = caching::is_caching(fixed) ? caching::key_that_would_trouble(fixed) : "";
+        !key.empty() && !tuning.front.empty() && std::ranges::count(tuning.varied, key) == 0) {
+        notes.push_back(fmt::format("{} was not tried, since expandable segments with max_split_size_mb can crash "
+                                    "releases of early 2024; --all-keys tries it.",
+                                    key));
+    }
     for (std::size_t index = 0; index < cases.size(); ++index) {
         const TuningCase& one = cases[index];
         const TunedCase& tuned = tuning.cases[index];
@@ -154,6 +161,10 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
         if (!tuning.front.empty() && tuned.best.violation_count() > 0) {
             note(fmt::format("The verifier finds {} under it, so it is not safe.",
                              count_of(tuned.best.violation_count(), "violation")));
+        }
+        if (!tuning.front.empty() && tuned.best.strategy.names("collection_start")) {
+            note("This holds only while the program keeps its memory fraction, on a GPU of the same size, since "
+                 "collection depends on them. To replay it, give its whole setting to -s.");
         }
         if (tuned.unreproduced_failure) {
             note(tuned.unreproduced_failure == OomCause::Limit

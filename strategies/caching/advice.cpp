@@ -77,4 +77,12 @@ bool troubles_old_releases(const StrategyChoice& strategy) {
     return settings.flag("expandable_segments") && settings.is_set("max_split_size_mb");
 }
 
+std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
+    const Settings settings(fixed.spelled_out(), fixed.info().parameters);
+    if (settings.is_set("max_split_size_mb") && !fixed.names("expandable_segments")) {
+        return "expandable_segments";
+    }
+    return settings.flag("expandable_segments") && !fixed.names("max_split_size_mb") ? "max_split_size_mb" : "";
+}
+
 } // namespace allocsim::caching

@@ -20,4 +20,7 @@ bool is_recent_key(std::string_view key);
 /// Releases until 2024 can crash under these settings when the device is full.
 bool troubles_old_releases(const StrategyChoice& strategy);
 
+/// The key that cannot be advised beside these settings for that reason; empty if there is none.
+std::string_view key_that_would_trouble(const StrategyChoice& fixed);
+
 } // namespace allocsim::caching

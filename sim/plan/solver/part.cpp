@@ -1,12 +1,15 @@
 #include "sim/plan/solver/part.hpp"
 
 #include <numeric>
+#include <set>
 
 namespace allocsim::planning {
 namespace {
 
 /// Pieces within pieces cost a pass each, so a deep nest is left to the search.
 constexpr unsigned kDeepestSplit = 64;
+/// Each costs a pass too.
+constexpr std::size_t kMostAlignsBounded = 16;
 
 /// Divides every size and fixed offset. Each alignment divides it, or is a multiple of it.
 Bytes grain_of(std::span<const Buffer> buffers) {
@@ -69,6 +72,25 @@ std::uint32_t number_sections(std::vector<Item>& items) {
     return sections;
 }
 
+/// Items at multiples of `align` share no such multiple, so all but the highest count rounded up to it.
+Grains aligned_bound(const Part& part, Grains align) {
+    constexpr Uint128 kHighestSearched = Uint128{1} << 60U;
+    std::vector<Uint128> loads(part.sections() + std::size_t{1});
+    Grains most_padding = 0;
+    for (const Item& item : part.items) {
+        if (item.align % align == 0) {
+            const Grains padding = raw(padding_for(Bytes{item.size}, Bytes{align}));
+            most_padding = std::max(most_padding, padding);
+            for (const Span stay : item.stays()) {
+                loads[stay.first] += Uint128{item.size} + padding;
+                loads[stay.end] -= Uint128{item.size} + padding;
+            }
+        }
+    }
+    std::partial_sum(loads.begin(), loads.end(), loads.begin());
+    return saturate(std::min(std::ranges::max(loads) - most_padding, kHighestSearched));
+}
+
 Part part_of(std::vector<Item> items, Grains base) {
     Part part{.items = std::move(items), .loads = {}, .base = base};
     part.loads.resize(number_sections(part.items) + std::size_t{1});
@@ -84,6 +106,12 @@ Part part_of(std::vector<Item> items, Grains base) {
     part.loads.pop_back();
     std::partial_sum(part.loads.begin(), part.loads.end(), part.loads.begin());
     part.bound = std::max(part.bound, std::ranges::max(part.loads));
+    std::set<Grains> aligns;
+    for (const Item& item : part.items) {
+        if (item.align > 1 && aligns.size() < kMostAlignsBounded && aligns.insert(item.align).second) {
+            part.bound = std::max(part.bound, aligned_bound(part, item.align));
+        }
+    }
     return part;
 }
 

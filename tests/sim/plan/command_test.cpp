@@ -35,6 +35,16 @@ TEST_CASE("a planned block keeps its bytes until its frontier completes") {
     CHECK(plan_of("alloc a 1 align=16; alloc b 3 align=16; alloc c 0").solution.height == 17_B);
 }
 
+TEST_CASE("the padding that alignment forces counts in the lower bound") {
+    std::string trace;
+    for (int size = 101; size <= 116; ++size) {
+        trace += "alloc b" + std::to_string(size) + ' ' + std::to_string(size) + " align=256;";
+    }
+    const planning::Solution solution = plan_of(trace).solution;
+    CHECK(solution.bound == 3941_B);
+    CHECK(solution.is_optimal());
+}
+
 TEST_CASE("the verifier refuses a faulty plan") {
     const Trace trace = sketch("alloc a 8; alloc b 8 align=4; free a after=1:1; alloc c 8");
     const auto verify = [&](std::uint64_t b, std::uint64_t c) {

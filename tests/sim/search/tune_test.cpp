@@ -107,6 +107,11 @@ TEST_CASE("recent keys are tried only when asked for or recorded") {
     CHECK_THAT(varied({"tune", snapshot_to_tune("large_segment"), "-s", fixed}), has("large_segment_size_mb"));
     const json split = json_of({"tune", snapshot_to_tune("default"), "-s", "caching:max_split_size_mb=512"});
     CHECK_THAT(split["front"].dump(), !has("expandable_segments=True"));
+    CHECK(split["varied"] == json{"roundup_power2_divisions"});
+    const std::string text =
+        run_program({"tune", snapshot_to_tune("default"), "-s", "caching:max_split_size_mb=128"}).out;
+    CHECK_THAT(text, has("expandable_segments was not tried"));
+    CHECK_THAT(run_program({"tune", snapshot_to_tune("collection")}).out, has("keeps its memory fraction"));
 }
 
 TEST_CASE("the line to paste is in PyTorch's spelling and survives a shell") {
