@@ -54,7 +54,7 @@ TEST_CASE("tune saves memory on the samples with a line that replays") {
 
 TEST_CASE("dropping settings early loses none of the front") {
     const Subject subject(load_trace(snapshot_to_tune("default"), {}));
-    const Bytes capacity = GENERATE(kUnknownCapacity, 1300_MiB);
+    const Bytes capacity = GENERATE(Bytes{kUnknownCapacity}, 1300_MiB);
     const TuningCase one = tuning_case("", subject, with_capacity(capacity), StrategyChoice("caching"), std::nullopt);
     const std::vector<Expense> all = expenses_of_all(one);
     const Tuning tuning = tune({&one, 1}, {.has_capacity = capacity != kUnknownCapacity});
