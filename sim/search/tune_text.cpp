@@ -139,7 +139,8 @@ std::string gain_text(std::span<const TuningCase> cases, const Tuning& tuning) {
     return text;
 }
 
-std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tuning& tuning) {
+/// Those that concern no one trace.
+std::vector<std::string> general_cautions(std::span<const TuningCase> cases, const Tuning& tuning) {
     std::vector<std::string> notes;
     if (tuning.is_narrow) {
         notes.push_back(
@@ -152,6 +153,11 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
                                     "releases of early 2024; --all-keys tries it.",
                                     key));
     }
+    return notes;
+}
+
+std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tuning& tuning) {
+    std::vector<std::string> notes = general_cautions(cases, tuning);
     for (std::size_t index = 0; index < cases.size(); ++index) {
         const TuningCase& one = cases[index];
         const TunedCase& tuned = tuning.cases[index];
