@@ -10,8 +10,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <numeric>
-
 namespace allocsim {
 namespace {
 
@@ -53,12 +51,10 @@ Json moments_json(const Subject& subject, const Report& report) {
 
 Json figures_json(const Report& report) {
     const Metrics& metrics = report.metrics;
-    const std::uint64_t pool_calls =
-        report.real ? report.real->figures.pool_allocs.count + report.real->figures.pool_frees.count : 0;
     return {{"footprint", raw(metrics.peak_footprint)},
             {"requested", raw(metrics.peak_requested)},
             {"efficiency", metrics.efficiency()},
-            {"driverCalls", std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls)},
+            {"driverCalls", report.driver_calls()},
             {"failed", metrics.failed_requests()},
             {"stalls", metrics.stalls},
             {"violations", report.verdict ? Json(report.violation_count()) : Json()},

@@ -8,8 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace allocsim {
 namespace {
 
@@ -44,9 +42,7 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
         const std::string known = bytes == 0_B ? "-" : format_size(bytes);
         row.push_back(report.traits.has_segments ? known : "?");
     }
-    const std::uint64_t pool_calls =
-        report.real ? report.real->figures.pool_allocs.count + report.real->figures.pool_frees.count : 0;
-    row.push_back(count_or_dash(std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls)));
+    row.push_back(count_or_dash(report.driver_calls()));
     row.push_back(count_or_dash(metrics.failed_requests()));
     if (shows_stalls) {
         row.push_back(count_or_dash(metrics.stalls));

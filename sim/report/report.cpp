@@ -8,6 +8,8 @@
 #include "traces/support/quantities.hpp"
 #include "traces/torch_sizes.hpp"
 
+#include <numeric>
+
 namespace allocsim {
 namespace {
 
@@ -66,6 +68,11 @@ std::string Subject::what_if_caveat() const {
     return std::string(starts_mid_run ? "the recording starts mid-run, so what was cached earlier is not in it" : "") +
            (starts_mid_run && has_failed ? ", and " : "") +
            (has_failed ? "the recorded program ran out of memory, so the work that it never did is not in it" : "");
+}
+
+std::uint64_t Report::driver_calls() const {
+    const std::uint64_t pool_calls = real ? real->figures.pool_allocs.count + real->figures.pool_frees.count : 0;
+    return std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls);
 }
 
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,

@@ -65,6 +65,8 @@ struct Report {
     Explanation explanation{};
     std::optional<RealReport> real{};
 
+    /// Of every kind, with those to a driver's pool.
+    [[nodiscard]] std::uint64_t driver_calls() const;
     [[nodiscard]] std::uint64_t violation_count() const { return verdict ? verdict->count : 0; }
     [[nodiscard]] std::uint64_t corrupted_blocks() const {
         return real && real->touch ? real->touch->corrupted_blocks : 0;
