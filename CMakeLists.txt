@@ -48,6 +48,12 @@ find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
+# Debian 12's libdeflate has no CMake package.
+find_path(ALLOCSIM_DEFLATE_HEADERS libdeflate.h REQUIRED)
+find_library(ALLOCSIM_DEFLATE deflate REQUIRED)
+add_library(deflate UNKNOWN IMPORTED)
+set_target_properties(deflate PROPERTIES IMPORTED_LOCATION "${ALLOCSIM_DEFLATE}"
+    INTERFACE_INCLUDE_DIRECTORIES "${ALLOCSIM_DEFLATE_HEADERS}")
 
 # A folder's sources are compiled as one unit, which more than halves a full build.
 function(compile_by_folder target)
@@ -74,7 +80,7 @@ function(add_layer name)
 endfunction()
 
 add_layer(traces PUBLIC fmt::fmt
-    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
+    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB deflate
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
 add_layer(strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
 add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads)

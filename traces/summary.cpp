@@ -1,39 +1,49 @@
 #include "traces/summary.hpp"
 
+#include "traces/support/branchless.hpp"
+
 namespace allocsim {
 
 TraceSummary summarize(const Trace& trace) {
     TraceSummary summary;
+    // By slot; 0 while it has no block.
     std::vector<Bytes> sizes(trace.slot_count);
     Uint128 live_bytes = 0;
-    std::size_t live_blocks = 0;
+    std::size_t granted = 0;
+    std::size_t frees = 0;
+    const auto consider_peak = [&](Uint128 needed, std::size_t index) {
+        if (Bytes{saturate(needed)} > summary.peak_requested) [[unlikely]] {
+            summary.peak_requested = Bytes{saturate(needed)};
+            summary.peak_event = index;
+        }
+    };
     for (std::size_t index = 0; index < trace.events.size(); ++index) {
         const Event& event = trace.events[index];
-        ++summary.op_counts[raw(event.op)];
-        if (event.op == Op::Free) {
-            live_bytes -= raw(sizes[raw(event.slot())]);
-            --live_blocks;
-            summary.frees_with_frontier += trace.frontier(event).empty() ? 0U : 1U;
-        } else if (event.op == Op::Alloc) {
-            const Uint128 with_request = live_bytes + raw(event.size());
-            if (const Bytes needed{saturate(with_request)}; needed > summary.peak_requested) {
-                summary.peak_requested = needed;
-                summary.peak_event = trace.number_in_file(index);
-            }
-            summary.largest_request = std::max(summary.largest_request, event.size());
-            if (event.failed()) {
-                ++summary.failed_allocs;
-                continue;
-            }
-            sizes[raw(event.slot())] = event.size();
-            live_bytes = with_request;
-            summary.peak_live_blocks = std::max(summary.peak_live_blocks, ++live_blocks);
+        if (event.op > Op::Free) {
+            ++summary.op_counts.at(raw(event.op));
+            continue;
         }
+        const bool is_alloc = event.op == Op::Alloc;
+        const Bytes size{only_if(is_alloc, raw(event.size()))};
+        summary.largest_request = std::max(summary.largest_request, size);
+        if (both(is_alloc, event.failed())) [[unlikely]] {
+            ++summary.failed_allocs;
+            consider_peak(live_bytes + raw(size), index);
+            continue;
+        }
+        live_bytes = live_bytes + raw(size) - raw(std::exchange(sizes[raw(event.slot())], size));
+        consider_peak(live_bytes, index);
+        granted += static_cast<std::size_t>(is_alloc);
+        frees += static_cast<std::size_t>(!is_alloc);
+        summary.peak_live_blocks = std::max(summary.peak_live_blocks, granted - frees);
+        summary.frees_with_frontier += static_cast<std::size_t>(both(!is_alloc, event.detail > 0));
     }
+    summary.peak_event = trace.number_in_file(summary.peak_event);
     summary.events = trace.events.size() - trace.start_blocks;
-    summary.op_counts[raw(Op::Alloc)] -= trace.start_blocks;
+    summary.op_counts[raw(Op::Alloc)] = granted + summary.failed_allocs - trace.start_blocks;
+    summary.op_counts[raw(Op::Free)] = frees;
     summary.queues = trace.queue_labels.size();
-    summary.live_blocks_at_end = live_blocks;
+    summary.live_blocks_at_end = granted - frees;
     summary.live_bytes_at_end = Bytes{saturate(live_bytes)};
     summary.duration = trace.duration() - trace.time(0);
     return summary;

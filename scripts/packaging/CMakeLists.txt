@@ -7,9 +7,10 @@ target_link_options(allocsim_static_runtime INTERFACE -static-libstdc++ -static-
 
 find_program(ALLOCSIM_PYTHON python3)
 find_library(ALLOCSIM_STATIC_ZLIB libz.a)
+find_library(ALLOCSIM_STATIC_DEFLATE libdeflate.a)
 find_library(ALLOCSIM_STATIC_ZSTD libzstd.a)
 get_target_property(simdjson_type simdjson::simdjson TYPE)
-if(ALLOCSIM_SANITIZE OR NOT (ALLOCSIM_PYTHON AND ALLOCSIM_STATIC_ZLIB AND ALLOCSIM_STATIC_ZSTD
+if(ALLOCSIM_SANITIZE OR NOT (ALLOCSIM_PYTHON AND ALLOCSIM_STATIC_ZLIB AND ALLOCSIM_STATIC_ZSTD AND ALLOCSIM_STATIC_DEFLATE
         AND fmt_VERSION MATCHES "^9[.]" AND simdjson_type STREQUAL "SHARED_LIBRARY"))
     return()
 endif()
@@ -33,7 +34,7 @@ add_executable(allocsim_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:allocsim> sta
     "${aliases}")
 add_dependencies(allocsim_portable allocsim)
 target_link_libraries(allocsim_portable PRIVATE allocsim_static_runtime detached_simdjson
-    "$<LINK_LIBRARY:WHOLE_ARCHIVE,${ALLOCSIM_STATIC_ZLIB},${ALLOCSIM_STATIC_ZSTD}>"
+    "$<LINK_LIBRARY:WHOLE_ARCHIVE,${ALLOCSIM_STATIC_ZLIB},${ALLOCSIM_STATIC_ZSTD},${ALLOCSIM_STATIC_DEFLATE}>"
     $<TARGET_PROPERTY:allocsim,LINK_LIBRARIES>)
 # The aliases go before the objects, whose weak references would otherwise keep symbols in their archive.
 target_link_options(allocsim_portable PRIVATE "${aliases}" LINKER:--as-needed,--export-dynamic,--gc-sections,--enable-new-dtags)

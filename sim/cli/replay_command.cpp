@@ -40,6 +40,7 @@ Exits 1 if a request runs out of memory or is rejected, the verifier finds a vio
         const std::unique_ptr<Output> placements = open_placements();
         page_.open(arguments_.trace(), arguments_.wants_json(), placements_);
         Experiment experiment = arguments_.prepare();
+        experiment.options.has_spare_core = experiment.jobs > 1;
         experiment.options.moments = find_moments(experiment.trace(), moments_);
         const Report report =
             named ? run_one(experiment, *named, placements.get()) : run_as_recorded(experiment, placements.get());

@@ -28,16 +28,25 @@ std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blo
     std::vector<Life> lives(blocks.size(), {.free = trace.events.size()});
     std::vector<std::uint32_t> in_slot(trace.slot_count, kNone);
     auto next = by_id.begin();
+    const auto next_id = [&] { return next != by_id.end() ? raw(blocks[*next].id) : kNone; };
+    std::uint32_t wanted = next_id();
     std::uint32_t allocs = 0;
     for (std::size_t index = 0, open = blocks.size(); open > 0 && index < trace.events.size(); ++index) {
         const Event& event = trace.events[index];
-        if (event.op == Op::Alloc && next != by_id.end() && BlockId{allocs++} == blocks[*next].id) {
-            lives[*next] = {index, event.failed() ? index : trace.events.size()};
-            in_slot[raw(event.slot())] = event.failed() ? kNone : *next;
-            ++next;
-        } else if (event.op == Op::Free && in_slot[raw(event.slot())] != kNone) {
-            lives[std::exchange(in_slot[raw(event.slot())], kNone)].free = index;
+        if (event.op > Op::Free) {
+            continue;
+        }
+        allocs += static_cast<std::uint32_t>(event.op == Op::Alloc);
+        std::uint32_t& block = in_slot[raw(event.slot())];
+        // The next event of a slot that has a block is its free.
+        if (block != kNone) {
+            lives[std::exchange(block, kNone)].free = index;
             --open;
+        } else if (allocs > wanted) {
+            lives[*next] = {index, event.failed() ? index : trace.events.size()};
+            block = event.failed() ? kNone : *next;
+            ++next;
+            wanted = next_id();
         }
     }
     return lives;

@@ -2,6 +2,7 @@
 
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/devices/playback_device.hpp"
+#include "sim/engine/observer_thread.hpp"
 #include "sim/explain/heap.hpp"
 #include "sim/heaps/real_run.hpp"
 #include "traces/support/errors.hpp"
@@ -12,6 +13,8 @@
 
 namespace allocsim {
 namespace {
+
+constexpr std::size_t kEventsWorthAThread = 50'000;
 
 Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
     Origins origins(trace);
@@ -78,7 +81,12 @@ std::uint64_t Report::driver_calls() const {
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers) {
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments);
-    observers.push_back(&analysis);
+    std::optional<ObserverThread> beside;
+    if (options.has_spare_core && options.driver == nullptr && trace.events.size() >= kEventsWorthAThread) {
+        observers.push_back(&beside.emplace(analysis));
+    } else {
+        observers.push_back(&analysis);
+    }
     FidelityCheck check(trace);
     std::optional<RealOutcome> real;
     if (options.is_exact) {
@@ -91,6 +99,9 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     } else {
         ModelDevice device(options.device);
         run_engine(trace, strategy, device, options.engine, observers);
+    }
+    if (beside) {
+        beside->finish();
     }
     const RunStart& start = analysis.run_start();
     Report report{strategy, start.traits, start.capacity, analysis.metrics(), analysis.verdict()};

@@ -42,6 +42,8 @@ struct ReplayOptions {
     Driver* driver = nullptr;
     /// With a driver: fill and check every block.
     bool touches = false;
+    /// A core is free, so a long run on the model may be analysed while it goes on.
+    bool has_spare_core = false;
 };
 
 /// What a run on a real heap adds to its report.

@@ -4,7 +4,7 @@
 #include "traces/formats/header_line.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <bit>
 
@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::uint32_t kAtbVersion = 1;
 constexpr std::size_t kReadStep = std::size_t{256} * 1024;
+constexpr std::size_t kTrustedLength = std::size_t{64} << 20U;
 
 // Sections are the columns' own bytes. A change to one of these layouts needs a new version and a migration.
 static_assert(std::endian::native == std::endian::little);
@@ -47,10 +48,9 @@ std::string_view bytes_of(const T* values, std::size_t count = 1) {
     return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
+/// The CRC-32 of gzip. libdeflate has the processor compute it; zlib's took as long as the rest of loading.
 std::uint32_t checksum(std::uint32_t so_far, std::string_view bytes) {
-    return bytes.empty() ? so_far
-                         : static_cast<std::uint32_t>(
-                               crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+    return bytes.empty() ? so_far : libdeflate_crc32(so_far, bytes.data(), bytes.size());
 }
 
 class SectionReader {
@@ -70,9 +70,13 @@ public:
         const std::uint64_t start = input_.position();
         const auto count = number<std::uint64_t>();
         expect_checksum(checksum(0, bytes_of(&count)), start);
-        // In steps, so that a false count cannot claim more memory than the file has bytes.
+        // In steps, so that a false count cannot claim much more memory than the file has bytes.
         std::uint32_t sum = 0;
-        while (column.size() < count) {
+        for (std::uint64_t room = 0; column.size() < count;) {
+            if (room - column.size() < kReadStep / sizeof(T)) {
+                room = std::min<std::uint64_t>(count, std::max<std::uint64_t>(2 * room, kTrustedLength / sizeof(T)));
+                column.reserve(room);
+            }
             const std::span<T> step =
                 column.extend(std::min<std::uint64_t>(count - column.size(), kReadStep / sizeof(T)));
             fill(step);

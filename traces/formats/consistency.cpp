@@ -2,6 +2,7 @@
 
 #include "traces/formats/json_document.hpp"
 #include "traces/formats/live_ids.hpp"
+#include "traces/support/branchless.hpp"
 
 #include <fmt/format.h>
 
@@ -10,9 +11,11 @@
 namespace allocsim {
 namespace {
 
-void require(bool holds, const char* problem) {
+[[noreturn, gnu::noinline]] void refuse(const char* problem) { throw InputError(problem); }
+
+inline void require(bool holds, const char* problem) {
     if (!holds) [[unlikely]] {
-        throw InputError(problem);
+        refuse(problem);
     }
 }
 
@@ -123,60 +126,66 @@ class EventChecker {
 public:
     explicit EventChecker(const Trace& trace) : trace_(trace) {}
 
-    [[nodiscard]] std::size_t slot_count() const { return is_live_.size(); }
-    [[nodiscard]] std::size_t alloc_count() const { return allocs_; }
-
-    void check(const Event& event) {
-        require(event.op == Op::Trim || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
-        switch (event.op) {
-        case Op::Alloc:
-            check_alloc(event);
-            return;
-        case Op::Free:
-            check_free(event);
-            return;
-        case Op::Wait:
-            require(is_queue(event.awaited().queue), "it waits on an unknown queue");
-            return;
-        case Op::Mark:
-            require(raw(event.name()) < trace_.texts.size(), "its name is missing");
-            return;
-        case Op::Driver:
-            require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
-                    "its driver call is invalid");
-            return;
-        case Op::Signal:
-        case Op::Trim:
-            return;
+    /// Returns the number of slots.
+    std::size_t check_all() {
+        std::size_t index = 0;
+        std::size_t allocs = 0;
+        try {
+            for (; index < trace_.events.size(); ++index) {
+                const Event& event = trace_.events[index];
+                if (event.op <= Op::Free) [[likely]] {
+                    check_alloc_or_free(event, allocs);
+                    allocs += static_cast<std::size_t>(event.op == Op::Alloc);
+                } else {
+                    check_other(event);
+                }
+            }
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("event {}", index), error);
         }
-        require(false, "its op is unknown");
+        require(allocs == trace_.name_values.size(), "allocs and ids differ in number");
+        return states_.size();
     }
 
 private:
+    enum class State : bool { Free, Live };
+
     [[nodiscard]] bool is_queue(QueueId queue) const { return raw(queue) < trace_.queue_labels.size(); }
 
-    void check_alloc(const Event& event) {
+    void check_alloc_or_free(const Event& event, std::size_t earlier_allocs) {
+        require(is_queue(event.queue), "its queue is unknown");
+        const bool is_free = event.op == Op::Free;
         const std::size_t slot = raw(event.slot());
-        if (slot == is_live_.size()) {
-            is_live_.push_back(0);
+        if (slot == states_.size()) [[unlikely]] {
+            states_.push_back(State::Free);
         }
-        require(slot < is_live_.size() && is_live_[slot] == 0, "its slot is taken or skips a number");
-        require(event.detail < trace_.details.size(), "its details are missing");
-        require(!event.has_address() || allocs_ < trace_.addresses.size(), "its address is missing");
-        is_live_[slot] = event.failed() ? 0 : 1;
-        ++allocs_;
+        if (slot >= states_.size() || states_[slot] != State{is_free}) [[unlikely]] {
+            refuse(is_free ? "it frees a block that is not live" : "its slot is taken or skips a number");
+        }
+        states_[slot] = State{both(!is_free, !event.failed())};
+        require(only_if(!is_free, std::size_t{event.detail} + 1) <= trace_.details.size(), "its details are missing");
+        require(only_if(both(!is_free, event.has_address()), earlier_allocs + 1) <= trace_.addresses.size(),
+                "its address is missing");
+        require(Uint128{only_if(is_free, event.amount)} + only_if(is_free, event.detail) <= trace_.frontiers.size(),
+                "its frontier is missing");
     }
 
-    void check_free(const Event& event) {
-        const std::size_t slot = raw(event.slot());
-        require(slot < is_live_.size() && is_live_[slot] != 0, "it frees a block that is not live");
-        require(Uint128{event.amount} + event.detail <= trace_.frontiers.size(), "its frontier is missing");
-        is_live_[slot] = 0;
+    void check_other(const Event& event) const {
+        require(event.op <= Op::Driver, "its op is unknown");
+        require(event.op == Op::Trim || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
+        if (event.op == Op::Wait) {
+            require(is_queue(event.awaited().queue), "it waits on an unknown queue");
+        } else if (event.op == Op::Mark) {
+            require(raw(event.name()) < trace_.texts.size(), "its name is missing");
+        } else if (event.op == Op::Driver) {
+            require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
+                    "its driver call is invalid");
+        }
     }
 
     const Trace& trace_;
-    std::vector<std::uint8_t> is_live_;
-    std::size_t allocs_ = 0;
+    /// By slot.
+    std::vector<State> states_;
 };
 
 } // namespace
@@ -186,19 +195,11 @@ std::size_t check_consistency(const Trace& trace) {
     if (trace.header.start) {
         check_start_events(trace, *trace.header.start);
     }
-    EventChecker checker(trace);
-    for (std::size_t index = 0; index < trace.events.size(); ++index) {
-        try {
-            checker.check(trace.events[index]);
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("event {}", index), error);
-        }
-    }
-    require(checker.alloc_count() == trace.name_values.size(), "allocs and ids differ in number");
+    const std::size_t slot_count = EventChecker(trace).check_all();
     if (!ids_rise(trace)) {
-        check_live_ids(trace, checker.slot_count());
+        check_live_ids(trace, slot_count);
     }
-    return checker.slot_count();
+    return slot_count;
 }
 
 } // namespace allocsim

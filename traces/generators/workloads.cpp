@@ -6,7 +6,7 @@ namespace allocsim {
 
 const std::vector<Workload>& workloads() {
     static const std::vector<Workload> all{churn_workload(), training_workload(), decode_workload(),
-                                           pipeline_workload()};
+                                           pipeline_workload(), backlog_workload()};
     return all;
 }
 

@@ -25,6 +25,7 @@ Workload churn_workload();
 Workload training_workload();
 Workload decode_workload();
 Workload pipeline_workload();
+Workload backlog_workload();
 
 /// Declares a positive count. Its `max` keeps every size that a workload computes far from overflow.
 Parameter count_parameter(std::string_view name, std::string_view default_value, std::uint64_t max,

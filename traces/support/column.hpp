@@ -47,6 +47,12 @@ public:
         }
     }
 
+    void reserve(std::size_t capacity) {
+        if (capacity > capacity_) {
+            reallocate(capacity);
+        }
+    }
+
     /// Appends `count` values for the caller to fill.
     std::span<T> extend(std::size_t count) {
         if (count > capacity_ - size_) [[unlikely]] {
