@@ -1,12 +1,15 @@
 #include "sim/analysis/breakdown.hpp"
 
+#include <span>
+
 namespace allocsim {
 namespace {
 
 /// Sorts extents, and joins those that touch or overlap.
 void normalise(std::vector<Extent>& extents) {
-    if (!std::ranges::is_sorted(extents, {}, &Extent::start_key)) {
-        std::ranges::sort(extents, {}, &Extent::start_key);
+    const auto start_of = [](const Extent& extent) { return extent.start_key(); };
+    if (!std::ranges::is_sorted(extents, {}, start_of)) {
+        std::ranges::sort(extents, {}, start_of);
     }
     std::size_t kept = 0;
     for (const Extent extent : extents) {
@@ -19,37 +22,34 @@ void normalise(std::vector<Extent>& extents) {
     extents.resize(kept);
 }
 
-/// The bytes of `from` that are not in `taken`. Both are normalised.
-std::vector<Extent> subtract(const std::vector<Extent>& from, const std::vector<Extent>& taken) {
-    std::vector<Extent> left;
-    auto next = taken.begin();
-    for (Extent rest : from) {
-        for (; next != taken.end() && next->start_key() < rest.end_key(); ++next) {
-            if (next->range.empty() || next->end_key() <= rest.start_key()) {
+/// Takes normalised extents out of others, which it is given in rising order.
+class Subtraction {
+public:
+    explicit Subtraction(std::span<const Extent> taken) : taken_(taken) {}
+
+    template <class OnLeft>
+    void apply(Extent rest, OnLeft on_left) {
+        for (; !taken_.empty() && taken_[0].start_key() < rest.end_key(); taken_ = taken_.subspan(1)) {
+            const Extent& next = taken_[0];
+            if (next.range.empty() || next.end_key() <= rest.start_key()) {
                 continue;
             }
-            if (next->range.start > rest.range.start) {
-                left.push_back({rest.segment, {rest.range.start, next->range.start}});
+            if (next.range.start > rest.range.start) {
+                on_left(Extent{rest.segment, {rest.range.start, next.range.start}});
             }
-            rest.range.start = next->range.end;
+            rest.range.start = next.range.end;
             if (rest.range.empty()) {
-                break; // It may reach into the next one too.
+                return; // It may reach into the next one too.
             }
         }
         if (!rest.range.empty()) {
-            left.push_back(rest);
+            on_left(rest);
         }
     }
-    return left;
-}
 
-Bytes total_of(const std::vector<Extent>& extents) {
-    Bytes total;
-    for (const Extent& extent : extents) {
-        total += extent.range.length();
-    }
-    return total;
-}
+private:
+    std::span<const Extent> taken_;
+};
 
 bool touches_segment(const std::vector<Extent>& sorted, SegmentId segment) {
     return std::ranges::binary_search(sorted, segment, {}, &Extent::segment);
@@ -68,18 +68,25 @@ Breakdown break_down_into(HeapPicture picture, std::vector<Extent>& stranded) {
     normalise(live);
     normalise(picture.busy);
 
-    const std::vector<Extent> not_live = subtract(picture.scope, live);
-    const std::vector<Extent> free = subtract(not_live, picture.busy);
-    result.total = total_of(picture.scope);
-    result.pending = total_of(not_live) - total_of(free);
-    for (const Extent& extent : free) {
+    const auto add_free = [&](const Extent& extent) {
         const bool is_pinned = touches_segment(live, extent.segment) || touches_segment(picture.busy, extent.segment);
         (is_pinned ? result.stranded : result.idle) += extent.range.length();
         result.largest_free = std::max(result.largest_free, extent.range.length());
         if (is_pinned) {
             stranded.push_back(extent);
         }
+    };
+    Subtraction without_live(live);
+    Subtraction without_busy(picture.busy);
+    Bytes not_live;
+    for (const Extent& held : picture.scope) {
+        result.total += held.range.length();
+        without_live.apply(held, [&](const Extent& extent) {
+            not_live += extent.range.length();
+            without_busy.apply(extent, add_free);
+        });
     }
+    result.pending = not_live - result.stranded - result.idle;
     return result;
 }
 

@@ -3,7 +3,7 @@
 namespace allocsim {
 
 Ledger::Ledger(const Trace& trace, const RunStart& start)
-    : start_(start), timelines_(trace.queue_labels.size()), watch_(timelines_), blocks_(trace.slot_count + 1) {}
+    : start_(start), timelines_(trace.queue_labels.size()), blocks_(trace.slot_count + 1), busy_(timelines_) {}
 
 bool Ledger::holds(const Extent& extent) const {
     if (extent.range.empty()) {
@@ -25,9 +25,9 @@ bool Ledger::holds(const Extent& extent) const {
 
 std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) const {
     std::optional<BlockId> culprit;
-    busy_.visit(extent, [&](const auto& busy) {
-        if (const BusyFree& freed = busy_frees_[busy.value.free]; !timelines_.is_safe(freed.after, queue)) {
-            culprit = freed.block.id;
+    busy_.visit(extent, [&](Frontier after, const BusyFree& freed) {
+        if (!timelines_.is_safe(after, queue)) {
+            culprit = freed.block;
         }
         return !culprit;
     });
@@ -36,38 +36,23 @@ std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) 
 
 void Ledger::set_frontier(const GrantedBlock& block, Frontier after) {
     clear_busy(block.extent);
-    const std::uint32_t index = busy_frees_.add({block, after, block.extent.range.length()});
-    if (watch_.hold(index, after)) {
-        busy_.insert(block.extent, {epoch_, index});
-    } else {
-        busy_frees_.remove(index);
-    }
+    busy_.add(block.extent, after, {epoch_, block.id});
 }
 
-void Ledger::clear_busy(const Extent& extent, std::optional<std::uint32_t> only_of) {
-    busy_.carve(extent, [&](const auto& piece) {
-        if (only_of && piece.value.free != *only_of) {
-            return false;
-        }
-        busy_frees_[piece.value.free].carried -= piece.extent.range.length();
-        if (piece.value.born < epoch_) {
-            gone_.busy.push_back(piece.extent);
-        }
-        return true;
-    });
+void Ledger::clear_busy(const Extent& extent) {
+    busy_.clear(extent, [this](const Extent& piece, const BusyFree& freed) { note_idle(piece, freed); });
+}
+
+void Ledger::note_idle(const Extent& piece, const BusyFree& freed) {
+    if (freed.born < epoch_) {
+        gone_.busy.push_back(piece);
+    }
 }
 
 void Ledger::signal(FrontierEntry reached) {
-    if (!timelines_.signal(reached.queue, reached.value)) {
-        return;
+    if (timelines_.signal(reached.queue, reached.value)) {
+        busy_.advance(reached.queue, [this](const Extent& piece, const BusyFree& freed) { note_idle(piece, freed); });
     }
-    watch_.advance(reached.queue, [this](std::uint32_t index) {
-        // Without the test, many frees of the same bytes would each walk all that lies there now.
-        if (const BusyFree& freed = busy_frees_[index]; freed.carried > 0_B) {
-            clear_busy(freed.block.extent, index);
-        }
-        busy_frees_.remove(index);
-    });
 }
 
 void Ledger::add_memory(const DeviceCall& call) {
@@ -103,15 +88,16 @@ HeapPicture Ledger::picture_before(Epoch epoch, HeapPicture gone) const {
             picture.live.push_back(live.block);
         }
     }
-    const auto collect = [epoch](const auto& map, std::vector<Extent>& extents) {
-        map.visit_all([&](const auto& entry) {
-            if (entry.value.born < epoch) {
-                extents.push_back(entry.extent);
-            }
-        });
-    };
-    collect(held_, picture.scope);
-    collect(busy_, picture.busy);
+    held_.visit_all([&](const auto& held) {
+        if (held.value.born < epoch) {
+            picture.scope.push_back(held.extent);
+        }
+    });
+    busy_.visit_all([&](const Extent& piece, const BusyFree& freed) {
+        if (freed.born < epoch) {
+            picture.busy.push_back(piece);
+        }
+    });
     if (!has_segments()) {
         // All that a driver's pool is known to hold.
         picture.scope = picture.busy;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sim/analysis/breakdown.hpp"
+#include "sim/analysis/busy_bytes.hpp"
 #include "sim/analysis/granted_bytes.hpp"
-#include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/run.hpp"
 #include "traces/support/prefetch.hpp"
 #include "traces/trace.hpp"
@@ -100,32 +100,24 @@ private:
         /// How much the extent exceeds what was asked for, by rounding to pages.
         Bytes page_slack;
     };
-    struct Busy {
-        Epoch born = 0;
-        /// An index of `busy_frees_`.
-        std::uint32_t free = 0;
-    };
     struct BusyFree {
-        GrantedBlock block;
-        Frontier after;
-        /// How many of its bytes have not been freed again or released since.
-        Bytes carried;
+        Epoch born = 0;
+        BlockId block{};
     };
 
     void set_frontier(const GrantedBlock& block, Frontier after);
-    void clear_busy(const Extent& extent, std::optional<std::uint32_t> only_of = std::nullopt);
+    void clear_busy(const Extent& extent);
+    void note_idle(const Extent& piece, const BusyFree& freed);
     [[nodiscard]] std::optional<BlockId> find_unsafe(const Extent& extent, QueueId queue) const;
     [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
     [[nodiscard]] HeapPicture as_footprint(HeapPicture picture) const;
 
     RunStart start_;
     Timelines timelines_;
-    Pool<BusyFree> busy_frees_;
-    FrontierWatch<std::uint32_t> watch_;
     /// By slot, plus one so that `prefetch` never meets an empty table.
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
-    RangeMap<Busy> busy_;
+    BusyBytes<BusyFree> busy_;
     GrantedBytes ever_granted_;
     // Wide, because a faulty strategy can grant the same bytes any number of times.
     Uint128 requested_ = 0;

@@ -1,7 +1,5 @@
 #include "sim/explain/heap.hpp"
 
-#include <numeric>
-
 namespace allocsim {
 namespace {
 
@@ -21,14 +19,17 @@ struct Life {
 /// One for each block.
 std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blocks) {
     constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
-    std::vector<std::uint32_t> by_id(blocks.size());
-    std::iota(by_id.begin(), by_id.end(), 0U);
-    std::ranges::sort(by_id, {}, [&](std::uint32_t block) { return blocks[block].id; });
+    std::vector<std::pair<BlockId, std::uint32_t>> by_id;
+    by_id.reserve(blocks.size());
+    for (const GrantedBlock& block : blocks) {
+        by_id.emplace_back(block.id, static_cast<std::uint32_t>(by_id.size()));
+    }
+    std::ranges::sort(by_id);
 
     std::vector<Life> lives(blocks.size(), {.free = trace.events.size()});
     std::vector<std::uint32_t> in_slot(trace.slot_count, kNone);
     auto next = by_id.begin();
-    const auto next_id = [&] { return next != by_id.end() ? raw(blocks[*next].id) : kNone; };
+    const auto next_id = [&] { return next != by_id.end() ? raw(next->first) : kNone; };
     std::uint32_t wanted = next_id();
     std::uint32_t allocs = 0;
     for (std::size_t index = 0, open = blocks.size(); open > 0 && index < trace.events.size(); ++index) {
@@ -43,8 +44,8 @@ std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blo
             lives[std::exchange(block, kNone)].free = index;
             --open;
         } else if (allocs > wanted) {
-            lives[*next] = {index, event.failed() ? index : trace.events.size()};
-            block = event.failed() ? kNone : *next;
+            lives[next->second] = {index, event.failed() ? index : trace.events.size()};
+            block = event.failed() ? kNone : next->second;
             ++next;
             wanted = next_id();
         }
@@ -75,12 +76,8 @@ struct Island {
 
 class HeapExplainer {
 public:
-    HeapExplainer(const Trace& trace, Origins& origins, std::vector<GrantedBlock> live)
-        : trace_(trace), origins_(origins), blocks_(std::move(live)) {
-        std::ranges::sort(blocks_, {},
-                          [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
-        lives_ = lives_of(trace, blocks_);
-    }
+    HeapExplainer(const Trace& trace, Origins& origins, std::vector<GrantedBlock> by_place)
+        : trace_(trace), origins_(origins), blocks_(std::move(by_place)), lives_(lives_of(trace, blocks_)) {}
 
     std::vector<SiteShare> sites() {
         std::map<Origin, Share> by_origin;
@@ -194,6 +191,8 @@ private:
 } // namespace
 
 HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits) {
+    std::ranges::sort(picture.live, {},
+                      [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
     HeapExplainer explainer(trace, origins, picture.live);
     HeapExplanation heap{.sites = explainer.sites(),
                          .pins = explainer.pins(stranded_ranges(std::move(picture)), traits)};

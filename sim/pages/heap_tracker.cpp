@@ -5,7 +5,7 @@ namespace allocsim {
 HeapTracker::HeapTracker(const Trace& trace, const RunStart& start)
     : trace_(trace), page_size_(start.page_size),
       grows_by_grants_(start.traits.is_fixed_range || !start.traits.has_segments),
-      timelines_(trace.queue_labels.size()), watch_(timelines_), live_(trace.slot_count) {
+      timelines_(trace.queue_labels.size()), live_(trace.slot_count), busy_(timelines_) {
     spans_.blocks.reserve(trace.name_values.size());
 }
 
@@ -39,7 +39,7 @@ void HeapTracker::grant(std::size_t event, const Placement& placement) {
     requested_ += raw(request.size());
     rounding_ += raw(saturating_sub(extent.range.length(), request.size()));
     change_segment(extent.segment, [](SegmentUse& use) { ++use.blocks; });
-    end_pending(extent);
+    clear_pending(extent);
     if (grows_by_grants_) {
         ever_granted_.add(extent);
         if (ever_granted_.total() > footprint_) {
@@ -62,37 +62,29 @@ void HeapTracker::free(std::size_t event, Frontier after) {
     requested_ -= raw(size);
     rounding_ -= raw(saturating_sub(length, size));
 
-    end_pending(block.extent);
-    const Bytes busy = !after.empty() && watch_.hold(*index, after) ? length : 0_B;
-    if (busy > 0_B) {
-        busy_.insert(block.extent, {now_, *index});
-        pending_ += busy;
-    }
+    clear_pending(block.extent);
+    const Bytes busy = busy_.add(block.extent, after, now_) ? length : 0_B;
+    pending_ += busy;
     change_segment(block.extent.segment, [busy](SegmentUse& use) {
         --use.blocks;
         use.pending += busy;
     });
 }
 
-void HeapTracker::end_pending(const Extent& extent, std::optional<std::uint32_t> only_of) {
-    if (busy_.empty()) {
-        return;
-    }
-    busy_.carve(extent, [&](const auto& piece) {
-        if (only_of && piece.value.block != *only_of) {
-            return false;
-        }
-        const Bytes length = piece.extent.range.length();
-        pending_ -= length;
-        change_segment(extent.segment, [length](SegmentUse& use) { use.pending -= length; });
-        spans_.pending.push_back({piece.extent, piece.value.since, now_});
-        return true;
-    });
+void HeapTracker::clear_pending(const Extent& extent) {
+    busy_.clear(extent, [this](const Extent& piece, Tick since) { end_pending(piece, since); });
+}
+
+void HeapTracker::end_pending(const Extent& piece, Tick since) {
+    const Bytes length = piece.range.length();
+    pending_ -= length;
+    change_segment(piece.segment, [length](SegmentUse& use) { use.pending -= length; });
+    spans_.pending.push_back({piece, since, now_});
 }
 
 void HeapTracker::signal(FrontierEntry reached) {
     if (timelines_.signal(reached.queue, reached.value)) {
-        watch_.advance(reached.queue, [this](std::uint32_t block) { end_pending(spans_.blocks[block].extent, block); });
+        busy_.advance(reached.queue, [this](const Extent& piece, Tick since) { end_pending(piece, since); });
     }
 }
 
@@ -121,7 +113,7 @@ void HeapTracker::call(const DeviceCall& call) {
         spans_.held.push_back({piece.extent, piece.value, now_});
         return true;
     });
-    end_pending(gone);
+    clear_pending(gone);
 }
 
 Sample HeapTracker::sample() const {
@@ -137,7 +129,7 @@ Sample HeapTracker::sample() const {
 
 void HeapTracker::finish(RunHistory& history) {
     held_.visit_all([this](const auto& entry) { spans_.held.push_back({entry.extent, entry.value}); });
-    busy_.visit_all([this](const auto& entry) { spans_.pending.push_back({entry.extent, entry.value.since}); });
+    busy_.visit_all([this](const Extent& piece, Tick since) { spans_.pending.push_back({piece, since}); });
     const auto close = [&](auto& spans) {
         for (Span& span : spans) {
             span.to = std::min(span.to, history.end);

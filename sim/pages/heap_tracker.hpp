@@ -1,7 +1,7 @@
 #pragma once
 
+#include "sim/analysis/busy_bytes.hpp"
 #include "sim/analysis/granted_bytes.hpp"
-#include "sim/engine/frontier_watch.hpp"
 #include "sim/engine/run.hpp"
 #include "sim/pages/history.hpp"
 #include "traces/trace.hpp"
@@ -35,15 +35,12 @@ private:
 
         [[nodiscard]] Bytes idle() const { return blocks == 0 && pending == 0_B ? held : 0_B; }
     };
-    struct PendingFree {
-        Tick since{};
-        std::uint32_t block = 0;
-    };
 
     template <class Change>
     void change_segment(SegmentId segment, Change change);
     void add_held(SegmentId segment, Bytes size);
-    void end_pending(const Extent& extent, std::optional<std::uint32_t> only_of = std::nullopt);
+    void clear_pending(const Extent& extent);
+    void end_pending(const Extent& piece, Tick since);
 
     const Trace& trace_;
     Bytes page_size_;
@@ -52,13 +49,13 @@ private:
     bool grows_by_grants_;
     Tick now_ = Tick::Start;
     Timelines timelines_;
-    FrontierWatch<std::uint32_t> watch_;
     /// By slot: an index of `spans_.blocks`, if its request was served.
     std::vector<std::optional<std::uint32_t>> live_;
     std::vector<SegmentUse> segments_;
     std::vector<Address> addresses_;
     RangeMap<Tick> held_;
-    RangeMap<PendingFree> busy_;
+    /// Labelled with the ticks of their frees.
+    BusyBytes<Tick> busy_;
     GrantedBytes ever_granted_;
     Spans spans_;
     std::uint32_t allocs_ = 0;

@@ -18,8 +18,8 @@ constexpr std::size_t kEventsWorthAThread = 50'000;
 
 Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
     Origins origins(trace);
-    const auto explained = [&](const HeapPicture& picture) {
-        return explain_heap(trace, origins, picture, analysis.run_start().traits);
+    const auto explained = [&](HeapPicture picture) {
+        return explain_heap(trace, origins, std::move(picture), analysis.run_start().traits);
     };
     Explanation explanation;
     explanation.peak = explained(analysis.peak_picture());

@@ -51,6 +51,18 @@ public:
     /// Takes an extent exactly as it was inserted.
     void erase(const Extent& extent) { map_.erase(extent.start_key()); }
 
+    /// Removes the entry that has this start and this value, if there is one, and returns its extent.
+    std::optional<Extent> take(SegmentId segment, Offset start, const Value& value) {
+        const Uint128 key = two_part_key(raw(segment), raw(start));
+        const Cursor at = map_.locate(key).after();
+        if (!at || at.key() != key || at.value().value != value) {
+            return std::nullopt;
+        }
+        const Extent extent = entry_at(at).extent;
+        map_.erase(at);
+        return extent;
+    }
+
     /// Calls `visitor(entry)` on the entries that overlap `extent`, lowest first, while it returns true.
     template <class Visitor>
     void visit(const Extent& extent, Visitor visitor) const {
