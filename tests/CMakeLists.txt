@@ -27,6 +27,10 @@ foreach(flaw NO_SYMBOL NEWER EMPTY)
     add_test_plugin(unfit_${flaw} plugins/unfit.c ${flaw})
 endforeach()
 
+# Against the header as it was released, not today's.
+add_test_plugin(released_0_1 released/0.1/plugin.c)
+set_target_properties(released_0_1 PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_SOURCE_DIR}/released/0.1/include")
+
 # Optimising the tests would take far longer than it saves.
 target_compile_options(allocsim_tests PRIVATE -O0)
 target_compile_options(allocsim_test_main PRIVATE -O0)
@@ -42,6 +46,10 @@ endif()
 
 include(Catch)
 catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
+# Its cost has it start first.
+add_test(NAME "every build prints the pinned bytes"
+    COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-digests" $<TARGET_FILE:allocsim>)
+set_tests_properties("every build prints the pinned bytes" PROPERTIES COST 1)
 
 if(NOT ALLOCSIM_SANITIZE)
     add_subdirectory(cluster)

@@ -156,9 +156,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out_dir", type=Path)
     parser.add_argument("--seeds", type=int, default=1, help="workloads for each case (default 1)")
+    parser.add_argument("--only", nargs="+", metavar="CASE", help="write only these cases")
     options = parser.parse_args()
     options.out_dir.mkdir(parents=True, exist_ok=True)
-    cases = [write_case(case, seed, options.out_dir) for case in CASES for seed in range(options.seeds)]
+    chosen = [case for case in CASES if not options.only or case.name in options.only]
+    cases = [write_case(case, seed, options.out_dir) for case in chosen for seed in range(options.seeds)]
     (options.out_dir / "cases.json").write_text(json.dumps(cases, indent=1) + "\n")
 
 
