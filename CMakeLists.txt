@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(allocsim VERSION 0.1.0 LANGUAGES C CXX)
+# In place of -O3: every build is the one that is tested and measured.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the C++ compiler in a Release build")
+project(allocsim VERSION 0.1.0 DESCRIPTION "Simulator and trace replayer for GPU memory allocators" LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
@@ -19,79 +21,75 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-find_program(ALLOCSIM_CCACHE ccache)
-if(ALLOCSIM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # Without this sloppiness ccache does not cache what uses a precompiled header.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${ALLOCSIM_CCACHE}")
-endif()
+include(scripts/cmake/compiler.cmake)
+include(scripts/cmake/libraries.cmake)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
-    $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>)
-if(ALLOCSIM_WERROR)
-    add_compile_options(-Werror)
-endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 warns falsely about ordinary std::string concatenation (its bug 105329).
-    add_compile_options(-Wno-restrict)
-endif()
-if(ALLOCSIM_SANITIZE)
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_compile_definitions(_GLIBCXX_ASSERTIONS)
-    add_link_options(-fsanitize=address,undefined)
-endif()
+set(common_headers <algorithm> <array> <bit> <deque> <filesystem> <functional> <map> <memory> <optional> <queue> <set>
+    <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+add_precompiled_headers(allocsim_headers ${common_headers})
+target_link_libraries(allocsim_headers PRIVATE fmt::fmt)
+add_precompiled_headers(allocsim_text_headers ${common_headers} <nlohmann/json.hpp>)
+target_link_libraries(allocsim_text_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(rapidcheck REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
+# Folders of sim/ that mostly read and write text. Optimising them fully would only lengthen the first build.
+set(text_folders "/sim/(cli|dashboard|diff|hardware|markup|pages|regress|report|search)/|/sim/plan/[^/]*$")
+set(text_optimisation $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+target_compile_options(allocsim_text_headers PRIVATE ${text_optimisation})
 
-# A folder's sources are compiled as one unit, which more than halves a full build.
-function(compile_by_folder target)
-    get_target_property(sources ${target} SOURCES)
-    foreach(source IN LISTS sources)
-        cmake_path(GET source PARENT_PATH folder)
-        cmake_path(GET folder FILENAME folder)
-        set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
-    endforeach()
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALLOCSIM_UNITY} UNITY_BUILD_MODE GROUP)
+function(compile_as_text target)
+    target_compile_options(${target} PRIVATE ${text_optimisation})
+    target_precompile_headers(${target} REUSE_FROM allocsim_text_headers)
+    target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+    compile_by_folder(${target})
 endfunction()
 
-# The three layers. Each may use only those before it.
 function(add_layer name)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${name}/*.cpp")
-    list(FILTER sources EXCLUDE REGEX "/sim/cli/[^/]*$|/traces/recorders/")
-    if(NOT ALLOCSIM_HARDWARE)
-        list(FILTER sources EXCLUDE REGEX "/sim/hardware/")
-    endif()
-    add_library(allocsim_${name} STATIC ${sources})
+    add_library(allocsim_${name} STATIC ${ARGN})
     target_include_directories(allocsim_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-    target_link_libraries(allocsim_${name} ${ARGN})
+    target_precompile_headers(allocsim_${name} REUSE_FROM allocsim_headers)
     compile_by_folder(allocsim_${name})
 endfunction()
 
-add_layer(traces PUBLIC fmt::fmt
-    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
-    $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
-add_layer(strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
-add_layer(sim PUBLIC allocsim_strategies PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads)
-include(sim/pages/pages.cmake)
-if(ALLOCSIM_HARDWARE)
-    target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)
-    target_link_libraries(allocsim_sim PRIVATE ${CMAKE_DL_LIBS})
-endif()
-
+foreach(folder traces strategies sim)
+    file(GLOB_RECURSE ${folder}_sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+endforeach()
 file(GLOB cli_sources CONFIGURE_DEPENDS sim/cli/*.cpp)
+list(FILTER traces_sources EXCLUDE REGEX "/traces/recorders/")
+list(REMOVE_ITEM sim_sources ${cli_sources})
+if(NOT ALLOCSIM_HARDWARE)
+    list(FILTER sim_sources EXCLUDE REGEX "/sim/hardware/")
+endif()
+set(text_sources ${sim_sources})
+list(FILTER text_sources INCLUDE REGEX "${text_folders}")
+list(REMOVE_ITEM sim_sources ${text_sources})
+
+# Ninja starts in this order, so the slowest units come first and no core waits for them at the end.
 add_executable(allocsim ${cli_sources})
 target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
-compile_by_folder(allocsim)
+compile_as_text(allocsim)
 set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
     COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
 
+add_library(allocsim_sim_text OBJECT ${text_sources})
+target_link_libraries(allocsim_sim_text PRIVATE allocsim_strategies ZLIB::ZLIB)
+compile_as_text(allocsim_sim_text)
+
+# The three layers. Each may use only those before it.
+add_layer(traces ${traces_sources})
+target_link_libraries(allocsim_traces PUBLIC fmt::fmt
+    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
+    $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
+add_layer(strategies ${strategies_sources})
+target_link_libraries(allocsim_strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
+add_layer(sim ${sim_sources})
+target_sources(allocsim_sim PRIVATE $<TARGET_OBJECTS:allocsim_sim_text>)
+target_link_libraries(allocsim_sim PUBLIC allocsim_strategies
+    PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+include(sim/pages/pages.cmake)
+
 if(ALLOCSIM_HARDWARE)
+    target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)
+    target_compile_definitions(allocsim_sim_text PRIVATE ALLOCSIM_HARDWARE)
     add_subdirectory(traces/recorders)
 endif()
 
@@ -103,11 +101,7 @@ endfunction()
 
 add_plugin(example_plugin strategies/plugin/example.c)
 
-include(GNUInstallDirs)
-install(TARGETS allocsim)
-install(DIRECTORY strategies/include/ TYPE INCLUDE)
-install(FILES strategies/plugin/example.c DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-
+include(scripts/cmake/install.cmake)
 add_subdirectory(scripts/packaging)
 
 if(ALLOCSIM_TESTS)

@@ -21,9 +21,18 @@ say() { printf 'allocsim: %s\n' "$*" >&2; }
 
 cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 
+# The active conda environment, if the compiler is its own. Then the libraries must be its own too.
+conda_prefix() {
+    [[ -z ${CONDA_PREFIX:-} || $(command -v "${CXX:-c++}") != "$CONDA_PREFIX"/* ]] || printf '%s\n' "$CONDA_PREFIX"
+}
+
 has_header() {
     local prefixes prefix
-    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}:/usr:/usr/local:/opt/homebrew"
+    if [[ -n $(conda_prefix) ]]; then
+        [[ -e $CONDA_PREFIX/include/$1 ]] && return
+        return 1
+    fi
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:/usr:/usr/local:/opt/homebrew"
     for prefix in "${prefixes[@]}"; do
         [[ -n $prefix && -e $prefix/include/$1 ]] && return
     done
@@ -47,6 +56,13 @@ is_present() {
     return 1
 }
 
+cannot_install() {
+    say "$1"
+    say "or take the compiler and the libraries from conda-forge, which needs no root (see docs/install.md):"
+    say "    micromamba create -f $root/environment.yml && micromamba activate allocsim"
+    exit 3
+}
+
 # Exits 3 if something stays missing.
 install_missing() {
     local need missing=() as_root=()
@@ -55,26 +71,24 @@ install_missing() {
     done
     ((${#missing[@]} > 0)) || return 0
 
-    if ! command -v apt-get >/dev/null; then
-        say "these are missing, by their Debian names: ${missing[*]}"
-        say "install them with your package manager, then run this again"
+    if [[ -n $(conda_prefix) ]]; then
+        say "the conda environment $CONDA_PREFIX has a compiler but lacks these, by their Debian names: ${missing[*]}"
+        say "leave it, or activate one that was made from $root/environment.yml"
         exit 3
     fi
+    command -v apt-get >/dev/null ||
+        cannot_install "these are missing, by their Debian names: ${missing[*]}; install them with your package manager"
     if (($(id -u) != 0)); then
-        if ! command -v sudo >/dev/null; then
-            say "packages are missing and there is no sudo; as root, run: apt-get install ${missing[*]}"
-            exit 3
-        fi
+        command -v sudo >/dev/null ||
+            cannot_install "packages are missing and there is no sudo; as root, run: apt-get install ${missing[*]}"
         as_root=(sudo)
     fi
     say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
     local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
     # One unreachable source fails the update, though the others may have all that is needed.
     "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying the package lists at hand"
-    if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null; then
-        say "could not install: ${missing[*]}"
-        exit 3
-    fi
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null ||
+        cannot_install "apt-get failed; as root, run: apt-get install ${missing[*]}"
 }
 
 # install_from_conda COMMAND PACKAGE: for what Debian 12 lacks. It goes into build/tools, if micromamba is there.
@@ -90,13 +104,16 @@ install_from_conda() {
     fi
 }
 
+# cached BUILD_FOLDER VARIABLE
+cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }
+
 # is_configured PRESET [VARIABLE=VALUE...]
 is_configured() {
     local folder=$root/build/$1 setting
     shift
     [[ -f $folder/build.ninja && $folder/build.ninja -nt $root/CMakePresets.json ]] || return 1
-    for setting in "CMAKE_HOME_DIRECTORY=$root" "$@"; do
-        sed -n "s/^${setting%%=*}:[A-Z]*=//p" "$folder/CMakeCache.txt" | grep -qxF "${setting#*=}" || return 1
+    for setting in "CMAKE_HOME_DIRECTORY=$root" "ALLOCSIM_CONDA_PREFIX=$(conda_prefix)" "$@"; do
+        [[ $(cached "$folder" "${setting%%=*}") == "${setting#*=}" ]] || return 1
     done
 }
 
@@ -105,7 +122,8 @@ configure() {
     is_configured "$@" && return
     local preset=$1 log
     shift
-    # A build folder that was copied or moved with the checkout still points at the old place.
+    # A build folder that was copied or moved with the checkout still points at the old place, and one of another
+    # environment at its compiler.
     is_configured "$preset" || rm -f "$root/build/$preset/CMakeCache.txt"
     if ! log=$(cmake -S "$root" --preset "$preset" "${@/#/-D}" 2>&1 </dev/null); then
         rm -f "$root/build/$preset/build.ninja"
@@ -138,6 +156,13 @@ build() {
         say "the build failed"
         exit 3
     fi
+}
+
+# The release build, with or without the tests as it was last configured.
+prepare_program() {
+    install_missing "${program_needs[@]}"
+    is_configured release || configure release ALLOCSIM_TESTS=OFF
+    build release allocsim
 }
 
 # Runs a function in a subshell, one at a time: both ends of a pipeline may want to build.

@@ -8,4 +8,3 @@ add_custom_command(OUTPUT "${web_assets}"
     COMMENT "Embedding the pages"
     VERBATIM)
 target_sources(allocsim_sim PRIVATE "${web_assets}")
-target_link_libraries(allocsim_sim PRIVATE ZLIB::ZLIB)

@@ -10,6 +10,10 @@
 #include <fstream>
 #include <sstream>
 
+#ifdef __APPLE__
+extern "C" char** environ;
+#endif
+
 namespace allocsim::test {
 
 namespace fs = std::filesystem;

@@ -1,0 +1,21 @@
+# A compiler and every library, without root. docs/install.md has the commands.
+name: allocsim
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - cli11
+  - fmt
+  - nlohmann_json
+  - rapidcheck
+  - simdjson
+  - zlib
+  - zstd
+  # For the tests.
+  - benchmark
+  - catch2
+  - python >=3.11

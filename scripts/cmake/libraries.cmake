@@ -1,0 +1,38 @@
+# Finds the libraries. Those of a conda environment and those of the system are built for different C and C++
+# runtimes, so all come from where the compiler does.
+
+set(conda "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda "${CMAKE_CXX_COMPILER}" NORMALIZE is_condas_compiler)
+if(NOT conda OR NOT is_condas_compiler)
+    set(conda "")
+endif()
+# Remembered, since a build may configure again after the environment was left.
+set(ALLOCSIM_CONDA_PREFIX "${conda}" CACHE PATH "The conda environment that has the compiler and the libraries")
+if(ALLOCSIM_CONDA_PREFIX)
+    list(APPEND CMAKE_PREFIX_PATH "${ALLOCSIM_CONDA_PREFIX}")
+    list(APPEND CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local /opt/homebrew)
+    # The environment has these only under long names, and the system may have none.
+    foreach(tool AR RANLIB STRIP)
+        string(TOLOWER ${tool} name)
+        execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-prog-name=${name}
+            OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+        if(IS_ABSOLUTE "${path}")
+            set(CMAKE_${tool} "${path}" CACHE FILEPATH "The compiler's own ${name}" FORCE)
+            set(CMAKE_${tool} "${path}")
+        endif()
+    endforeach()
+elseif(DEFINED ENV{CONDA_PREFIX})
+    string(FIND "${CMAKE_PREFIX_PATH}:$ENV{CMAKE_PREFIX_PATH}" "$ENV{CONDA_PREFIX}" asked_for_at)
+    if(asked_for_at EQUAL -1)
+        list(APPEND CMAKE_IGNORE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+    endif()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd REQUIRED)
