@@ -1,6 +1,7 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/output_files.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/output_files.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/check.hpp"
 #include "traces/formats/trace_files.hpp"
 
@@ -22,11 +23,12 @@ public:
         return {
             "check",
             "Hold the results of a sweep against a baseline",
-            {{"RESULTS", "", "From sweep or merge", &results_},
+            {{"RESULTS", "", "The file that sweep or merge wrote", &results_},
              {"--baseline", "FILE", "The accepted results (required)", &baseline_},
              {"--update", "", "Accept the new values: write them as the baseline, which may be missing", &update_},
              {"--tolerance", "[METRIC=]AMOUNT",
-              "Overrides the suite's, such as 2%, 4MiB or stalls=10 (default metric: peak_footprint)", &tolerances_},
+              "Overrides the suite's, such as 2%, 4MiB or stalls=10; may be repeated (default metric: peak_footprint)",
+              &tolerances_},
              {"--junit", "FILE", "Write a test case for each row, as JUnit XML", &junit_},
              {"--markdown", "FILE", "Write a summary, as for a GitHub step", &markdown_},
              {"--benchmark", "FILE", "Write the footprints for github-action-benchmark", &benchmark_},

@@ -1,6 +1,7 @@
 #include "sim/cli/command_line.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/help.hpp"
 #include "traces/support/text.hpp"
 
 #include <CLI/CLI.hpp>
@@ -8,36 +9,20 @@
 namespace allocsim {
 namespace {
 
-constexpr const char* kDescription = "Replays GPU memory traces against allocators: where did the memory go, why did "
-                                     "it run out,\nand which allocator would have done better?\n";
-constexpr const char* kFooter = R"(Examples:
-  allocsim compare traces/samples/gpt_train_varlen.jsonl.zst
-  allocsim replay profile.json.gz -s tlsf:slab-size=64MiB --capacity 24GiB
-  allocsim gen pipeline | allocsim replay - -s lds --reuse immediate
-
-allocsim COMMAND --help describes a command.
-Exit status: 0 all is well, 1 a finding, 2 bad usage or input, 3 the machine lacks something.)";
-
 struct OptionAdder {
     CLI::App& app;
     const Option& option;
 
-    void operator()(bool* flag) const { app.add_flag(option.names, *flag, option.help); }
-    void operator()(std::string* text) const {
-        app.add_option(option.names, *text, option.help)->type_name("")->required();
-    }
+    void operator()(bool* flag) const { app.add_flag(option.names, *flag); }
+    void operator()(std::string* text) const { app.add_option(option.names, *text)->required(); }
 
     void operator()(OptionText* text) const {
-        app.add_option_function<std::string>(
-               option.names, [text](const std::string& value) { *text = value; }, option.help)
+        app.add_option_function<std::string>(option.names, [text](const std::string& value) { *text = value; })
             ->type_name(option.value_name);
     }
 
     void operator()(std::vector<std::string>* texts) const {
-        const bool is_positional = !option.names.starts_with('-');
-        app.add_option(option.names, *texts, option.help)
-            ->type_name(option.value_name)
-            ->allow_extra_args(is_positional);
+        app.add_option(option.names, *texts)->type_name(option.value_name)->allow_extra_args(option.is_positional());
     }
 };
 
@@ -88,14 +73,13 @@ std::span<char*> take_rest(std::span<char*> arguments, std::vector<std::string>&
 } // namespace
 
 Command* parse_command_line(std::span<char*> arguments, std::span<const std::unique_ptr<Command>> commands) {
-    CLI::App app(kDescription, "allocsim");
-    app.allow_extras()->require_subcommand(0, 1)->footer(kFooter);
-    app.set_version_flag("--version", "allocsim " ALLOCSIM_VERSION, "Print the version and exit");
-    app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    CLI::App app("", "allocsim");
+    app.allow_extras()->require_subcommand(0, 1);
+    app.set_version_flag("--version", "allocsim " ALLOCSIM_VERSION);
+    const std::vector<Usage> usages = usages_of(commands);
     std::vector<const CLI::App*> parsers;
-    for (const std::unique_ptr<Command>& command : commands) {
-        const Usage usage = command->usage();
-        CLI::App& parser = *app.add_subcommand(usage.name, usage.summary)->group("Commands")->footer(usage.examples);
+    for (const Usage& usage : usages) {
+        CLI::App& parser = *app.add_subcommand(usage.name);
         for (const Option& option : usage.options) {
             std::visit(OptionAdder{parser, option}, option.target);
         }
@@ -108,10 +92,13 @@ Command* parse_command_line(std::span<char*> arguments, std::span<const std::uni
     std::string problem;
     try {
         app.parse(static_cast<int>(arguments.size()), arguments.data());
-    } catch (const CLI::Success& request) {
-        std::ostringstream text;
-        app.exit(request, text, text);
-        print(text.str());
+    } catch (const CLI::CallForVersion&) {
+        print(app.version() + '\n');
+        return nullptr;
+    } catch (const CLI::Success&) {
+        const auto named =
+            std::ranges::find_if(usages, [&](const Usage& usage) { return app.got_subcommand(usage.name); });
+        print(named != usages.end() ? command_help(*named) : program_help(usages));
         return nullptr;
     } catch (const CLI::ParseError& error) {
         problem = printable(error.what());
@@ -130,7 +117,8 @@ Command* parse_command_line(std::span<char*> arguments, std::span<const std::uni
             return commands[index].get();
         }
     }
-    throw InputError((problem.empty() ? "no command was given" : problem) + "\n\n" + app.help());
+    throw InputError((problem.empty() ? "no command was given" : problem) + "\n\n" +
+                     std::string(trim(program_help(usages))));
 }
 
 } // namespace allocsim

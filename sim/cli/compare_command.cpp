@@ -1,7 +1,8 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/page_output.hpp"
-#include "sim/cli/plan_entry.hpp"
-#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/page_output.hpp"
+#include "sim/cli/parts/plan_entry.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
 #include "sim/engine/parallel.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
@@ -16,7 +17,7 @@ public:
         return {
             "compare", "Run several strategies on a trace, and rank them",
             arguments_.options(
-                {{"-s,--strategy", "SPEC", "NAME[:key=value,...]; repeat it for each row (default: all)", &strategies_},
+                {{"-s,--strategy", "SPEC", "A strategy; repeat it for each row (default: all built-in)", &strategies_},
                  {"--alloc-conf", "CONF", "A row for caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated",
                   &alloc_confs_},
                  plan_.option(),

@@ -1,6 +1,7 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/trace_argument.hpp"
-#include "sim/cli/trace_output.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
+#include "sim/cli/parts/trace_output.hpp"
 
 namespace allocsim {
 namespace {

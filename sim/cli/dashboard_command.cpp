@@ -1,6 +1,7 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/output_files.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/output_files.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/dashboard/dashboard.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
@@ -15,7 +16,7 @@ public:
     Usage usage() override {
         return {"dashboard",
                 "Draw the results of many sweeps as trends, with the regressions marked",
-                {{"HISTORY", "", "A folder with the results of a sweep for each commit", &folder_},
+                {{"HISTORY", "FOLDER", "A folder with the results of a sweep for each commit", &folder_},
                  {"-o,--output", "FILE", "The page to write, which needs no network", &page_},
                  json_option(json_)},
                 R"x(Examples:

@@ -1,7 +1,8 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/option_values.hpp"
-#include "sim/cli/output_files.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/option_values.hpp"
+#include "sim/cli/parts/output_files.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/diff/diff.hpp"
 #include "strategies/plugin/loader.hpp"
 

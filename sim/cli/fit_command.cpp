@@ -1,5 +1,6 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
 #include "sim/search/search_report.hpp"
 #include "strategies/plugin/loader.hpp"
 
@@ -10,8 +11,8 @@ class FitCommand final : public Command {
 public:
     Usage usage() override {
         std::vector<Option> options = arguments_.options(
-            {{"-s,--strategy", "SPEC",
-              "NAME[:key=value,...]; may be repeated (default: the recorded allocator, else tlsf)", &strategies_},
+            {{"-s,--strategy", "SPEC", "A strategy; may be repeated (default: the recorded allocator, else tlsf)",
+              &strategies_},
              {"--alloc-conf", "CONF", "Also caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated", &alloc_confs_},
              {"--step", "SIZE", "Try the multiples of this (default: 1MiB, or less for a small trace)", &step_}},
             Heaps::ModelOnly);

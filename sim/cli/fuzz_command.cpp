@@ -1,6 +1,7 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/run_arguments.hpp"
-#include "sim/cli/trace_output.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/run_arguments.hpp"
+#include "sim/cli/parts/trace_output.hpp"
 #include "sim/report/finding.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/formats/trace_files.hpp"
@@ -15,25 +16,24 @@ constexpr std::uint64_t kDefaultRuns = 20'000;
 class FuzzCommand final : public Command {
 public:
     Usage usage() override {
-        return {
-            "fuzz",
-            "Look for a short trace that breaks a strategy",
-            {{"-s,--strategy", "SPEC", "NAME[:key=value,...]; may be repeated (default: all built-in)", &strategies_},
-             {"--against", "SPEC", "Look for a trace that this strategy places differently, instead", &against_},
-             {"-o,--output", "FILE", "Write the smallest failing trace", &output_},
-             {"--seed", "N", "Gives the same runs on any machine (default: 1)", &seed_},
-             {"--runs", "N", "Traces for each strategy (default: 20k, if nothing else bounds it)", &runs_},
-             {"--events", "N", "Stop each strategy after about this many events, such as 100M", &events_},
-             {"--duration", "DURATION", "Stop after this long in all, such as 30s", &duration_},
-             {"--capacity", "SIZE", "Do not vary the device's memory", &capacity_},
-             {"--page-size", "SIZE", "Do not vary the device's page", &page_size_},
-             {"--no-vary", "", "Do not vary the parameters that -s leaves unset", &no_vary_},
-             {"--timeout", "DURATION", "A short run that takes longer is a hang (default: 1s)", &timeout_},
-             {"--junit", "FILE", "Write the results as JUnit XML", &junit_},
-             {"--shard", "K/N", "Make only the Kth of N parts of the runs; merge joins their --json", &shard_},
-             {"-j,--jobs", "N", "Most processes to use (default: one for each core)", &jobs_},
-             json_option(json_)},
-            R"(Examples:
+        return {"fuzz",
+                "Look for a short trace that breaks a strategy",
+                {{"-s,--strategy", "SPEC", "A strategy; may be repeated (default: all built-in)", &strategies_},
+                 {"--against", "SPEC", "Look for a trace that this strategy places differently, instead", &against_},
+                 {"-o,--output", "FILE", "Write the smallest failing trace", &output_},
+                 {"--seed", "N", "Gives the same runs on any machine (default: 1)", &seed_},
+                 {"--runs", "N", "Traces for each strategy (default: 20k, if nothing else bounds it)", &runs_},
+                 {"--events", "N", "Stop each strategy after about this many events, such as 100M", &events_},
+                 {"--duration", "DURATION", "Stop after this long in all, such as 30s", &duration_},
+                 {"--capacity", "SIZE", "Give every run this much device memory (default: vary it)", &capacity_},
+                 {"--page-size", "SIZE", "Give every run this page size (default: vary it)", &page_size_},
+                 {"--no-vary", "", "Do not vary the parameters that -s leaves unset", &no_vary_},
+                 {"--timeout", "DURATION", "A short run that takes longer is a hang (default: 1s)", &timeout_},
+                 {"--junit", "FILE", "Write the results as JUnit XML", &junit_},
+                 {"--shard", "K/N", "Make only the Kth of N parts of the runs; merge joins their --json", &shard_},
+                 {"-j,--jobs", "N", "Most processes to use (default: one for each core)", &jobs_},
+                 json_option(json_)},
+                R"(Examples:
   allocsim fuzz -s tlsf:defects=true -o hazard.jsonl
   allocsim fuzz -s plugin:path=./libmine.so --duration 60s --junit fuzz.xml
   allocsim fuzz -s plugin:path=./libport.so --against best-fit

@@ -1,6 +1,6 @@
-#include "sim/cli/command.hpp"
-#include "sim/cli/console.hpp"
-#include "sim/cli/trace_output.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/trace_output.hpp"
 #include "sim/report/text.hpp"
 #include "traces/generators/workloads.hpp"
 #include "traces/support/quantities.hpp"
@@ -22,9 +22,11 @@ class GenCommand final : public Command {
 public:
     Usage usage() override {
         return {"gen",
-                "Generate a seeded workload",
-                {{"WORKLOAD", "", "churn, training, decode or pipeline, with parameters as below", &workload_},
-                 {"-o,--output", "FILE", "Named as for convert (default: JSON Lines on standard output)", &output_},
+                "Generate the trace of a synthetic workload",
+                {{"WORKLOAD", "WORKLOAD", "churn, training, decode or pipeline, with parameters as below", &workload_},
+                 {"-o,--output", "FILE",
+                  "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress (default: JSON Lines on standard output)",
+                  &output_},
                  {"--seed", "N", "The same seed gives the same trace on every machine (default: 1)", &seed_},
                  {"--events", "N", "Stop at the end of the round that reaches this many (default: 100k)", &events_},
                  {"--json", "", "Describe the written trace as JSON", &json_}},

@@ -1,5 +1,6 @@
 #include "sim/cli/command_line.hpp"
-#include "sim/cli/console.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "sim/heaps/interruption.hpp"
 #include "strategies/strategy.hpp"
 
@@ -8,14 +9,7 @@ namespace {
 
 ExitStatus run(std::span<char*> arguments) noexcept {
     try {
-        std::vector<std::unique_ptr<Command>> commands;
-        for (const auto make :
-             {make_compare_command, make_replay_command, make_fit_command, make_tune_command, make_plan_command,
-              make_diff_command, make_sweep_command, make_check_command, make_merge_command, make_dashboard_command,
-              make_fuzz_command, make_shrink_command, make_record_command, make_probe_command, make_info_command,
-              make_convert_command, make_gen_command, make_strategies_command}) {
-            commands.push_back(make());
-        }
+        const std::vector<std::unique_ptr<Command>> commands = all_commands();
         Command* command = parse_command_line(arguments, commands);
         return command != nullptr ? command->run() : ExitStatus::Success;
     } catch (const InputError& error) {

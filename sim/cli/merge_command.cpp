@@ -1,5 +1,6 @@
-#include "sim/cli/results_output.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/results_output.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/merge.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/trace_files.hpp"

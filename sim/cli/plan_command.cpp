@@ -1,11 +1,15 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/output_files.hpp"
-#include "sim/cli/run_arguments.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/output_files.hpp"
+#include "sim/cli/parts/run_arguments.hpp"
 #include "sim/plan/plan_report.hpp"
 #include "sim/report/phrases.hpp"
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/io/string_output.hpp"
 #include "traces/support/quantities.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace allocsim {
 namespace {
@@ -13,6 +17,10 @@ namespace {
 class PlanCommand final : public Command {
 public:
     Usage usage() override {
+        std::vector<std::string_view> techniques;
+        for (const auto& technique : planning::kTechniqueSwitches) {
+            techniques.push_back(technique.name);
+        }
         std::vector<Option> options = trace_.options();
         options.insert(
             options.begin() + 1,
@@ -22,8 +30,12 @@ public:
              {"--time-limit", "DURATION", "Search this long instead, such as 30s; the result may then vary",
               &time_limit_},
              {"--ignore-offsets", "", "Plan anew what the offset column of interval CSV has fixed", &ignores_offsets_},
-             {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
-             {"--without", "TECHNIQUE", "Switch a technique off, to measure its worth; may be repeated", &without_}});
+             {"--retire-lag", "DURATION", "Freed bytes stay busy this long, such as 2ms, where the trace does not say",
+              &retire_lag_},
+             {"--without", "TECHNIQUE",
+              fmt::format("Switch a technique off, to measure its worth: {}; may be repeated",
+                          fmt::join(techniques, ", ")),
+              &without_, techniques}});
         options.insert(options.end(), {{"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
                                        json_option(json_)});
         return {"plan", "Choose every block's offset, with all lifetimes known", options, R"(Examples:

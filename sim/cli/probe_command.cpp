@@ -1,5 +1,6 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/heaps/backend.hpp"
 #include "sim/report/probe_report.hpp"
 #include "traces/io/output.hpp"
@@ -25,7 +26,11 @@ public:
         return {"probe",
                 "Measure a real driver's granularity and the cost of its calls",
                 {{"-o,--output", "FILE", "Write the costs, for --costs; - is standard output", &output_},
-                 {"--backend", "NAME", "cuda[:N], hip[:N] or host (default: the first GPU)", &backend_},
+                 {"--backend",
+                  "NAME",
+                  "cuda[:N], hip[:N] or host (default: the first GPU)",
+                  &backend_,
+                  {kBackendNames.begin() + 1, kBackendNames.end()}},
                  json_option(json_)},
                 R"(Examples:
   allocsim probe -o costs.json

@@ -1,5 +1,5 @@
-#include "sim/cli/command.hpp"
-#include "sim/cli/console.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
 
 #ifdef ALLOCSIM_HARDWARE
 #include "sim/hardware/record/recording.hpp"
@@ -12,8 +12,9 @@ class RecordCommand final : public Command {
 public:
     Usage usage() override {
         return {"record",
-                "Trace the GPU allocations of a CUDA or HIP program: record -o TRACE -- COMMAND [ARGS...]",
-                {{"-o,--output", "TRACE", "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress", &output_},
+                "Trace the GPU allocations of a CUDA or HIP program",
+                {{"-o,--output", "FILE",
+                  "The trace (required). Ends in .jsonl, .atb or .csv, then .gz or .zst to compress", &output_},
                  {"--device", "DEVICE",
                   "GPU to write: 1, cuda:1, or all for a file each (default: one that failed, else the busiest)",
                   &device_}},

@@ -1,7 +1,8 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/moment_argument.hpp"
-#include "sim/cli/page_output.hpp"
-#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/moment_argument.hpp"
+#include "sim/cli/parts/page_output.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/placements_csv.hpp"
 #include "sim/report/text.hpp"
@@ -12,16 +13,15 @@ namespace {
 class ReplayCommand final : public Command {
 public:
     Usage usage() override {
-        return {
-            "replay", "Run one strategy on a trace, and say where the memory went",
-            arguments_.options({{"-s,--strategy", "SPEC",
-                                 "NAME[:key=value,...] (default: the recorded allocator, else tlsf)", &strategy_},
-                                {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
-                                {"--at", "EVENT|MARK",
-                                 "Also explain this moment; MARK@3 is its third time; may be repeated", &moments_},
-                                {"--placements", "FILE", "Write each request's result as CSV", &placements_},
-                                page_.option()}),
-            R"(Examples:
+        return {"replay", "Run one strategy on a trace, and say where the memory went",
+                arguments_.options(
+                    {{"-s,--strategy", "SPEC", "The strategy (default: the recorded allocator, else tlsf)", &strategy_},
+                     {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
+                     {"--at", "EVENT|MARK", "Also explain this moment; MARK@3 is its third time; may be repeated",
+                      &moments_},
+                     {"--placements", "FILE", "Write each request's result as CSV", &placements_},
+                     page_.option()}),
+                R"(Examples:
   allocsim replay snapshot.pickle
   allocsim replay snapshot.pickle --html memory.html
   allocsim replay snapshot.pickle --alloc-conf expandable_segments:True

@@ -1,6 +1,7 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/strategy_arguments.hpp"
-#include "sim/cli/trace_output.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
+#include "sim/cli/parts/trace_output.hpp"
 #include "sim/fuzz/reduction.hpp"
 #include "sim/report/finding.hpp"
 #include "strategies/plugin/loader.hpp"
@@ -17,9 +18,8 @@ public:
     Usage usage() override {
         return {"shrink", "Reduce a trace to a minimal one that fails in the same way",
                 arguments_.options(
-                    {{"-o,--output", "FILE", "Where to write it (required)", &output_},
-                     {"-s,--strategy", "SPEC", "NAME[:key=value,...] (default: the recorded allocator, else tlsf)",
-                      &strategy_},
+                    {{"-o,--output", "FILE", "The small trace (required). Ends in .jsonl or .atb", &output_},
+                     {"-s,--strategy", "SPEC", "The strategy (default: the recorded allocator, else tlsf)", &strategy_},
                      {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
                      {"--against", "SPEC", "Keep a difference from this strategy's placements, instead", &against_},
                      {"--drop-only", "", "Only drop events; do not merge blocks or change them", &drop_only_},

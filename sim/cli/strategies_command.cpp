@@ -1,5 +1,6 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
 #include "strategies/plugin/loader.hpp"

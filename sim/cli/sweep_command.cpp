@@ -1,7 +1,8 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/option_values.hpp"
-#include "sim/cli/results_output.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/option_values.hpp"
+#include "sim/cli/parts/results_output.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/dates.hpp"
 #include "sim/regress/json_file.hpp"
 #include "sim/regress/sweep.hpp"
@@ -16,9 +17,9 @@ public:
     Usage usage() override {
         return {"sweep",
                 "Run a suite of traces, strategies and capacities, for check",
-                {{"SUITE", "", "JSON that lists them", &suite_},
-                 {"-o,--output", "FILE", "Write the results", &output_},
-                 {"--csv", "FILE", "Write them for a spreadsheet", &csv_},
+                {{"SUITE", "", "A JSON file that lists them, as below", &suite_},
+                 {"-o,--output", "FILE", "Write the results as JSON, for check and dashboard", &output_},
+                 {"--csv", "FILE", "Write the results for a spreadsheet", &csv_},
                  {"--label", "TEXT", "What the results are of, such as a commit", &label_},
                  {"--date", "DATE", "Their place in a history, such as 2026-03-01T14:30:00Z", &date_},
                  {"--shard", "K/N", "Run only the Kth of N parts, for merge", &shard_},

@@ -1,5 +1,6 @@
-#include "sim/cli/console.hpp"
-#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
 #include "sim/search/search_report.hpp"
 
 #include <deque>
@@ -14,7 +15,9 @@ public:
                 arguments_.options(
                     {{"MORE", "", "Further traces that the same setting must suit", &more_paths_},
                      {"-s,--strategy", "SPEC",
-                      "NAME[:key=value,...]; these keys stay fixed (default: caching for PyTorch's files)", &strategy_},
+                      "The strategy; the keys that it sets stay fixed (default: the recorded allocator, caching for "
+                      "PyTorch's files, else tlsf)",
+                      &strategy_},
                      {"--alloc-conf", "CONF", "Tune caching, with these keys fixed", &alloc_conf_},
                      {"--all-keys", "", "For caching, also try what only recent releases of PyTorch take", &all_keys_}},
                     Heaps::ModelOnly),

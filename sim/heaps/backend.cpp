@@ -7,14 +7,11 @@
 #include "sim/hardware/drivers.hpp"
 #endif
 
-#include <array>
-
 namespace allocsim {
 
 Backend parse_backend(std::string_view text) {
-    constexpr std::array<std::string_view, 4> kNames{"model", "host", "cuda", "hip"};
     const std::size_t colon = text.find(':');
-    Backend backend{static_cast<BackendKind>(choose("value", text.substr(0, colon), kNames))};
+    Backend backend{static_cast<BackendKind>(choose("value", text.substr(0, colon), kBackendNames))};
     if (colon == std::string_view::npos) {
         return backend;
     }

@@ -2,11 +2,13 @@
 
 #include "sim/heaps/driver.hpp"
 
+#include <array>
 #include <string_view>
 
 namespace allocsim {
 
 enum class BackendKind : std::uint8_t { Model, Host, Cuda, Hip };
+inline constexpr auto kBackendNames = std::to_array<std::string_view>({"model", "host", "cuda", "hip"});
 
 /// What `--backend` names.
 struct Backend {

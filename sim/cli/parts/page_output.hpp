@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/pages/history_recorder.hpp"
 #include "sim/pages/run_page.hpp"
 #include "traces/io/output.hpp"

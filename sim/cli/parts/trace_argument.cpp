@@ -1,6 +1,6 @@
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "traces/formats/trace_files.hpp"
 
 #include <filesystem>
@@ -8,12 +8,13 @@
 namespace allocsim {
 
 std::vector<Option> TraceArgument::options(const std::string& name) {
-    return {{name, "", "PyTorch snapshot or profile, JSON Lines, .atb, RMM log or interval CSV; - is standard input",
+    return {{name, "", "PyTorch snapshot or profile, JSON Lines, .atb, RMM log, interval CSV, or - for standard input",
              &path_},
             {"--device", "DEVICE",
              "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",
              &device_},
-            {"--inclusive-upper", "", "In interval CSV, a buffer is still live at its upper", &inclusive_upper_}};
+            {"--inclusive-upper", "", "In interval CSV, a buffer is still live at the time in its upper column",
+             &inclusive_upper_}};
 }
 
 LoadedTrace TraceArgument::load() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/output_files.hpp"
+#include "sim/cli/parts/output_files.hpp"
 #include "sim/regress/results.hpp"
 
 namespace allocsim {

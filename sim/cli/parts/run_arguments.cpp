@@ -1,6 +1,6 @@
-#include "sim/cli/run_arguments.hpp"
+#include "sim/cli/parts/run_arguments.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "sim/explain/growth.hpp"
 #include "sim/report/phrases.hpp"
 #include "traces/retire_lag.hpp"
@@ -9,8 +9,11 @@
 namespace allocsim {
 namespace {
 
+constexpr auto kAddressOrders = std::to_array<std::string_view>({"falling", "rising"});
+constexpr auto kReuses = std::to_array<std::string_view>({"safe", "immediate"});
+
 template <class Enum>
-Enum choice_option(std::string_view name, const OptionText& text, std::initializer_list<std::string_view> values) {
+Enum choice_option(std::string_view name, const OptionText& text, std::span<const std::string_view> values) {
     const auto position = [&](std::string_view value) { return choose("value", value, values); };
     return static_cast<Enum>(parse_option(name, text, position).value_or(0));
 }
@@ -58,20 +61,31 @@ void Experiment::apply_retire_lag() {
 std::vector<Option> RunArguments::options(const std::vector<Option>& own, Heaps heaps) {
     std::vector<Option> all = trace_.options();
     all.insert(all.begin() + 1, own.begin(), own.end());
-    all.insert(
-        all.end(),
-        {{"--capacity", "SIZE", "Device memory, such as 24GiB (default: the trace's, else 16TiB)", &capacity_},
-         {"--page-size", "SIZE", "A segment counts rounded up to this (default: 1)", &page_size_},
-         {"--address-order", "ORDER", "falling (default) or rising segment addresses", &address_order_},
-         {"--costs", "FILE", "Costs of driver calls, as JSON", &costs_},
-         {"--reuse", "WHEN", "safe (default), or immediate: hold no free back, to see what breaks", &reuse_},
-         {"--retire-lag", "DURATION", "Frees without a frontier stay busy this long, such as 2ms", &retire_lag_},
-         {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
-         {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
-         {"--backend", "NAME",
-          heaps == Heaps::Any ? "Where to run: model (default), host, cuda[:N] or hip[:N]" : "Only model", &backend_},
-         {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
-         json_option(json_)});
+    all.insert(all.end(),
+               {{"--capacity", "SIZE", "Device memory, such as 24GiB (default: the trace's, else 16TiB)", &capacity_},
+                {"--page-size", "SIZE", "A segment counts rounded up to this (default: 1)", &page_size_},
+                {"--address-order",
+                 "ORDER",
+                 "falling (default) or rising segment addresses",
+                 &address_order_,
+                 {kAddressOrders.begin(), kAddressOrders.end()}},
+                {"--costs", "FILE", "Costs of driver calls, as allocsim probe writes them", &costs_},
+                {"--reuse",
+                 "WHEN",
+                 "safe (default), or immediate: hold no free back, to see what breaks",
+                 &reuse_,
+                 {kReuses.begin(), kReuses.end()}},
+                {"--retire-lag", "DURATION",
+                 "Freed bytes stay busy this long, such as 2ms, where the trace does not say", &retire_lag_},
+                {"--no-stall", "", "Fail a request at once, instead of waiting for busy memory", &no_stall_},
+                {"--no-verify", "", "Do not check placements for overlaps, hazards and bounds", &no_verify_},
+                {"--backend",
+                 "NAME",
+                 heaps == Heaps::Any ? "Where to run: model (default), host, cuda[:N] or hip[:N]" : "Only model",
+                 &backend_,
+                 {kBackendNames.begin(), heaps == Heaps::Any ? kBackendNames.end() : kBackendNames.begin() + 1}},
+                {"-j,--jobs", "N", "Most threads to use (default: one for each core)", &jobs_},
+                json_option(json_)});
     if (heaps == Heaps::Any) {
         all.insert(all.end() - 2,
                    {"--touch", "", "On a real heap, fill each block and check it when it is freed", &touch_});
@@ -92,9 +106,8 @@ ReplayOptions RunArguments::replay_options() const {
         throw InputError("--touch needs real memory, which the model lacks; add --backend host, cuda or hip");
     }
     return {.device = {.page_size = parse_option("--page-size", page_size_, parse_device_size).value_or(1_B),
-                       .address_order =
-                           choice_option<AddressOrder>("--address-order", address_order_, {"falling", "rising"})},
-            .engine = {.reuse = choice_option<Reuse>("--reuse", reuse_, {"safe", "immediate"}),
+                       .address_order = choice_option<AddressOrder>("--address-order", address_order_, kAddressOrders)},
+            .engine = {.reuse = choice_option<Reuse>("--reuse", reuse_, kReuses),
                        .stalls = !no_stall_,
                        .costs = parse_option("--costs", costs_, load_costs).value_or(Costs{})},
             .verifies = !no_verify_,

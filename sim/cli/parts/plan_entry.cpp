@@ -1,6 +1,6 @@
-#include "sim/cli/plan_entry.hpp"
+#include "sim/cli/parts/plan_entry.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "sim/plan/plan.hpp"
 #include "sim/plan/plan_strategy.hpp"
 #include "traces/support/quantities.hpp"

@@ -1,4 +1,4 @@
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 
 #include "traces/io/output.hpp"
 #include "traces/support/quantities.hpp"

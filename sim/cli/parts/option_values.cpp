@@ -1,4 +1,4 @@
-#include "sim/cli/option_values.hpp"
+#include "sim/cli/parts/option_values.hpp"
 
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"

@@ -1,4 +1,4 @@
-#include "sim/cli/strategy_arguments.hpp"
+#include "sim/cli/parts/strategy_arguments.hpp"
 
 #include "sim/report/phrases.hpp"
 #include "strategies/caching/options.hpp"

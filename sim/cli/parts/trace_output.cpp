@@ -1,6 +1,6 @@
-#include "sim/cli/trace_output.hpp"
+#include "sim/cli/parts/trace_output.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "sim/report/json.hpp"
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/trace_files.hpp"

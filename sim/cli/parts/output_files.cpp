@@ -1,7 +1,7 @@
-#include "sim/cli/output_files.hpp"
+#include "sim/cli/parts/output_files.hpp"
 
-#include "sim/cli/console.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/parts/console.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 
 #include <fmt/format.h>
 

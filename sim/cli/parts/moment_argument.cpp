@@ -1,4 +1,4 @@
-#include "sim/cli/moment_argument.hpp"
+#include "sim/cli/parts/moment_argument.hpp"
 
 #include "traces/support/errors.hpp"
 #include "traces/support/quantities.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/command.hpp"
+#include "sim/cli/parts/command.hpp"
 #include "sim/devices/capacity.hpp"
 
 namespace allocsim {

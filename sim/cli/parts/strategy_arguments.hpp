@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/run_arguments.hpp"
+#include "sim/cli/parts/run_arguments.hpp"
 
 namespace allocsim {
 

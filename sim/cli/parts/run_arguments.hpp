@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/cli/option_values.hpp"
-#include "sim/cli/trace_argument.hpp"
+#include "sim/cli/parts/option_values.hpp"
+#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/heaps/backend.hpp"
 #include "sim/report/report.hpp"
 #include "traces/support/progress.hpp"

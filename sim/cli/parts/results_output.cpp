@@ -1,6 +1,6 @@
-#include "sim/cli/results_output.hpp"
+#include "sim/cli/parts/results_output.hpp"
 
-#include "sim/cli/console.hpp"
+#include "sim/cli/parts/console.hpp"
 #include "sim/regress/results_text.hpp"
 
 namespace allocsim {

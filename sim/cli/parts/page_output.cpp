@@ -1,4 +1,4 @@
-#include "sim/cli/page_output.hpp"
+#include "sim/cli/parts/page_output.hpp"
 
 #include <filesystem>
 

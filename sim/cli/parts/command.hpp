@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -15,14 +16,23 @@ enum class ExitStatus : std::uint8_t { Success = 0, Finding = 1, BadInput = 2, M
 /// An option's text, if it was given.
 using OptionText = std::optional<std::string>;
 
-/// One argument or option. Commands describe theirs with this, so that only one file includes the parser library.
+/// One argument or option. The parser, the help and the completion all come from this declaration.
 struct Option {
-    /// `-s,--strategy`, or a bare name for a required positional argument.
+    enum class Kind : std::uint8_t { Flag, Text, Input, Folder, Strategy, Workload };
+
+    /// `-s,--strategy`, or a bare name for a positional argument.
     std::string names;
-    /// Empty for a flag or a positional argument.
+    /// Empty for a flag. `FILE`, `FOLDER`, `SPEC` and `WORKLOAD` also tell the kind; a positional argument without one
+    /// is a file.
     std::string value_name;
     std::string help;
     std::variant<bool*, std::string*, OptionText*, std::vector<std::string>*> target;
+    /// Values to offer for completion.
+    std::vector<std::string_view> choices{};
+
+    [[nodiscard]] Kind kind() const;
+    [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
+    [[nodiscard]] bool is_repeatable() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
 
 struct Usage {
@@ -45,25 +55,7 @@ public:
     virtual ExitStatus run() = 0;
 };
 
-// Each is defined in the command's own file.
-std::unique_ptr<Command> make_replay_command();
-std::unique_ptr<Command> make_compare_command();
-std::unique_ptr<Command> make_fit_command();
-std::unique_ptr<Command> make_tune_command();
-std::unique_ptr<Command> make_plan_command();
-std::unique_ptr<Command> make_diff_command();
-std::unique_ptr<Command> make_sweep_command();
-std::unique_ptr<Command> make_check_command();
-std::unique_ptr<Command> make_merge_command();
-std::unique_ptr<Command> make_dashboard_command();
-std::unique_ptr<Command> make_fuzz_command();
-std::unique_ptr<Command> make_shrink_command();
-std::unique_ptr<Command> make_probe_command();
-std::unique_ptr<Command> make_info_command();
-std::unique_ptr<Command> make_convert_command();
-std::unique_ptr<Command> make_gen_command();
-std::unique_ptr<Command> make_record_command();
-std::unique_ptr<Command> make_strategies_command();
+std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands);
 
 /// `parse(text)` if the option was given, with its name in front of any error.
 template <class Parse>

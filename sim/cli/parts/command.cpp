@@ -1,0 +1,30 @@
+#include "sim/cli/parts/command.hpp"
+
+namespace allocsim {
+
+Option::Kind Option::kind() const {
+    if (std::holds_alternative<bool*>(target)) {
+        return Kind::Flag;
+    }
+    if (value_name.empty() || value_name == "FILE") {
+        return Kind::Input;
+    }
+    if (value_name == "FOLDER") {
+        return Kind::Folder;
+    }
+    if (value_name == "SPEC") {
+        return Kind::Strategy;
+    }
+    return value_name == "WORKLOAD" ? Kind::Workload : Kind::Text;
+}
+
+std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands) {
+    std::vector<Usage> usages;
+    usages.reserve(commands.size());
+    for (const std::unique_ptr<Command>& command : commands) {
+        usages.push_back(command->usage());
+    }
+    return usages;
+}
+
+} // namespace allocsim
