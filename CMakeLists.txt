@@ -82,9 +82,8 @@ target_link_libraries(allocsim_traces PUBLIC fmt::fmt
 add_layer(strategies ${strategies_sources})
 target_link_libraries(allocsim_strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
 add_layer(sim ${sim_sources})
-target_sources(allocsim_sim PRIVATE $<TARGET_OBJECTS:allocsim_sim_text>)
 target_link_libraries(allocsim_sim PUBLIC allocsim_strategies
-    PRIVATE nlohmann_json::nlohmann_json rapidcheck Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    PRIVATE allocsim_sim_text nlohmann_json::nlohmann_json rapidcheck Threads::Threads ${CMAKE_DL_LIBS})
 include(sim/pages/pages.cmake)
 
 if(ALLOCSIM_HARDWARE)

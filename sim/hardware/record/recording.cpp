@@ -11,6 +11,7 @@
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace allocsim {
 namespace {

@@ -4,6 +4,7 @@
 #include "traces/formats/trace_files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 #include <map>
