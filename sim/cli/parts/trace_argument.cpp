@@ -1,0 +1,50 @@
+#include "sim/cli/parts/trace_argument.hpp"
+
+#include "sim/cli/parts/console.hpp"
+#include "traces/formats/trace_files.hpp"
+
+#include <filesystem>
+
+namespace allocsim {
+
+std::vector<Option> TraceArgument::options(const std::string& name) {
+    return {{name, "", "PyTorch snapshot or profile, JSON Lines, .atb, RMM log, interval CSV, or - for standard input",
+             &path_},
+            {"--device", "DEVICE",
+             "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",
+             &device_},
+            {"--inclusive-upper", "", "In interval CSV, a buffer is still live at the time in its upper column",
+             &inclusive_upper_}};
+}
+
+LoadedTrace TraceArgument::load() const {
+    const ReadOptions options{.device = device_.value_or(""), .inclusive_upper = inclusive_upper_};
+    LoadedTrace loaded = load_trace(path_, options, ProgressBar("reading").callback());
+    for (const std::string& warning : loaded.warnings) {
+        print_warning(name() + ": " + warning);
+    }
+    return loaded;
+}
+
+TraceArgument TraceArgument::for_path(std::string path) const {
+    TraceArgument other = *this;
+    other.path_ = std::move(path);
+    return other;
+}
+
+std::string TraceArgument::name() const { return input_name(path_); }
+
+void TraceArgument::refuse_as_output(const std::string& output) const { refuse_replacing(path_, output); }
+
+void refuse_replacing(const std::string& input, const std::string& output) {
+    const std::string source = input == "-" ? "/dev/stdin" : input;
+    std::error_code missing;
+    if (output != "-" && std::filesystem::is_regular_file(output, missing) &&
+        std::filesystem::equivalent(source, output, missing)) {
+        throw InputError(input_name(output) + ": the output would replace the input; choose another name");
+    }
+}
+
+Option json_option(bool& flag) { return {"--json", "", "Print one JSON object instead of text", &flag}; }
+
+} // namespace allocsim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sim/cli/parts/command.hpp"
+#include "traces/formats/loaded_trace.hpp"
+
+namespace allocsim {
+
+/// The trace that a command reads, and the options that say how to read it.
+class TraceArgument {
+public:
+    std::vector<Option> options(const std::string& name = "TRACE");
+
+    /// Shows progress, and prints the warnings.
+    [[nodiscard]] LoadedTrace load() const;
+    [[nodiscard]] bool names_device() const { return device_.has_value(); }
+    [[nodiscard]] const std::string& path() const { return path_; }
+    /// Another trace, read in the same way.
+    [[nodiscard]] TraceArgument for_path(std::string path) const;
+    /// For messages and reports.
+    [[nodiscard]] std::string name() const;
+    /// Throws InputError if writing `output` would replace the trace.
+    void refuse_as_output(const std::string& output) const;
+
+private:
+    std::string path_;
+    OptionText device_;
+    bool inclusive_upper_ = false;
+};
+
+/// Throws InputError if writing `output` would replace `input`.
+void refuse_replacing(const std::string& input, const std::string& output);
+
+Option json_option(bool& flag);
+
+} // namespace allocsim
