@@ -1,7 +1,5 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/output_files.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/check.hpp"
 #include "traces/formats/trace_files.hpp"
 
@@ -41,7 +39,7 @@ public:
 Exits 1 on a worse footprint, a new failure or violation, or a row that has vanished.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         if (!baseline_) {
             throw InputError("--baseline FILE is required; with --update too, it is made if it is missing");
         }
@@ -50,18 +48,17 @@ Exits 1 on a worse footprint, a new failure or violation, or a row that has vani
             throw InputError(input_name(results_) + ": it has no row, so there is nothing to check; sweep again");
         }
         const regress::Results baseline = load_baseline(*baseline_);
-        OutputFiles files({{"--baseline", update_ ? baseline_ : std::nullopt},
-                           {"--junit", junit_},
-                           {"--markdown", markdown_},
-                           {"--benchmark", benchmark_}},
-                          {results_, update_ ? "" : *baseline_}, json_);
+        if (update_) {
+            new_baseline_.set_path(*baseline_);
+            files.add_output("--baseline", new_baseline_);
+        }
 
         const regress::Results current = with_given_tolerances(swept);
         const regress::Check check(baseline, current, update_);
-        files.write("--junit", regress::check_junit(check));
-        files.write("--markdown", regress::check_markdown(check));
-        files.write("--benchmark", regress::benchmark_json(current));
-        files.write("--baseline", regress::results_json(swept));
+        junit_.write(regress::check_junit(check));
+        markdown_.write(regress::check_markdown(check));
+        benchmark_.write(regress::benchmark_json(current));
+        new_baseline_.write(regress::results_json(swept));
         files.report(json_ ? regress::check_json(check) : regress::check_text(check, output_paint()));
         return check.passes() ? ExitStatus::Success : ExitStatus::Finding;
     }
@@ -94,10 +91,11 @@ private:
 
     std::string results_;
     OptionText baseline_;
+    OutputArgument new_baseline_;
     std::vector<std::string> tolerances_;
-    OptionText junit_;
-    OptionText markdown_;
-    OptionText benchmark_;
+    OutputArgument junit_;
+    OutputArgument markdown_;
+    OutputArgument benchmark_;
     bool update_ = false;
     bool json_ = false;
 };

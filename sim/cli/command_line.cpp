@@ -21,6 +21,13 @@ struct OptionAdder {
             ->type_name(option.value_name);
     }
 
+    void operator()(OutputArgument* output) const {
+        app.add_option_function<std::string>(option.names,
+                                             [output](const std::string& path) { output->set_path(path); })
+            ->type_name(option.value_name)
+            ->required(option.is_positional());
+    }
+
     void operator()(std::vector<std::string>* texts) const {
         app.add_option(option.names, *texts)->type_name(option.value_name)->allow_extra_args(option.is_positional());
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/parts/command.hpp"
+#include "sim/cli/parts/command_files.hpp"
 
 namespace allocsim {
 

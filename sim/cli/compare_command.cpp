@@ -33,13 +33,12 @@ Ranks by violations, then failed requests, then footprint, then driver time. Exi
 For a PyTorch snapshot, the recording and its settings started cold come first.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         std::vector<StrategyChoice> named = choose_strategies(strategies_);
         for (const std::string& conf : alloc_confs_) {
             named.push_back(alloc_conf_strategy(conf));
         }
-        page_.open(arguments_.trace(), arguments_.wants_json());
-        Experiment experiment = arguments_.prepare();
+        Experiment experiment = arguments_.prepare(arguments_.wants_json() || page_.is_wanted());
         std::vector<Entrant> entrants = choose_entrants(named, exact_strategy(experiment),
                                                         experiment.driver && experiment.driver->identity().has_pools);
         plan_.enter(experiment, entrants);
@@ -54,13 +53,10 @@ For a PyTorch snapshot, the recording and its settings started cold come first.)
             rows.push_back(std::move(*outcome.row));
         }
         rank(rows);
-        page_.write(experiment.subject, rows);
-        if (page_.takes_standard_output()) {
-            return ExitStatus::Success;
-        }
-        print(arguments_.wants_json()
-                  ? compare_json(experiment.subject, rows)
-                  : compare_text(arguments_.trace().name(), experiment.subject, rows, output_paint()));
+        page_.write(arguments_.trace().name(), experiment.subject, rows);
+        files.report(arguments_.wants_json()
+                         ? compare_json(experiment.subject, rows)
+                         : compare_text(arguments_.trace().name(), experiment.subject, rows, output_paint()));
         return ExitStatus::Success;
     }
 
@@ -71,16 +67,6 @@ private:
         std::string obstacle;
     };
 
-    static std::optional<StrategyChoice> exact_strategy(Experiment& experiment) {
-        const Trace& trace = experiment.trace();
-        const std::optional<StrategyChoice> recorded =
-            trace.header.start ? recorded_strategy(experiment) : std::nullopt;
-        if (!recorded || !can_replay_exactly(trace, *recorded)) {
-            return std::nullopt;
-        }
-        return fit_to_recording(trace, *recorded);
-    }
-
     [[nodiscard]] std::vector<Outcome> run_all(const Experiment& experiment, std::span<const Entrant> entrants,
                                                bool are_defaults) {
         ProgressBar bar("comparing");
@@ -90,7 +76,6 @@ private:
             const Entrant& entrant = entrants[index];
             ReplayOptions options = experiment.options;
             options.is_exact = entrant.role == Role::Recording;
-            options.explains = arguments_.wants_json() || page_.is_wanted();
             std::vector<RunObserver*> observers{&progress};
             PageOutput::Watch watch = page_.watch(experiment.trace(), observers, entrants.size());
             try {

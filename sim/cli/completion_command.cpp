@@ -23,10 +23,10 @@ public:
 The first serves this shell, or every shell from ~/.bashrc. The second needs the bash-completion package.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         choose("shell", shell_, kShells);
         const std::vector<std::unique_ptr<Command>> commands = all_commands();
-        print(bash_completion(usages_of(commands)));
+        files.report(bash_completion(usages_of(commands)));
         return ExitStatus::Success;
     }
 

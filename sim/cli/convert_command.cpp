@@ -20,9 +20,8 @@ public:
   allocsim convert run.atb - | head)"};
     }
 
-    ExitStatus run() override {
-        check_trace_output(output_, json_);
-        input_.refuse_as_output(output_);
+    ExitStatus run(CommandFiles& files) override {
+        check_trace_name(output_);
         LoadedTrace loaded = input_.load();
         // A profile nearly always has the host beside its one GPU, which is not worth a word.
         const auto is_gpu = [](const std::string& device) { return device != "cpu"; };
@@ -30,13 +29,13 @@ public:
             print_warning("the recording has several GPUs, and only " + loaded.trace.header.device +
                           " is written; --device chooses another");
         }
-        write_trace_output(std::move(loaded), output_, json_);
+        deliver_trace(std::move(loaded), output_, files, json_);
         return ExitStatus::Success;
     }
 
 private:
     TraceArgument input_;
-    std::string output_;
+    OutputArgument output_;
     bool json_ = false;
 };
 

@@ -1,7 +1,5 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/output_files.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/dashboard/dashboard.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
@@ -27,22 +25,21 @@ public:
 Sweeps are ordered by date, and each is judged against the one before as check does. Exits 0 whatever it finds.)x"};
     }
 
-    ExitStatus run() override {
-        if (!page_ && !json_) {
+    ExitStatus run(CommandFiles& files) override {
+        if (!page_.is_wanted() && !json_) {
             throw InputError("there is nowhere to write the page; give -o FILE, such as -o index.html");
         }
-        OutputFiles outputs({{"-o", page_}}, {}, json_);
-        const ResultHistory history = read_history(folder_, page_.value_or(""));
+        const ResultHistory history = read_history(folder_, page_.path());
         for (const regress::StoredResults& sweep : history.sweeps) {
-            outputs.protect(folder_ + '/' + sweep.file);
+            files.protect(folder_ + '/' + sweep.file);
         }
         warn_of_gaps(history);
         const std::vector<Trend> trends = trends_of(history);
-        if (page_) {
-            outputs.write("-o", dashboard_page(history, trends));
+        if (page_.is_wanted()) {
+            page_.write(dashboard_page(history, trends));
         }
-        outputs.report(json_ ? dashboard_json(history, trends)
-                             : printable(page_.value_or("")) + ": " + dashboard_text(history, trends));
+        files.report(json_ ? dashboard_json(history, trends)
+                           : printable(page_.path()) + ": " + dashboard_text(history, trends));
         return ExitStatus::Success;
     }
 
@@ -60,7 +57,7 @@ private:
     }
 
     std::string folder_;
-    OptionText page_;
+    OutputArgument page_;
     bool json_ = false;
 };
 

@@ -1,7 +1,6 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
 #include "sim/cli/parts/option_values.hpp"
-#include "sim/cli/parts/output_files.hpp"
 #include "sim/cli/parts/trace_argument.hpp"
 #include "sim/diff/diff.hpp"
 #include "strategies/plugin/loader.hpp"
@@ -28,7 +27,7 @@ public:
 A site is known again though its line has moved or its checkout is in another folder. Exits 0 whatever it finds.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const std::optional<StrategyChoice> strategy = parse_option("--strategy", strategy_, choose_strategy);
         const std::optional<Bytes> capacity = parse_option("--capacity", capacity_, parse_device_size);
         if (capacity && !strategy) {
@@ -37,12 +36,11 @@ A site is known again though its line has moved or its checkout is in another fo
         if (old_.path() == "-" && new_path_ == "-") {
             throw InputError("only one recording can come from standard input; give a file for the other");
         }
-        OutputFiles files({{"--markdown", markdown_}}, {old_.path(), new_path_}, json_);
         const auto conditions = strategy ? std::optional{diff::Conditions{*strategy, capacity}} : std::nullopt;
         const TraceArgument newer = old_.for_path(new_path_);
         const diff::Census before = census_of(old_, conditions);
         const diff::PeakDiff result = diff::compare_peaks(before, census_of(newer, conditions), strategy);
-        files.write("--markdown", diff::diff_markdown(result, old_.name(), newer.name()));
+        markdown_.write(diff::diff_markdown(result, old_.name(), newer.name()));
         files.report(json_ ? diff::diff_json(result)
                            : diff::diff_text(result, old_.name(), newer.name(), output_paint()));
         return ExitStatus::Success;
@@ -64,7 +62,7 @@ private:
     std::string new_path_;
     OptionText strategy_;
     OptionText capacity_;
-    OptionText markdown_;
+    OutputArgument markdown_;
     bool json_ = false;
 };
 

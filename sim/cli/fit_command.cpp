@@ -28,7 +28,7 @@ The answer is valid as --capacity: it was replayed, and the step below it fails.
 Exits 1 if a strategy has no fit, or the verifier finds a violation at its answer.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         if (arguments_.backend().kind != BackendKind::Model) {
             throw InputError("--backend: fit runs only on the model; replay its answer on the real heap");
         }
@@ -37,8 +37,7 @@ Exits 1 if a strategy has no fit, or the verifier finds a violation at its answe
             strategies.push_back(alloc_conf_strategy(conf));
         }
         const std::optional<Bytes> step = parse_option("--step", step_, parse_device_size);
-        Experiment experiment = arguments_.prepare();
-        experiment.options.explains = arguments_.wants_json();
+        Experiment experiment = arguments_.prepare(arguments_.wants_json());
         const Subject& subject = experiment.subject;
         if (strategies.empty()) {
             strategies.push_back(default_strategy(experiment));
@@ -59,8 +58,9 @@ Exits 1 if a strategy has no fit, or the verifier finds a violation at its answe
         if (const std::string caveat = subject.what_if_caveat(); !caveat.empty()) {
             experiment.warn("a what-if may be too low: " + caveat);
         }
-        print(arguments_.wants_json() ? fit_json(subject, search, fits)
-                                      : fit_text(arguments_.trace().name(), subject, search, fits, output_paint()));
+        files.report(arguments_.wants_json()
+                         ? fit_json(subject, search, fits)
+                         : fit_text(arguments_.trace().name(), subject, search, fits, output_paint()));
         return std::ranges::any_of(fits, &Fit::has_finding) ? ExitStatus::Finding : ExitStatus::Success;
     }
 

@@ -4,8 +4,6 @@
 #include "sim/cli/parts/trace_output.hpp"
 #include "sim/report/finding.hpp"
 #include "strategies/plugin/loader.hpp"
-#include "traces/formats/trace_files.hpp"
-#include "traces/io/output.hpp"
 #include "traces/support/quantities.hpp"
 
 namespace allocsim {
@@ -42,37 +40,32 @@ public:
 Exits 1 if a strategy fails.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const std::vector<Target> targets = chosen_targets();
         const CampaignOptions options = campaign_options(targets.size());
-        if (is_standard_output(junit_.value_or("")) || is_standard_output(output_.value_or(""))) {
+        if (junit_.takes_standard_output() || output_.takes_standard_output()) {
             throw InputError("the report needs standard output; give -o and --junit files");
         }
-        if (output_) {
-            check_trace_output(*output_, json_);
-            // Before the long work, and gone again unless there is a failure to write.
-            open_output(*output_);
-        }
-        const std::unique_ptr<Output> junit = junit_ ? open_output(*junit_) : nullptr;
+        check_trace_name(output_);
 
         std::vector<FuzzResult> results;
         bool has_failed = false;
         for (const Target& target : targets) {
             FuzzResult& result = results.emplace_back(fuzz_one(target, options));
-            if (result.finding && !std::exchange(has_failed, true) && output_) {
-                save_trace(result.finding->trace, result.file = *output_);
+            if (result.finding && !std::exchange(has_failed, true) && output_.is_wanted()) {
+                write_trace_to(output_, result.finding->trace);
+                result.file = output_.path();
+                // The other strategies may take hours, and a Ctrl-C must not cost this.
+                files.commit();
             }
             if (!json_) {
                 print(fuzz_text(result, options.seed, output_paint()));
             }
         }
-        if (junit) {
-            junit->write(fuzz_junit(results, options.seed));
-            junit->commit();
-        }
+        junit_.write(fuzz_junit(results, options.seed));
         if (json_) {
             const regress::ShardStamp stamp{options.shard, fuzz_fingerprint(targets, options)};
-            print(fuzz_json(results, options.seed, shard_ ? std::optional{stamp} : std::nullopt));
+            files.report(fuzz_json(results, options.seed, shard_ ? std::optional{stamp} : std::nullopt));
         }
         return has_failed ? ExitStatus::Finding : ExitStatus::Success;
     }
@@ -126,7 +119,7 @@ private:
 
     std::vector<std::string> strategies_;
     OptionText against_;
-    OptionText output_;
+    OutputArgument output_;
     OptionText seed_;
     OptionText runs_;
     OptionText events_;
@@ -134,7 +127,7 @@ private:
     OptionText capacity_;
     OptionText page_size_;
     OptionText timeout_;
-    OptionText junit_;
+    OutputArgument junit_;
     OptionText shard_;
     OptionText jobs_;
     bool no_vary_ = false;

@@ -37,19 +37,22 @@ Examples:
   allocsim gen pipeline:queues=4 | allocsim compare -)"};
     }
 
-    ExitStatus run() override {
-        const std::string path = output_.value_or("-");
+    ExitStatus run(CommandFiles& files) override {
+        if (!output_.is_wanted()) {
+            output_.set_path("-");
+            files.add_output("-o", output_);
+        }
         const std::uint64_t seed = parse_option("--seed", seed_, parse_count).value_or(1);
         const std::uint64_t events = parse_option("--events", events_, parse_events).value_or(kDefaultEvents);
-        check_trace_output(path, json_);
+        check_trace_name(output_);
         Trace trace = generate(workload_, seed, events, ProgressBar("generating").callback());
-        write_trace_output({.trace = std::move(trace), .format = {}}, path, json_);
+        deliver_trace({.trace = std::move(trace), .format = {}}, output_, files, json_);
         return ExitStatus::Success;
     }
 
 private:
     std::string workload_;
-    OptionText output_;
+    OutputArgument output_;
     OptionText seed_;
     OptionText events_;
     bool json_ = false;

@@ -17,9 +17,9 @@ public:
   allocsim info profile.json.gz --device cpu --json)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const Subject subject(trace_.load());
-        print(json_ ? info_json(subject) : info_text(trace_.name(), subject, output_paint()));
+        files.report(json_ ? info_json(subject) : info_text(trace_.name(), subject, output_paint()));
         return ExitStatus::Success;
     }
 

@@ -1,6 +1,5 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/results_output.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/merge.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/trace_files.hpp"
@@ -30,41 +29,40 @@ public:
 Exits as the unsharded run would, or 2 if a shard is missing, repeated or of another run.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         if (shards_.empty()) {
             throw InputError("no shard was given; name the file of each, as in allocsim merge shard-*.json -o FILE");
         }
-        if (trace_ && format_for_name(*trace_) != kJsonlName) {
+        if (trace_.is_wanted() && format_for_name(trace_.path()) != kJsonlName) {
             throw InputError("--trace writes JSON Lines; end its name in .jsonl");
         }
         const std::deque<regress::JsonFile> shards(shards_.begin(), shards_.end());
         const bool is_sweep = regress::holds_results(shards[0]);
-        if (is_sweep ? trace_.has_value() : csv_.has_value()) {
+        if (is_sweep ? trace_.is_wanted() : csv_.is_wanted()) {
             throw InputError(is_sweep ? "--trace is for shards of fuzzing, and these are of a sweep; leave it out"
                                       : "--csv is for shards of a sweep, and these are not; leave it out");
         }
-        OutputFiles files({{"-o", output_}, {"--csv", csv_}, {"--trace", trace_}}, shards_, json_);
         if (is_sweep) {
-            deliver_results(regress::merge_sweeps(shards), files, json_);
+            deliver_results(regress::merge_sweeps(shards), output_, csv_, files, json_);
             return ExitStatus::Success;
         }
         const regress::MergedFuzz merged = regress::merge_fuzzing(shards);
         const bool has_failed = !merged.failing_trace.empty();
-        files.write("-o", merged.json);
+        output_.write(merged.json);
         if (has_failed) {
-            files.write("--trace", merged.failing_trace);
+            trace_.write(merged.failing_trace);
         }
-        const std::string hint = trace_ ? "The first failure's FILE is " + input_name(*trace_) + ".\n"
-                                        : "Save the first failure's FILE with --trace FILE.\n";
+        const std::string hint = trace_.is_wanted() ? "The first failure's FILE is " + input_name(trace_.path()) + ".\n"
+                                                    : "Save the first failure's FILE with --trace FILE.\n";
         files.report(json_ ? merged.json : merged.text + (has_failed ? hint : ""));
         return has_failed ? ExitStatus::Finding : ExitStatus::Success;
     }
 
 private:
     std::vector<std::string> shards_;
-    OptionText output_;
-    OptionText csv_;
-    OptionText trace_;
+    OutputArgument output_;
+    OutputArgument csv_;
+    OutputArgument trace_;
     bool json_ = false;
 };
 

@@ -1,11 +1,9 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/output_files.hpp"
 #include "sim/cli/parts/run_arguments.hpp"
 #include "sim/plan/plan_report.hpp"
 #include "sim/report/phrases.hpp"
 #include "traces/formats/csv/intervals.hpp"
-#include "traces/io/string_output.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
@@ -46,11 +44,10 @@ public:
 Exits 1, and writes no file, if the blocks cannot fit or no layout that fits was found.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         planning::SolverOptions options = solver_options();
         const std::optional<Nanos> lag = parse_option("--retire-lag", retire_lag_, parse_duration);
         refuse_other_formats();
-        OutputFiles files({{"-o", output_}}, {trace_.path()}, json_);
 
         Experiment experiment{Subject(trace_.load()), {}, options.jobs, lag};
         if (experiment.subject.lacks_history()) {
@@ -63,12 +60,12 @@ Exits 1, and writes no file, if the blocks cannot fit or no layout that fits was
         });
 
         const Plan plan = solve(trace, options);
-        if (plan.fits() && output_) {
-            files.write("-o", csv_of(trace, plan));
+        if (plan.fits() && output_.is_wanted()) {
+            write_csv(trace, plan, output_.stream());
         }
         files.report(json_ ? plan_json(experiment.subject, plan)
                            : plan_text(trace_.name(), experiment.subject, plan, output_paint()));
-        if (!plan.fits() && output_ && is_standard_output(*output_)) {
+        if (!plan.fits() && output_.takes_standard_output()) {
             print_error(plan_verdict(trace, plan));
         }
         return plan.fits() ? ExitStatus::Success : ExitStatus::Finding;
@@ -92,7 +89,7 @@ private:
     }
 
     void refuse_other_formats() const {
-        const std::string name = without_compression_suffix(output_.value_or(""));
+        const std::string name = without_compression_suffix(output_.path());
         if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name.ends_with(".atb")) {
             throw InputError("-o: a plan is written as interval CSV; end the name in .csv");
         }
@@ -104,17 +101,16 @@ private:
         return make_plan(trace, ignores_offsets_ ? GivenOffsets::Ignored : GivenOffsets::Fixed, options);
     }
 
-    static std::string csv_of(const Trace& trace, const Plan& plan) {
+    static void write_csv(const Trace& trace, const Plan& plan, Output& output) {
         if (plan.offsets.empty()) {
-            return "id,lower,upper,size,offset\n";
+            output.write("id,lower,upper,size,offset\n");
+        } else {
+            write_intervals(trace, output, {}, plan.offsets);
         }
-        StringOutput csv;
-        write_intervals(trace, csv, {}, plan.offsets);
-        return std::move(csv.text);
     }
 
     TraceArgument trace_;
-    OptionText output_;
+    OutputArgument output_;
     OptionText capacity_;
     OptionText effort_;
     OptionText time_limit_;

@@ -1,9 +1,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/heaps/backend.hpp"
 #include "sim/report/probe_report.hpp"
-#include "traces/io/output.hpp"
 
 namespace allocsim {
 namespace {
@@ -40,25 +38,20 @@ public:
 It takes a few seconds, and at most 2 GiB or half of what is free.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const std::optional<Backend> backend = parse_option("--backend", backend_, parse_backend);
         if (backend && backend->kind == BackendKind::Model) {
             throw InputError("--backend: the model has nothing to measure; give cuda, hip or host");
         }
-        const bool prints_file = json_ || is_standard_output(output_.value_or(""));
-        const std::unique_ptr<Output> file = output_ && !is_standard_output(*output_) ? open_output(*output_) : nullptr;
         const Probe probe =
             probe_driver(*(backend ? open_driver(*backend) : open_any_gpu()), ProgressBar("probing").callback());
-        if (file) {
-            file->write(cost_file(probe));
-            file->commit();
-        }
-        print(prints_file ? cost_file(probe) : probe_text(probe, output_.value_or(""), output_paint()));
+        output_.write(cost_file(probe));
+        files.report(json_ ? cost_file(probe) : probe_text(probe, output_.path(), output_paint()));
         return ExitStatus::Success;
     }
 
 private:
-    OptionText output_;
+    OutputArgument output_{OutputArgument::Content::SameAsJson};
     OptionText backend_;
     bool json_ = false;
 };

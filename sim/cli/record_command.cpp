@@ -27,21 +27,26 @@ The exit status is the command's.)",
                 &command_};
     }
 
-    ExitStatus run() override {
-        if (!output_ || command_.empty()) {
-            throw InputError(std::string(output_ ? "no command follows --" : "-o is required") +
+    ExitStatus run(CommandFiles& files) override {
+        if (!output_.is_wanted() || command_.empty()) {
+            throw InputError(std::string(output_.is_wanted() ? "no command follows --" : "-o is required") +
                              "; write allocsim record -o TRACE -- COMMAND [ARGS...]");
         }
+        files.protect("-");
+        for (const std::string& word : command_) {
+            files.protect(word);
+        }
 #ifdef ALLOCSIM_HARDWARE
+        // It opens its files anew, since their names may depend on the run, and the command may remake their folder.
         return static_cast<ExitStatus>(
-            record_program({command_, *output_, device_.value_or(""), print_warning, print_error}));
+            record_program({command_, output_.path(), device_.value_or(""), print_warning, print_error}));
 #else
         throw MachineError("this build cannot record programs; that needs Linux and -DALLOCSIM_HARDWARE=ON");
 #endif
     }
 
 private:
-    OptionText output_;
+    OutputArgument output_;
     OptionText device_;
     std::vector<std::string> command_;
 };

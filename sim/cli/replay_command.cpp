@@ -35,55 +35,44 @@ what-if, and starts cold.
 Exits 1 if a request runs out of memory or is rejected, the verifier finds a violation, or bytes are corrupted.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
+<<<<<<< Updated upstream
         const std::unique_ptr<Output> placements = open_placements();
         page_.open(arguments_.trace(), arguments_.wants_json(), placements_);
         Experiment experiment = arguments_.prepare();
         experiment.options.has_spare_core = experiment.jobs > 1;
+=======
+        Experiment experiment = arguments_.prepare(true);
+>>>>>>> Stashed changes
         experiment.options.moments = find_moments(experiment.trace(), moments_);
-        const Report report =
-            named ? run_one(experiment, *named, placements.get()) : run_as_recorded(experiment, placements.get());
+        const Report report = named ? run_one(experiment, *named) : run_as_recorded(experiment);
         warn_of_doubts(experiment, report);
-        if (placements) {
-            placements->commit();
-        }
-        page_.write(experiment.subject, report);
-        if (arguments_.wants_json()) {
-            print(replay_json(experiment.subject, report));
-        } else if (!is_standard_output(placements_.value_or("")) && !page_.takes_standard_output()) {
-            print(replay_text(arguments_.trace().name(), experiment.subject, report, output_paint()));
-        }
+        const std::string name = arguments_.trace().name();
+        page_.write(name, experiment.subject, report);
+        files.report(arguments_.wants_json() ? replay_json(experiment.subject, report)
+                                             : replay_text(name, experiment.subject, report, output_paint()));
         return report.has_finding() ? ExitStatus::Finding : ExitStatus::Success;
     }
 
 private:
-    [[nodiscard]] std::unique_ptr<Output> open_placements() const {
-        if (!placements_) {
-            return nullptr;
-        }
-        if (is_standard_output(*placements_) && arguments_.wants_json()) {
-            throw InputError("--placements - and --json both need standard output; give --placements a file");
-        }
-        arguments_.trace().refuse_as_output(*placements_);
-        return open_output(*placements_);
-    }
-
-    Report run_as_recorded(Experiment& experiment, Output* placements) {
+    Report run_as_recorded(Experiment& experiment) {
         const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
         experiment.options.is_exact =
             can_replay_exactly(experiment.trace(), recorded) && !arguments_.has_capacity() && !experiment.driver;
-        // The first variant nearly always fits, and then one run does, unless it would leave the wrong rows behind.
-        if (experiment.options.is_exact && placements == nullptr) {
-            if (Report report = run_one(experiment, recorded, nullptr);
-                report.fidelity && !report.fidelity->first_difference) {
-                return report;
-            }
+        if (!experiment.options.is_exact || placements_.is_wanted()) {
+            return run_one(experiment, default_strategy(experiment));
         }
-        return run_one(experiment, default_strategy(experiment), placements);
+        // The first variant nearly always fits, and then one run does. It would leave the wrong placements behind.
+        Report report = run_one(experiment, recorded);
+        if (!report.fidelity || !report.fidelity->first_difference) {
+            return report;
+        }
+        const StrategyChoice best = fit_to_recording(experiment.trace(), recorded);
+        return best.spelled_out() == recorded.spelled_out() ? report : run_one(experiment, best);
     }
 
-    Report run_one(Experiment& experiment, const StrategyChoice& strategy, Output* placements) {
+    Report run_one(Experiment& experiment, const StrategyChoice& strategy) {
         if (!experiment.options.is_exact) {
             warn_of_idle_settings(experiment, strategy);
         }
@@ -91,8 +80,8 @@ private:
         RunProgress progress(bar.callback(), experiment.trace().events.size());
         std::optional<PlacementsCsv> csv;
         std::vector<RunObserver*> observers{&progress};
-        if (placements != nullptr) {
-            observers.push_back(&csv.emplace(experiment.trace(), *placements));
+        if (placements_.is_wanted()) {
+            observers.push_back(&csv.emplace(experiment.trace(), placements_.stream()));
         }
         PageOutput::Watch watch = page_.watch(experiment.trace(), observers);
         return page_.keep(std::move(watch), replay(experiment.trace(), strategy, experiment.options, observers));
@@ -102,7 +91,7 @@ private:
     OptionText strategy_;
     OptionText alloc_conf_;
     std::vector<std::string> moments_;
-    OptionText placements_;
+    OutputArgument placements_;
     PageOutput page_;
 };
 

@@ -1,6 +1,5 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
 #include "strategies/plugin/loader.hpp"
@@ -20,7 +19,7 @@ public:
   allocsim strategies -s plugin:path=./libmine.so --json)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         std::vector<StrategyInfo> listed;
         if (specs_.empty()) {
             listed = built_in_strategies();
@@ -29,7 +28,7 @@ public:
         for (const StrategyChoice& choice : choose_strategies(specs_)) {
             listed.push_back(choice.info());
         }
-        print(json_ ? strategies_json(listed) : strategies_text(listed, output_paint()));
+        files.report(json_ ? strategies_json(listed) : strategies_text(listed, output_paint()));
         return ExitStatus::Success;
     }
 

@@ -2,7 +2,6 @@
 #include "sim/cli/parts/console.hpp"
 #include "sim/cli/parts/option_values.hpp"
 #include "sim/cli/parts/results_output.hpp"
-#include "sim/cli/parts/trace_argument.hpp"
 #include "sim/regress/dates.hpp"
 #include "sim/regress/json_file.hpp"
 #include "sim/regress/sweep.hpp"
@@ -38,21 +37,23 @@ Examples:
 Exits 0 whatever the rows say; allocsim check judges them.)help"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         const std::optional<regress::Shard> shard = parse_option("--shard", shard_, regress::Shard::parse);
         parse_option("--date", date_, regress::parse_date);
         const std::size_t jobs = jobs_from(jobs_);
         const regress::JsonFile file(suite_);
-        OutputFiles files({{"-o", output_}, {"--csv", csv_}}, {suite_}, json_);
 
         const regress::Suite suite = regress::read_suite(file, enter_suite_folder());
         for (const regress::SuiteTrace& trace : suite.traces) {
             files.protect(trace.path);
         }
+        for (const regress::SuiteStrategy& strategy : suite.strategies) {
+            files.protect_strategy(strategy.name);
+        }
         regress::Results results = regress::sweep(suite, shard, jobs, ProgressBar("sweeping").callback());
         results.label = label_.value_or("");
         results.date = date_.value_or("");
-        deliver_results(results, files, json_);
+        deliver_results(results, output_, csv_, files, json_);
         return ExitStatus::Success;
     }
 
@@ -69,8 +70,8 @@ private:
     }
 
     std::string suite_;
-    OptionText output_;
-    OptionText csv_;
+    OutputArgument output_;
+    OutputArgument csv_;
     OptionText label_;
     OptionText date_;
     OptionText shard_;

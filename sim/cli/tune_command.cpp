@@ -31,7 +31,7 @@ The aim is the least footprint; with --capacity, it is no failure in the least d
 For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
     }
 
-    ExitStatus run() override {
+    ExitStatus run(CommandFiles& files) override {
         if (arguments_.backend().kind != BackendKind::Model) {
             throw InputError("--backend: tune runs only on the model; replay its best setting on the real heap");
         }
@@ -44,8 +44,7 @@ For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
         std::vector<TuningCase> cases;
         for (const std::string& path : paths) {
             const RunArguments arguments = arguments_.for_path(path);
-            Experiment& experiment = experiments.emplace_back(arguments.prepare());
-            experiment.options.explains = arguments.wants_json();
+            Experiment& experiment = experiments.emplace_back(arguments.prepare(arguments.wants_json()));
             const std::optional<StrategyChoice> recorded =
                 recorded_strategy(experiment) ? std::optional{default_strategy(experiment)} : std::nullopt;
             if (!named) {
@@ -63,7 +62,7 @@ For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
         for (std::size_t index = 0; index < cases.size(); ++index) {
             warn_of_doubts(experiments[index], tuning.cases[index].best);
         }
-        print(arguments_.wants_json() ? tune_json(cases, tuning) : tune_text(cases, tuning, output_paint()));
+        files.report(arguments_.wants_json() ? tune_json(cases, tuning) : tune_text(cases, tuning, output_paint()));
         return ExitStatus::Success;
     }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -27,7 +26,7 @@ void parallel_for(std::size_t count, std::size_t jobs, const std::function<void(
     for (std::size_t threads = 1; threads < std::min(count, jobs); ++threads) {
         try {
             helpers.emplace_back(drain);
-        } catch (const std::system_error&) {
+        } catch (const std::exception&) {
             break; // The threads that there are do all the work.
         }
     }

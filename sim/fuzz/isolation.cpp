@@ -2,6 +2,7 @@
 
 #include "traces/io/file_handle.hpp"
 #include "traces/support/errors.hpp"
+#include "traces/support/host_shortage.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -15,6 +16,7 @@
 #endif
 
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 namespace allocsim {
@@ -26,11 +28,38 @@ void set_timer(int timer, Nanos duration) {
     setitimer(timer, &time, nullptr);
 }
 
-void become_child() {
+/// Set only in a child. A handler can reach nothing but a global.
+ChildOutcome* own_outcome = nullptr;
+
+void note_lack_of_memory() {
+    if (is_host_out_of_memory()) {
+        *own_outcome = ChildOutcome::LackedMemory;
+    }
+}
+
+/// C code aborts, crashes or exits when its `malloc` fails.
+void watch_for_lack_of_memory(ChildOutcome& outcome) {
+    own_outcome = &outcome;
+    struct sigaction action{};
+    action.sa_handler = [](int number) {
+        note_lack_of_memory();
+        static_cast<void>(std::raise(number));
+    };
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_ONSTACK);
+    for (const int number : {SIGSEGV, SIGBUS, SIGABRT}) {
+        sigaction(number, &action, nullptr);
+    }
+    static_cast<void>(std::atexit(note_lack_of_memory));
+}
+
+void become_child(pid_t parent) {
 #ifdef __linux__
     // A child that hangs must not outlive a parent that is killed.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
+    if (getppid() != parent) {
+        _exit(0);
+    }
     if (const int nowhere = open("/dev/null", O_RDWR); nowhere >= 0) {
         for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
             dup2(nowhere, stream);
@@ -49,11 +78,27 @@ void become_child() {
 }
 
 /// An exception must not unwind into the parent's code, so it ends the child like a crash.
-[[noreturn]] void run_as_child(const std::function<void()>& work, bool& has_returned) noexcept {
-    become_child();
-    work();
-    has_returned = true;
+[[noreturn]] void run_as_child(const std::function<void()>& work, pid_t parent, ChildOutcome& outcome) noexcept {
+    become_child(parent);
+    watch_for_lack_of_memory(outcome);
+    try {
+        work();
+        outcome = ChildOutcome::Returned;
+    } catch (const std::bad_alloc&) {
+        outcome = ChildOutcome::LackedMemory;
+    }
     _exit(0);
+}
+
+/// No bug raises these.
+void refuse_outside_signal(int number) {
+    if (number == SIGKILL) {
+        throw MachineError("a child process was killed, as the system does when it is out of memory; try fewer --jobs");
+    }
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGXCPU) {
+        throw MachineError(
+            fmt::format("a child process was ended from outside, by signal {} ({})", number, strsignal(number)));
+    }
 }
 
 } // namespace
@@ -83,19 +128,23 @@ void limit_time(TimeLimit limit) {
 Child::Child(const std::function<void()>& work) {
     // With this ignored, a child's status would be lost.
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-    process_ = fork();
-    if (process_ < 0) {
+    const pid_t parent = getpid();
+    const pid_t process = fork();
+    if (process < 0) {
         throw MachineError("cannot start a process: " + last_error() + "; try fewer --jobs");
     }
-    if (process_ == 0) {
-        run_as_child(work, has_returned_[0]);
+    if (process == 0) {
+        run_as_child(work, parent, outcome_[0]);
     }
+    process_ = process;
 }
 
-Child::~Child() {
-    if (process_ > 0) {
-        kill(process_, SIGKILL);
-        waitpid(process_, nullptr, 0);
+Child::~Child() { end(); }
+
+void Child::end() noexcept {
+    if (const pid_t process = process_.exchange(0); process > 0) {
+        kill(process, SIGKILL);
+        waitpid(process, nullptr, 0);
     }
 }
 
@@ -104,7 +153,10 @@ std::optional<Failure> Child::wait() {
     while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
     }
     process_ = 0;
-    if (has_returned_[0]) {
+    if (outcome_[0] == ChildOutcome::LackedMemory) {
+        throw std::bad_alloc();
+    }
+    if (outcome_[0] == ChildOutcome::Returned) {
         return std::nullopt;
     }
     if (!WIFSIGNALED(status)) {
@@ -112,6 +164,7 @@ std::optional<Failure> Child::wait() {
                            fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
     }
     const int signal = WTERMSIG(status);
+    refuse_outside_signal(signal);
     if (signal != SIGPROF && signal != SIGALRM) {
         return Failure::of(FailureKind::Crash, std::nullopt, fmt::format("signal {} ({})", signal, strsignal(signal)));
     }

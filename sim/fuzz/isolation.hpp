@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/fuzz/trial.hpp"
+#include "traces/io/leftover.hpp"
 
 #include <sys/types.h>
 
@@ -45,6 +46,8 @@ struct TimeLimit {
 /// Ends the calling child when the time is up. A later call starts the time anew.
 void limit_time(TimeLimit limit);
 
+enum class ChildOutcome : std::uint8_t { Died, Returned, LackedMemory };
+
 /// A child process that runs `work`. What it prints goes nowhere: `replay` shows it.
 class Child {
 public:
@@ -54,12 +57,16 @@ public:
     Child& operator=(const Child&) = delete;
     ~Child();
 
-    /// Waits for its end. Returns a crash or a hang, unless `work` returned.
+    /// Waits for its end. Returns a crash or a hang, unless `work` returned. What is not the work's fault is thrown:
+    /// std::bad_alloc if it lacked memory, and MachineError if it was killed from outside.
     std::optional<Failure> wait();
 
 private:
-    Shared<bool> has_returned_;
-    pid_t process_;
+    void end() noexcept;
+
+    Shared<ChildOutcome> outcome_;
+    std::atomic<pid_t> process_ = 0;
+    Leftover leftover_{[this] { end(); }};
 };
 
 /// `examine` in a child. It too throws InputError if a strategy cannot start.

@@ -17,8 +17,8 @@ std::vector<Bytes> sizes_by_block(const Draft& draft) {
 
 } // namespace
 
-std::optional<Counterexample> reduce(const Target& target, Trial trial, const ReductionOptions& options,
-                                     const Progress& progress) {
+std::optional<Reduction> reduce(const Target& target, Trial trial, const ReductionOptions& options,
+                                const Progress& progress) {
     const Checks all{.safety = options.verifies, .fragmentation = true};
     const TimeLimit limit = TimeLimit::for_trial(options.timeout, trial.draft.size());
     const std::optional<Failure> failure =
@@ -35,6 +35,7 @@ std::optional<Counterexample> reduce(const Target& target, Trial trial, const Re
                          .repeats = 0},
                         options.timeout, *failure);
     const Counterexample original{std::move(trial), *failure};
+    std::uint64_t effort = options.effort;
     const Oracle oracle = [&](const Trial& candidate) -> std::optional<Failure> {
         const std::optional<Failure> found = prober.probe(candidate);
         if (!found || found->kind != kind) {
@@ -45,6 +46,7 @@ std::optional<Counterexample> reduce(const Target& target, Trial trial, const Re
         }
         return found;
     };
+    bool has_refused = false;
     // Merging could end in a request that fails by itself, or beside a range that fits: not the user's failure.
     const Oracle faithful = [&, sizes = sizes_by_block(original.trial.draft)](const Trial& candidate) {
         const std::optional<Failure> found = oracle(candidate);
@@ -54,10 +56,15 @@ std::optional<Counterexample> reduce(const Target& target, Trial trial, const Re
         const DraftEvent& request = candidate.draft[*found->event];
         const bool is_alike = request.size <= sizes[raw(request.source_block)] &&
                               (original.failure.has_long_range || !found->has_long_range);
+        has_refused = has_refused || !is_alike;
         return is_alike ? found : std::nullopt;
     };
-    const Counterexample smallest = shrink(shrink(original, faithful, options.freedom), oracle, Freedom::None);
-    return prober.confirms(smallest) ? smallest : original;
+    Counterexample smallest = shrink(original, faithful, options.freedom, effort);
+    // It is minimal but for the drops that were refused as unfaithful.
+    if (has_refused) {
+        smallest = shrink(std::move(smallest), oracle, Freedom::None, effort);
+    }
+    return Reduction{prober.confirms(smallest) ? smallest : original, effort > 0};
 }
 
 } // namespace allocsim

@@ -12,8 +12,8 @@ constexpr std::size_t kLongestForPairs = 40;
 
 class Shrinker {
 public:
-    Shrinker(Counterexample example, const Oracle& oracle, Freedom freedom)
-        : best_(std::move(example)), oracle_(oracle), freedom_(freedom) {}
+    Shrinker(Counterexample example, const Oracle& oracle, Freedom freedom, std::uint64_t& effort)
+        : best_(std::move(example)), oracle_(oracle), freedom_(freedom), effort_(effort) {}
 
     Counterexample shrink() && {
         cut_after_failure();
@@ -36,11 +36,10 @@ public:
 private:
     [[nodiscard]] const Draft& draft() const { return best_.trial.draft; }
 
-    template <class Edit>
-    bool attempt_trial(Edit edit) {
-        Trial candidate = best_.trial;
-        edit(candidate);
+    /// Keeps the candidate if it fails.
+    bool judge(Trial candidate) {
         tidy(candidate.draft);
+        effort_ -= std::min<std::uint64_t>(effort_, candidate.draft.size());
         const std::optional<Failure> failure = candidate.draft.empty() ? std::nullopt : oracle_(candidate);
         if (failure) {
             best_ = {std::move(candidate), *failure};
@@ -50,10 +49,23 @@ private:
     }
 
     template <class Edit>
+    bool attempt_trial(Edit edit) {
+        if (effort_ == 0) {
+            return false;
+        }
+        Trial candidate = best_.trial;
+        edit(candidate);
+        return judge(std::move(candidate));
+    }
+
+    template <class Edit>
     bool attempt(Edit edit) {
-        Draft edited = draft();
-        edit(edited);
-        return edited != draft() && attempt_trial([&](Trial& trial) { trial.draft = std::move(edited); });
+        if (effort_ == 0) {
+            return false;
+        }
+        Trial candidate = best_.trial;
+        edit(candidate.draft);
+        return candidate.draft != draft() && judge(std::move(candidate));
     }
 
     void cut_after_failure() {
@@ -205,13 +217,19 @@ private:
     Counterexample best_;
     const Oracle& oracle_;
     Freedom freedom_;
+    std::uint64_t& effort_;
     std::size_t improvements_ = 0;
 };
 
 } // namespace
 
 Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom) {
-    return Shrinker(std::move(example), oracle, freedom).shrink();
+    std::uint64_t effort = kMaxUint64;
+    return shrink(std::move(example), oracle, freedom, effort);
+}
+
+Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom, std::uint64_t& effort) {
+    return Shrinker(std::move(example), oracle, freedom, effort).shrink();
 }
 
 } // namespace allocsim

@@ -4,6 +4,7 @@
 #include "sim/fuzz/recovery.hpp"
 #include "sim/fuzz/unsettled_memory.hpp"
 #include "traces/retire_lag.hpp"
+#include "traces/support/host_shortage.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
@@ -158,7 +159,12 @@ StrategyChoice Trial::applied_to(const StrategyChoice& strategy) const {
 
 std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks) {
     try {
-        return Examiner(target, trial).examine(checks);
+        const std::optional<Failure> failure = Examiner(target, trial).examine(checks);
+        // A plugin can pass a failure of its own `malloc` on only as a refusal.
+        if (failure && target.has_plugin()) {
+            check_host_memory();
+        }
+        return failure;
     } catch (const StrategyFault& fault) {
         return Failure::of(FailureKind::Misuse, std::nullopt, fault.what());
     }

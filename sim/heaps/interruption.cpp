@@ -1,34 +1,46 @@
 #include "sim/heaps/interruption.hpp"
 
+#include <array>
 #include <atomic>
+#include <csignal>
 
 namespace allocsim {
 namespace {
 
-/// A handler can reach nothing but a global.
-std::atomic<int> noted_signal = 0;
+constexpr std::array kWatchedSignals{SIGINT, SIGTERM, SIGHUP};
 
-void note_signal(int number) { noted_signal = number; }
+// A handler can reach nothing but a global.
+std::atomic<int> noted_signal = 0;
+std::array<struct sigaction, kWatchedSignals.size()> earlier_actions;
+
+void restore_actions() {
+    for (std::size_t index = 0; index < kWatchedSignals.size(); ++index) {
+        sigaction(kWatchedSignals[index], &earlier_actions[index], nullptr);
+    }
+}
+
+void note_signal(int number) {
+    noted_signal = number;
+    restore_actions();
+}
 
 } // namespace
 
 InterruptionWatch::InterruptionWatch() {
+    for (std::size_t index = 0; index < kWatchedSignals.size(); ++index) {
+        sigaction(kWatchedSignals[index], nullptr, &earlier_actions[index]);
+    }
     struct sigaction action{};
     action.sa_handler = note_signal;
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    for (std::size_t index = 0; index < kSignals.size(); ++index) {
-        sigaction(kSignals[index], nullptr, &earlier_[index]);
-        if (earlier_[index].sa_handler != SIG_IGN) {
-            sigaction(kSignals[index], &action, nullptr);
+    action.sa_flags = SA_RESTART;
+    for (std::size_t index = 0; index < kWatchedSignals.size(); ++index) {
+        if (earlier_actions[index].sa_handler != SIG_IGN) {
+            sigaction(kWatchedSignals[index], &action, nullptr);
         }
     }
 }
 
-InterruptionWatch::~InterruptionWatch() {
-    for (std::size_t index = 0; index < kSignals.size(); ++index) {
-        sigaction(kSignals[index], &earlier_[index], nullptr);
-    }
-}
+InterruptionWatch::~InterruptionWatch() { restore_actions(); }
 
 void InterruptionWatch::check() {
     if (const int number = noted_signal; number != 0) {

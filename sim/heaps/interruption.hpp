@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <csignal>
 #include <exception>
 
 namespace allocsim {
@@ -15,7 +13,8 @@ struct Interrupted : std::exception {
     int signal;
 };
 
-/// While it lasts, Ctrl-C and its like are only noted. The same signal a second time ends the process at once.
+/// While it lasts, Ctrl-C and its like are only noted. A second signal ends the process at once. There is one at a
+/// time.
 class InterruptionWatch {
 public:
     InterruptionWatch();
@@ -25,11 +24,6 @@ public:
 
     /// Throws Interrupted if one has come.
     static void check();
-
-private:
-    static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
-
-    std::array<struct sigaction, kSignals.size()> earlier_{};
 };
 
 } // namespace allocsim

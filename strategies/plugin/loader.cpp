@@ -1,7 +1,9 @@
 #include "strategies/plugin/loader.hpp"
 
 #include "strategies/plugin/plugin_strategy.hpp"
+#include "strategies/plugin/running_plugin.hpp"
 #include "traces/support/errors.hpp"
+#include "traces/support/host_shortage.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -15,9 +17,11 @@ std::string_view or_empty(const char* text) { return text != nullptr ? text : ""
 
 /// The library stays loaded, since threads or exit handlers of its own may outlast every heap.
 const allocsim_plugin& open_library(const std::string& path) {
+    const RunningPlugin running(path);
     // Without a slash, dlopen would search the system's folders instead of the current one.
     void* library = dlopen((path.find('/') == std::string::npos ? "./" + path : path).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
+        check_host_memory();
         throw InputError(fmt::format("cannot load it: {}; check the path, and build it with -shared -fPIC",
                                      printable(or_empty(dlerror()))));
     }

@@ -1,8 +1,10 @@
 #include "strategies/plugin/plugin_strategy.hpp"
 
 #include "strategies/plugin/host.hpp"
+#include "strategies/plugin/running_plugin.hpp"
 #include "strategies/structures/pool.hpp"
 #include "traces/support/errors.hpp"
+#include "traces/support/host_shortage.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
@@ -16,9 +18,11 @@ static_assert(ALLOCSIM_REJECTED == raw(Status::Rejected) && ALLOCSIM_OVER_LIMIT 
 class PluginStrategy final : public Strategy {
 public:
     PluginStrategy(const allocsim_plugin& plugin, const StrategyContext& context)
-        : plugin_(plugin), host_(context), heap_(plugin.create(host_.table()), plugin.destroy) {
+        : running_(context.settings.text("path")), plugin_(plugin), host_(context),
+          heap_(plugin.create(host_.table()), plugin.destroy) {
         host_.rethrow_fault();
         if (!heap_) {
+            check_host_memory();
             throw InputError(
                 fmt::format("plugin {} cannot start with these settings and a capacity of {}; change one of them",
                             printable(context.settings.text("path")), format_size(context.device.capacity())));
@@ -74,6 +78,7 @@ public:
     }
 
 private:
+    RunningPlugin running_;
     const allocsim_plugin& plugin_;
     PluginHost host_;
     std::unique_ptr<void, void (*)(void*)> heap_;

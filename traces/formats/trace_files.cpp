@@ -8,6 +8,7 @@
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/kineto.hpp"
 #include "traces/formats/snapshot/snapshot.hpp"
+#include "traces/formats/write_trace.hpp"
 #include "traces/support/text.hpp"
 
 namespace allocsim {
@@ -84,13 +85,7 @@ std::string_view format_for_name(const std::string& path) {
 void save_trace(const Trace& trace, const std::string& path, const Progress& progress) {
     const std::string_view format = format_for_name(path);
     const std::unique_ptr<Output> output = open_output(path);
-    if (format == kAtbName) {
-        write_atb(trace, *output);
-    } else if (format == kIntervalsName) {
-        write_intervals(trace, *output, progress);
-    } else {
-        write_jsonl(trace, *output, progress);
-    }
+    write_trace(trace, format, *output, progress);
     output->commit();
 }
 

@@ -1,11 +1,16 @@
 #pragma once
 
 #include "traces/io/file_handle.hpp"
+#include "traces/io/leftover.hpp"
 #include "traces/io/output.hpp"
 
 #include <filesystem>
+#include <optional>
 
 namespace allocsim {
+
+/// The file that writing to `path` would make or replace: absolute, and past any link, even a dangling one.
+std::filesystem::path output_target(const std::string& path);
 
 /// Writes beside the target and renames, except to what must not be replaced, such as a pipe or an open descriptor.
 class FileOutput final : public Output {
@@ -16,6 +21,7 @@ public:
     ~FileOutput() override;
 
     void write(std::string_view bytes) override;
+    void finish() override;
     void commit() override;
 
 private:
@@ -29,7 +35,9 @@ private:
     /// How to reach the file while it has no name of its own.
     std::string unnamed_;
     FileHandle owned_;
+    /// Null once it is finished.
     std::FILE* file_ = stdout;
+    std::optional<Leftover> leftover_;
 };
 
 } // namespace allocsim

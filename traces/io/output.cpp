@@ -8,7 +8,9 @@
 #include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
+#include <utility>
 #include <vector>
 
 namespace allocsim {
@@ -18,9 +20,38 @@ constexpr std::size_t kChunk = std::size_t{128} * 1024;
 constexpr std::string_view kGzipSuffix = ".gz";
 constexpr std::string_view kZstdSuffix = ".zst";
 
-class GzipOutput final : public Output {
+class ArchiveOutput : public Output {
 public:
-    explicit GzipOutput(const std::string& path) : file_(path) {
+    explicit ArchiveOutput(const std::string& path) : file_(path) {}
+
+    void finish() final {
+        if (!std::exchange(is_finished_, true)) {
+            end_archive();
+            file_.finish();
+        }
+    }
+
+    void commit() final {
+        finish();
+        file_.commit();
+    }
+
+protected:
+    virtual void end_archive() = 0;
+
+    /// Where to encode `kChunk` bytes.
+    char* chunk() { return chunk_.data(); }
+    void write_chunk(std::size_t size) { file_.write({chunk_.data(), size}); }
+
+private:
+    FileOutput file_;
+    std::vector<char> chunk_ = std::vector<char>(kChunk);
+    bool is_finished_ = false;
+};
+
+class GzipOutput final : public ArchiveOutput {
+public:
+    explicit GzipOutput(const std::string& path) : ArchiveOutput(path) {
         constexpr int kMemoryLevel = 8;
         if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, kMemoryLevel,
                          Z_DEFAULT_STRATEGY) != Z_OK) {
@@ -37,31 +68,26 @@ public:
         }
     }
 
-    void commit() override {
-        encode({}, Z_FINISH);
-        file_.commit();
-    }
-
 private:
+    void end_archive() override { encode({}, Z_FINISH); }
+
     void encode(std::string_view bytes, int flush) {
         stream_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
         stream_.avail_in = static_cast<uInt>(bytes.size());
         do {
-            stream_.next_out = reinterpret_cast<Bytef*>(chunk_.data());
+            stream_.next_out = reinterpret_cast<Bytef*>(chunk());
             stream_.avail_out = kChunk;
             deflate(&stream_, flush);
-            file_.write({chunk_.data(), kChunk - stream_.avail_out});
+            write_chunk(kChunk - stream_.avail_out);
         } while (stream_.avail_out == 0);
     }
 
-    FileOutput file_;
     z_stream stream_{};
-    std::vector<char> chunk_ = std::vector<char>(kChunk);
 };
 
-class ZstdOutput final : public Output {
+class ZstdOutput final : public ArchiveOutput {
 public:
-    explicit ZstdOutput(const std::string& path) : file_(path) {
+    explicit ZstdOutput(const std::string& path) : ArchiveOutput(path) {
         if (!context_) {
             throw std::bad_alloc();
         }
@@ -70,28 +96,26 @@ public:
 
     void write(std::string_view bytes) override { encode(bytes, ZSTD_e_continue); }
 
-    void commit() override {
-        encode({}, ZSTD_e_end);
-        file_.commit();
-    }
-
 private:
+    void end_archive() override { encode({}, ZSTD_e_end); }
+
     void encode(std::string_view bytes, ZSTD_EndDirective directive) {
         ZSTD_inBuffer from{bytes.data(), bytes.size(), 0};
         std::size_t unflushed = 0;
         do {
-            ZSTD_outBuffer to{chunk_.data(), kChunk, 0};
+            ZSTD_outBuffer to{chunk(), kChunk, 0};
             unflushed = ZSTD_compressStream2(context_.get(), &to, &from, directive);
+            if (ZSTD_getErrorCode(unflushed) == ZSTD_error_memory_allocation) {
+                throw std::bad_alloc();
+            }
             if (ZSTD_isError(unflushed) != 0) {
                 throw MachineError(fmt::format("cannot compress the output: {}", ZSTD_getErrorName(unflushed)));
             }
-            file_.write({chunk_.data(), to.pos});
+            write_chunk(to.pos);
         } while (from.pos < from.size || (directive == ZSTD_e_end && unflushed > 0));
     }
 
-    FileOutput file_;
     std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
-    std::vector<char> chunk_ = std::vector<char>(kChunk);
 };
 
 } // namespace

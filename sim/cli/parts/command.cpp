@@ -6,6 +6,9 @@ Option::Kind Option::kind() const {
     if (std::holds_alternative<bool*>(target)) {
         return Kind::Flag;
     }
+    if (std::holds_alternative<OutputArgument*>(target)) {
+        return Kind::Output;
+    }
     if (value_name.empty() || value_name == "FILE") {
         return Kind::Input;
     }
@@ -17,6 +20,8 @@ Option::Kind Option::kind() const {
     }
     return value_name == "WORKLOAD" ? Kind::Workload : Kind::Text;
 }
+
+Option json_option(bool& flag) { return {"--json", "", "Print one JSON object instead of text", &flag}; }
 
 std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands) {
     std::vector<Usage> usages;

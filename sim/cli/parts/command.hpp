@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/cli/parts/output_argument.hpp"
 #include "traces/support/errors.hpp"
 
 #include <memory>
@@ -16,17 +17,17 @@ enum class ExitStatus : std::uint8_t { Success = 0, Finding = 1, BadInput = 2, M
 /// An option's text, if it was given.
 using OptionText = std::optional<std::string>;
 
-/// One argument or option. The parser, the help and the completion all come from this declaration.
+/// One argument or option. The parser, the help, the completion and the guard of files all come from this declaration.
 struct Option {
-    enum class Kind : std::uint8_t { Flag, Text, Input, Folder, Strategy, Workload };
+    enum class Kind : std::uint8_t { Flag, Text, Input, Output, Folder, Strategy, Workload };
 
     /// `-s,--strategy`, or a bare name for a positional argument.
     std::string names;
     /// Empty for a flag. `FILE`, `FOLDER`, `SPEC` and `WORKLOAD` also tell the kind; a positional argument without one
-    /// is a file.
+    /// is a file. A file is an input unless its target is an `OutputArgument`.
     std::string value_name;
     std::string help;
-    std::variant<bool*, std::string*, OptionText*, std::vector<std::string>*> target;
+    std::variant<bool*, std::string*, OptionText*, std::vector<std::string>*, OutputArgument*> target;
     /// Values to offer for completion.
     std::vector<std::string_view> choices{};
 
@@ -45,6 +46,8 @@ struct Usage {
     std::vector<std::string>* rest = nullptr;
 };
 
+class CommandFiles;
+
 class Command {
 public:
     virtual ~Command() = default;
@@ -52,8 +55,10 @@ public:
     /// The options point into this object.
     virtual Usage usage() = 0;
     /// Throws InputError or MachineError.
-    virtual ExitStatus run() = 0;
+    virtual ExitStatus run(CommandFiles& files) = 0;
 };
+
+Option json_option(bool& flag);
 
 std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands);
 

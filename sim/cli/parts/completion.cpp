@@ -191,6 +191,7 @@ WordList add_specs(std::string& table, std::string_view kind, const std::vector<
 WordList values_of(const Option& option) {
     switch (option.kind()) {
     case Option::Kind::Input:
+    case Option::Kind::Output:
         return {"@file"};
     case Option::Kind::Folder:
         return {"@folder"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/report/table.hpp"
+#include "traces/io/leftover.hpp"
 #include "traces/support/progress.hpp"
 
 #include <chrono>
@@ -13,6 +14,8 @@ namespace allocsim {
 void print(std::string_view text);
 void print_warning(std::string_view message) noexcept;
 void print_error(std::string_view message) noexcept;
+/// An error, from a signal handler. It is dropped rather than wait for a reader.
+void print_last_words(std::initializer_list<std::string_view> parts) noexcept;
 
 /// Colour, if standard output is a terminal and `NO_COLOR` is not set.
 Paint output_paint();
@@ -29,12 +32,14 @@ public:
     Progress callback();
 
 private:
+    void clear() const noexcept;
     void update(std::uint64_t done, std::uint64_t total);
 
     std::string label_;
     std::mutex mutex_;
     std::chrono::steady_clock::time_point next_draw_;
-    bool is_drawn_ = false;
+    std::atomic<bool> is_drawn_ = false;
+    Leftover leftover_{[this] { clear(); }};
 };
 
 } // namespace allocsim

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "sim/cli/parts/trace_argument.hpp"
+#include "sim/cli/parts/command.hpp"
 #include "sim/pages/history_recorder.hpp"
 #include "sim/pages/run_page.hpp"
-#include "traces/io/output.hpp"
 
 #include <map>
 #include <mutex>
@@ -18,20 +17,17 @@ public:
         PageBudget budget;
     };
 
-    Option option() { return {"--html", "FILE", "Also write a page with pictures, which needs no network", &path_}; }
+    Option option() { return {"--html", "FILE", "Also write a page with pictures, which needs no network", &file_}; }
 
-    /// Before the long work, so that a bad path fails at once. `other` is another file that the command writes.
-    void open(const TraceArgument& trace, bool wants_json, const OptionText& other = {});
-    [[nodiscard]] bool is_wanted() const { return path_.has_value(); }
-    [[nodiscard]] bool takes_standard_output() const { return path_ && is_standard_output(*path_); }
+    [[nodiscard]] bool is_wanted() const { return file_.is_wanted(); }
 
     /// Adds an observer for one of the page's `runs`.
     [[nodiscard]] Watch watch(const Trace& trace, std::vector<RunObserver*>& observers, std::size_t runs = 1) const;
     /// After that run. It passes the report on, and is safe to call from several threads.
     Report keep(Watch watch, Report report);
 
-    void write(const Subject& subject, const Report& report);
-    void write(const Subject& subject, std::span<const Row> rows);
+    void write(const std::string& trace_name, const Subject& subject, const Report& report);
+    void write(const std::string& trace_name, const Subject& subject, std::span<const Row> rows);
 
 private:
     /// Reports that agree in their strategy, their exactness and their placements have the same picture.
@@ -39,9 +35,7 @@ private:
 
     static RunKey key_of(const Report& report);
 
-    OptionText path_;
-    std::string trace_name_;
-    std::unique_ptr<Output> output_;
+    OutputArgument file_;
     std::mutex mutex_;
     std::map<RunKey, RunPicture> pictures_;
 };

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "sim/cli/parts/output_files.hpp"
+#include "sim/cli/parts/command_files.hpp"
 #include "sim/regress/results.hpp"
 
 namespace allocsim {
 
 /// What `sweep` and `merge` do with results: warn, write `-o` and `--csv`, and report.
-void deliver_results(const regress::Results& results, OutputFiles& files, bool wants_json);
+void deliver_results(const regress::Results& results, OutputArgument& output, OutputArgument& csv, CommandFiles& files,
+                     bool wants_json);
 
 } // namespace allocsim

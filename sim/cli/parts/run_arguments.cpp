@@ -111,7 +111,6 @@ ReplayOptions RunArguments::replay_options() const {
                        .stalls = !no_stall_,
                        .costs = parse_option("--costs", costs_, load_costs).value_or(Costs{})},
             .verifies = !no_verify_,
-            .explains = true,
             .touches = touch_};
 }
 
@@ -137,9 +136,12 @@ Experiment RunArguments::prepare_without_lag() const {
     return experiment;
 }
 
-Experiment RunArguments::prepare() const {
+Experiment RunArguments::prepare(bool explains) const {
     Experiment experiment = prepare_without_lag();
-    experiment.subject.growth = find_growth(experiment.trace());
+    experiment.options.explains = explains;
+    if (explains) {
+        experiment.subject.growth = find_growth(experiment.trace());
+    }
     experiment.apply_retire_lag();
     return experiment;
 }

@@ -42,9 +42,10 @@ public:
     /// Throws InputError.
     [[nodiscard]] Backend backend() const;
 
-    /// Checks the options and opens the back end, and only then reads the trace.
-    [[nodiscard]] Experiment prepare() const;
-    /// The same, but the trace keeps its own events.
+    /// Checks the options and opens the back end, and only then reads the trace. Explanations take time, so they are
+    /// only for an output that shows them.
+    [[nodiscard]] Experiment prepare(bool explains) const;
+    /// The same without explanations, and the trace keeps its own events.
     [[nodiscard]] Experiment prepare_without_lag() const;
 
 private:

@@ -41,9 +41,18 @@ std::optional<StrategyChoice> recorded_strategy(Experiment& experiment) {
     }
 }
 
+std::optional<StrategyChoice> exact_strategy(Experiment& experiment) {
+    const Trace& trace = experiment.trace();
+    const std::optional<StrategyChoice> recorded = trace.header.start ? recorded_strategy(experiment) : std::nullopt;
+    if (!recorded || !can_replay_exactly(trace, *recorded)) {
+        return std::nullopt;
+    }
+    return fit_to_recording(trace, *recorded);
+}
+
 StrategyChoice default_strategy(Experiment& experiment) {
-    const StrategyChoice recorded = recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
-    return can_replay_exactly(experiment.trace(), recorded) ? fit_to_recording(experiment.trace(), recorded) : recorded;
+    const std::optional<StrategyChoice> exact = exact_strategy(experiment);
+    return exact ? *exact : recorded_strategy(experiment).value_or(StrategyChoice(kFallbackStrategy));
 }
 
 void warn_of_idle_settings(Experiment& experiment, const StrategyChoice& strategy) {

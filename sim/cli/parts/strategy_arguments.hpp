@@ -16,7 +16,10 @@ StrategyChoice alloc_conf_strategy(const std::string& conf, const std::optional<
 /// The strategy that the trace says it was recorded under. Warns of one that is not modelled.
 std::optional<StrategyChoice> recorded_strategy(Experiment& experiment);
 
-/// That strategy, or else the fallback, in the variant that follows the recording best if it can be replayed exactly.
+/// That strategy in the variant that follows the recording best, if the trace can be replayed exactly.
+std::optional<StrategyChoice> exact_strategy(Experiment& experiment);
+
+/// The exact strategy, else the recorded one, else the fallback.
 StrategyChoice default_strategy(Experiment& experiment);
 
 /// Warns of what in the spec does nothing.

@@ -3,8 +3,6 @@
 #include "sim/cli/parts/console.hpp"
 #include "traces/formats/trace_files.hpp"
 
-#include <filesystem>
-
 namespace allocsim {
 
 std::vector<Option> TraceArgument::options(const std::string& name) {
@@ -33,18 +31,5 @@ TraceArgument TraceArgument::for_path(std::string path) const {
 }
 
 std::string TraceArgument::name() const { return input_name(path_); }
-
-void TraceArgument::refuse_as_output(const std::string& output) const { refuse_replacing(path_, output); }
-
-void refuse_replacing(const std::string& input, const std::string& output) {
-    const std::string source = input == "-" ? "/dev/stdin" : input;
-    std::error_code missing;
-    if (output != "-" && std::filesystem::is_regular_file(output, missing) &&
-        std::filesystem::equivalent(source, output, missing)) {
-        throw InputError(input_name(output) + ": the output would replace the input; choose another name");
-    }
-}
-
-Option json_option(bool& flag) { return {"--json", "", "Print one JSON object instead of text", &flag}; }
 
 } // namespace allocsim

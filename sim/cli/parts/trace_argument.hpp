@@ -18,18 +18,11 @@ public:
     [[nodiscard]] TraceArgument for_path(std::string path) const;
     /// For messages and reports.
     [[nodiscard]] std::string name() const;
-    /// Throws InputError if writing `output` would replace the trace.
-    void refuse_as_output(const std::string& output) const;
 
 private:
     std::string path_;
     OptionText device_;
     bool inclusive_upper_ = false;
 };
-
-/// Throws InputError if writing `output` would replace `input`.
-void refuse_replacing(const std::string& input, const std::string& output);
-
-Option json_option(bool& flag);
 
 } // namespace allocsim

@@ -4,28 +4,34 @@
 #include "sim/report/json.hpp"
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/io/output.hpp"
-#include "traces/support/errors.hpp"
+#include "traces/formats/write_trace.hpp"
 
 namespace allocsim {
 
-void check_trace_output(const std::string& path, bool wants_json) {
-    if (is_standard_output(path) && wants_json) {
-        throw InputError("the trace and --json both need standard output; write the trace to a file");
+void check_trace_name(const OutputArgument& output) {
+    if (output.is_wanted()) {
+        format_for_name(output.path());
     }
-    format_for_name(path);
 }
 
-void write_trace_output(LoadedTrace loaded, const std::string& path, bool wants_json) {
+void write_trace_to(OutputArgument& output, const Trace& trace) {
+    ProgressBar bar("writing");
     // A bar would garble a trace that goes to the same terminal.
-    save_trace(loaded.trace, path, is_standard_output(path) ? Progress{} : ProgressBar("writing").callback());
-    if (wants_json) {
-        loaded.format = format_for_name(path);
-        if (loaded.format == kIntervalsName) { // It keeps the blocks only, so it is another trace.
-            loaded.trace = load_trace(path).trace;
-        }
-        print(info_json(Subject(std::move(loaded))));
+    write_trace(trace, format_for_name(output.path()), output.stream(),
+                output.takes_standard_output() ? Progress{} : bar.callback());
+}
+
+void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
+    write_trace_to(output, loaded.trace);
+    if (!wants_json) {
+        return;
     }
+    loaded.format = format_for_name(output.path());
+    if (loaded.format == kIntervalsName) { // It keeps the blocks only, so it is another trace.
+        files.commit();
+        loaded.trace = load_trace(output.path()).trace;
+    }
+    files.report(info_json(Subject(std::move(loaded))));
 }
 
 } // namespace allocsim

@@ -1,13 +1,17 @@
 #pragma once
 
+#include "sim/cli/parts/command_files.hpp"
 #include "traces/formats/loaded_trace.hpp"
 
 namespace allocsim {
 
-/// Throws InputError if a trace could not be written there; for failing before long work.
-void check_trace_output(const std::string& path, bool wants_json);
+/// Throws InputError if the output is wanted and its name tells no format; for failing before long work.
+void check_trace_name(const OutputArgument& output);
 
-/// Saves the trace, with a progress bar; with `wants_json` it then prints what `info --json` would.
-void write_trace_output(LoadedTrace loaded, const std::string& path, bool wants_json);
+/// In the format of the output's name, with a progress bar.
+void write_trace_to(OutputArgument& output, const Trace& trace);
+
+/// What `convert` and `gen` do with a trace: write it and, with `wants_json`, report what `info --json` would.
+void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json);
 
 } // namespace allocsim

@@ -26,10 +26,6 @@ void check_record_output(const RecordRequest& request) {
     if (request.device == kEveryDevice && without_compression_suffix(request.output).starts_with("/dev/")) {
         throw InputError("--device all writes a file for each GPU; give -o a name such as run.jsonl");
     }
-    // To close a pipe would end its reader.
-    if (std::error_code ignored; !std::filesystem::is_fifo(request.output, ignored)) {
-        open_output(request.output);
-    }
 }
 
 /// `run.jsonl.zst` becomes `run.cuda1.jsonl.zst`.
@@ -125,8 +121,6 @@ int record_program(const RecordRequest& request) {
     std::ranges::for_each(warnings, request.warn);
 
     const int status = supervisor->run(request.command, std::move(environment), [&] { folder->watch(); });
-    // Ctrl-C may have ended the reader of our messages too.
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     try {
         const std::vector<ProcessLog> logs = folder->read();
         // Now Ctrl-C is ours again, and there is no folder for it to leave behind.

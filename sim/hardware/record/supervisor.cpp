@@ -1,5 +1,6 @@
 #include "sim/hardware/record/supervisor.hpp"
 
+#include "sim/heaps/cleanup.hpp"
 #include "traces/io/file_handle.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/text.hpp"
@@ -83,7 +84,8 @@ int Supervisor::run(std::vector<std::string> command, std::vector<std::string> e
         if (sigtimedwait(&held_, &signal, &kTick) > 0 && is_for_us_alone(signal)) {
             kill(child, signal.si_signo);
         }
-        tick();
+        // Our own lack of memory must not orphan the command.
+        attempt(tick);
     }
 }
 

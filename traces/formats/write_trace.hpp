@@ -1,0 +1,12 @@
+#pragma once
+
+#include "traces/io/output.hpp"
+#include "traces/support/progress.hpp"
+#include "traces/trace.hpp"
+
+namespace allocsim {
+
+/// In a format that `format_for_name` gives. It does not commit the output.
+void write_trace(const Trace& trace, std::string_view format, Output& output, const Progress& progress = {});
+
+} // namespace allocsim
