@@ -1,6 +1,7 @@
 #include "traces/trace_builder.hpp"
 
 #include "traces/support/errors.hpp"
+#include "traces/support/limits.hpp"
 #include "traces/support/quantities.hpp"
 
 namespace allocsim {
@@ -8,9 +9,13 @@ namespace {
 
 std::uint32_t dense_id(std::size_t count, const char* what) {
     if (count >= kMaxEvents) [[unlikely]] {
-        throw InputError("the trace has more than " + count_of(kMaxEvents, what) + "; split it");
+        throw InputError("the trace has more than " + count_of(kMaxEvents, what) + ", the limit; split it");
     }
     return static_cast<std::uint32_t>(count);
+}
+
+[[noreturn]] void refuse_frontier() {
+    throw InputError("a frontier has more than " + count_of(kMostQueues, "pair") + ", the limit; name each queue once");
 }
 
 /// The item's position in the table, to which it is added if it is new. Items whose hashes collide take the next ones.
@@ -38,7 +43,11 @@ TraceBuilder::TraceBuilder() {
 QueueId TraceBuilder::look_up_queue(std::uint64_t label) {
     const auto [id, added] = queue_ids_.emplace(label);
     if (added) {
-        *id = QueueId{dense_id(trace_.queue_labels.size(), "queue")};
+        if (trace_.queue_labels.size() == kMostQueues) {
+            throw InputError("the trace has more than " + count_of(kMostQueues, "queue") +
+                             ", the limit; give streams that never overlap the same number, or split it");
+        }
+        *id = QueueId{static_cast<std::uint32_t>(trace_.queue_labels.size())};
         trace_.queue_labels.push_back(label);
     }
     return *id;
@@ -92,9 +101,12 @@ Slot TraceBuilder::alloc(const NewBlock& block) {
 }
 
 void TraceBuilder::free(Slot slot, QueueId queue, Frontier after) {
+    if (after.size() > kMostQueues) [[unlikely]] {
+        refuse_frontier();
+    }
     append({.amount = after.empty() ? 0 : trace_.frontiers.size(),
             .subject = raw(slot),
-            .detail = dense_id(after.size(), "frontier pair"),
+            .detail = static_cast<std::uint32_t>(after.size()),
             .queue = queue,
             .op = Op::Free});
     trace_.frontiers.append(after);

@@ -1,59 +1,48 @@
 #include "sim/devices/costs.hpp"
 
 #include "traces/formats/header_line.hpp"
+#include "traces/formats/text/folding.hpp"
+#include "traces/formats/text/whole_json.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/io/input.hpp"
 #include "traces/support/parameters.hpp"
-
-#include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {
 
-using nlohmann::json;
-
 constexpr std::array<std::string_view, 2> kCostKeys{"base_ns", "per_mib_ns"};
 
-std::uint64_t whole_number(const std::string& key, const json& value) {
-    if (!value.is_number_unsigned()) {
-        throw InputError(key + " is not an integer of 0 or more; write digits only, without quotes");
-    }
-    return value.get<std::uint64_t>();
-}
-
-CallCost parse_cost(const std::string& call, const json& object) {
-    if (!object.is_object()) {
-        throw InputError(call + R"( is not an object; write it like {"base_ns": 25000, "per_mib_ns": 100})");
+CallCost parse_cost(const JsonValue& object) {
+    if (object.type != JsonValue::Type::Object) {
+        object.refuse(R"(is not an object; write it like {"base_ns": 25000, "per_mib_ns": 100})");
     }
     std::array<Nanos, kCostKeys.size()> values{};
     try {
-        for (const auto& [key, value] : object.items()) {
-            const std::size_t index = choose("key", key, kCostKeys);
-            values.at(index) = Nanos{whole_number(key, value)};
+        for (const JsonValue& member : object) {
+            const std::size_t index = choose("key", member.key, kCostKeys);
+            if (member.is_negative()) {
+                throw InputError(std::string(member.key) +
+                                 " is not an integer of 0 or more; no call takes less than no time");
+            }
+            values.at(index) = Nanos{member.magnitude()};
         }
     } catch (const InputError& error) {
-        throw InputError(call, error);
+        throw InputError(object.key, error);
     }
     return {values[0], values[1]};
 }
 
-Costs parse_costs(std::string_view text) {
-    json file;
-    try {
-        file = json::parse(text);
-    } catch (const json::exception& error) {
-        const std::string_view message = error.what();
-        throw InputError("malformed JSON:" + printable(message.substr(message.find(']') + 1)));
-    }
-    if (!file.is_object() || file.value("format", json(kCostFormat)) != kCostFormat) {
+Costs parse_costs(const JsonValue& root) {
+    if (const JsonValue* format = root.find("format"); format != nullptr && folded(format->content) != kCostFormat) {
         throw InputError(R"(this is not a cost file; write it like {"reserve": {"base_ns": 25000}})");
     }
-    check_version("cost file", whole_number("version", file.value("version", json(kCostVersion))), kCostVersion);
+    if (const JsonValue* version = root.find("version")) {
+        check_version("cost file", version->as_unsigned(), kCostVersion);
+    }
     Costs costs;
-    for (const auto& [key, value] : file.items()) {
-        if (key != "format" && key != "version" && key != kProbeKey) {
-            const std::size_t call = choose("driver call", key, kCallKindNames);
-            costs.calls.at(call) = parse_cost(key, value);
+    for (const JsonValue& member : root) {
+        if (member.key != "format" && member.key != "version" && member.key != kProbeKey) {
+            const std::size_t call = choose("driver call", member.key, kCallKindNames);
+            costs.calls.at(call) = parse_cost(member);
         }
     }
     return costs;
@@ -63,7 +52,7 @@ Costs parse_costs(std::string_view text) {
 
 Costs load_costs(const std::string& path) {
     try {
-        return parse_costs(Input(open_source(path, {})).whole());
+        return parse_costs(WholeJson(path).root());
     } catch (const InputError& error) {
         throw InputError(input_name(path), error);
     }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "traces/formats/json_document.hpp"
+#include "traces/formats/text/whole_json.hpp"
 
 namespace allocsim::regress {
 
-/// A file that holds one JSON object, perhaps compressed.
+/// A file that holds one JSON object, with its name.
 class JsonFile {
 public:
     /// Throws InputError, naming the file, and the line of a syntax error.
@@ -12,12 +12,11 @@ public:
 
     /// As messages show it.
     [[nodiscard]] const std::string& name() const { return name_; }
-    [[nodiscard]] const JsonValue& root() const { return *root_; }
+    [[nodiscard]] const JsonValue& root() const { return json_.root(); }
 
 private:
     std::string name_;
-    JsonDocument document_;
-    const JsonValue* root_ = nullptr;
+    WholeJson json_;
 };
 
 /// `work()`, with the place in front of any InputError.

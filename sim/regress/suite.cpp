@@ -5,6 +5,7 @@
 #include "sim/regress/json_file.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/formats/header_line.hpp"
+#include "traces/formats/text/folding.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -68,7 +69,9 @@ std::vector<SuiteTrace> read_traces(const JsonValue& list, const std::string& ow
 std::vector<SuiteStrategy> read_strategies(const JsonValue& list) {
     std::vector<SuiteStrategy> strategies;
     for (const JsonValue& item : list) {
-        const std::string spec(item.as_string());
+        const std::string_view written = item.as_string();
+        const std::size_t name_length = std::min(written.find(':'), written.size());
+        const std::string spec = to_lower(written.substr(0, name_length)).append(written.substr(name_length));
         if (std::ranges::count(strategies, spec, &SuiteStrategy::name) == 0) {
             strategies.push_back({spec, at_place("strategies", [&] { return choose_strategy(spec); })});
         }
@@ -97,7 +100,7 @@ std::vector<std::optional<Bytes>> read_capacities(const JsonValue* list) {
 }
 
 void check_suite_keys(const JsonValue& root) {
-    if (const JsonValue* format = root.find("format"); format != nullptr && format->content != kSuiteFormat) {
+    if (const JsonValue* format = root.find("format"); format != nullptr && folded(format->content) != kSuiteFormat) {
         format->refuse(fmt::format("is not a suite's; a suite is like {}", kSuiteExample));
     }
     if (const JsonValue* version = root.find("version")) {

@@ -57,13 +57,12 @@ void check_trace(const Trace& trace) {
     }
 }
 
-/// Checks the trace and returns it, unless the bytes are refused. Drops what detection consumes from `bytes`.
-std::optional<Trace> checked_trace(std::string_view& bytes, const Reader& read) {
+/// Checks the trace and returns it, unless the bytes are refused.
+std::optional<Trace> checked_trace(std::string_view bytes, const Reader& read) {
     LoadedTrace loaded;
     try {
         Input input = test::input_from(bytes);
         detect_format(input);
-        bytes.remove_prefix(input.position());
         loaded = read(input);
     } catch (const InputError& error) {
         expect(is_valid_utf8(error.what()), "a message is UTF-8");
@@ -86,7 +85,10 @@ void check_reader(std::string_view bytes, const Reader& read) { checked_trace(by
 
 void check_streaming_reader(std::string_view bytes, const Reader& read) {
     if (const std::optional<Trace> trace = checked_trace(bytes, read)) {
-        Input input(std::make_unique<TricklingSource>(bytes));
+        Input whole = test::input_from(bytes);
+        detect_format(whole);
+        const std::string decoded(whole.whole());
+        Input input(std::make_unique<TricklingSource>(decoded));
         expect(read(input).trace == *trace, "reading in pieces gives the same trace");
     }
 }

@@ -95,7 +95,7 @@ TEST_CASE("a bad line is named with its cause") {
         {R"({"op":"alloc","id":2,"size":8.5})", "fractional"},
         {R"({"op":"alloc","id":2,"size":18446744073709551616})", "overflows"},
         {R"({"op":"alloc","id":2,"size":1e30})", "below 2^64"},
-        {R"({"op":"alloc","id":2,"size":"8"})", "not a number"},
+        {R"({"op":"alloc","id":2,"size":"eight"})", "not a number"},
         {R"({"op":"alloc","id":2})", R"("size" is missing)"},
         {R"({"op":"alloc","id":2,"size":8,"size":9})", "given twice"},
         {R"({"op":"alloc","id":2,"size":8,"align":0})", "not an alignment"},
@@ -130,15 +130,13 @@ TEST_CASE("the free of a request that failed in the recording is dropped") {
     CHECK_THROWS_WITH(sketch("alloc a 8 failed=true; free a; free a"), has("line 3"));
 }
 
-TEST_CASE("a file without events or of another kind or version is refused by name") {
+TEST_CASE("a file without events or of another version is refused by name") {
     CHECK_THROWS_WITH(load_bytes(""), has("empty"));
     CHECK_THROWS_WITH(load_bytes("\xef\xbb\xbf\n\n"), has("empty"));
     CHECK_THROWS_WITH(load_bytes(R"({"format":"allocsim","version":1})"), has("empty"));
     CHECK_THROWS_WITH(load_bytes(R"({"op":"al)"), has("line 1"));
     CHECK_THROWS_WITH(load_bytes(R"({"format":"allocsim","version":2})"), has("version 2 is newer"));
-    CHECK_THROWS_WITH(load_bytes("\xff\xfe{"), has("UTF-16"));
-    CHECK_THROWS_WITH(load_bytes("PK\x03\x04"), has("zip archive"));
-    CHECK_THROWS_WITH(load_bytes(R"({"op":"trim","x":)" + std::string(5000, '[') + "}\n"), has("malformed"));
+    CHECK_THROWS_WITH(load_bytes(R"({"op":"trim","x":)" + std::string(5000, '[') + "}\n"), has("nested"));
 }
 
 TEST_CASE("the JSON parsers accept and read exactly what nlohmann does") {

@@ -4,6 +4,11 @@
 #include "traces/formats/csv/detect_csv.hpp"
 #include "traces/formats/csv/rmm_log.hpp"
 #include "traces/formats/json_scanner.hpp"
+#include "traces/formats/kinds/other_kinds.hpp"
+#include "traces/formats/text/folding.hpp"
+#include "traces/formats/text/preamble.hpp"
+#include "traces/formats/text/text_limits.hpp"
+#include "traces/io/wide_text.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -11,44 +16,40 @@
 namespace allocsim {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::size_t kHeadLength = std::size_t{256} << 10U;
-/// A job may print much before the first row of its RMM log.
-constexpr std::size_t kTextHeadLength = std::size_t{16} << 20U;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-constexpr std::string_view kFormats =
-    "allocsim reads JSON Lines, .atb, PyTorch snapshots and profiles, RMM logs and interval CSV, plain, gzip or zstd";
-
-void refuse_other_kinds(std::string_view head) {
-    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("{\0\"\0"sv)) {
-        throw InputError("byte 0: this text is UTF-16 or UTF-32; save it as UTF-8");
-    }
-    struct Signature {
-        std::string_view start;
-        std::string_view kind;
-    };
-    constexpr auto kSignatures =
-        std::to_array<Signature>({{"}q", "a Python pickle of protocol 1; snapshots need 2 or later"},
-                                  {"(dp0\n", "a Python pickle of protocol 0; snapshots need 2 or later"},
-                                  {"PK\x03\x04", "a zip archive or a model checkpoint"},
-                                  {"\xfd"
-                                   "7zXZ",
-                                   "an xz archive"},
-                                  {"BZh", "a bzip2 archive"},
-                                  {"SQLite format", "an SQLite database"}});
-    for (const Signature& signature : kSignatures) {
-        if (head.starts_with(signature.start)) {
-            throw InputError(fmt::format("byte 0: this looks like {}; {}", signature.kind, kFormats));
-        }
-    }
-    if (!trim(head).starts_with('{') && head.substr(0, 512).find('\0') != std::string_view::npos) {
-        throw InputError(fmt::format("byte 0: this is an unknown binary format, or a damaged file; {}", kFormats));
+void refuse_if_known(const std::optional<OtherKind>& kind) {
+    if (kind) {
+        throw InputError(fmt::format("this is {}; {}", kind->name, kind->remedy));
     }
 }
 
+/// `head` is decoded. A shell that takes a program's output for text replaces bytes, which cannot be undone.
+void refuse_binary(std::string_view head, Encoding encoding) {
+    if (trim(head).starts_with('{')) {
+        return;
+    }
+    const std::string_view start = head.substr(0, 64);
+    const bool has_controls = start.find_first_of("\x01\x02\x03\x04\x05\x1a\x1f") != std::string_view::npos;
+    const bool has_replacement = start.substr(0, 4).find("\ufffd") != std::string_view::npos;
+    if ((encoding == Encoding::Wide && has_controls) ||
+        (is_binary(head) && (encoding != Encoding::Unmarked || has_replacement))) {
+        throw InputError(fmt::format("byte 0: this is a binary file that was saved as {} text, as PowerShell's > does, "
+                                     "and has lost bytes; let the program write the file itself, or copy the original",
+                                     encoding == Encoding::Wide ? "UTF-16" : "UTF-8"));
+    }
+    if (is_binary(head)) {
+        throw InputError(
+            fmt::format("byte 0: this is an unknown binary format, or a damaged file; {}", kReadableFormats));
+    }
+}
+
+/// What the members of an object say, as far as they are in sight.
+struct ObjectSigns {
+    std::optional<Format> format;
+    std::optional<OtherKind> other_kind;
+};
+
 /// A profile is one huge object; a native trace starts with a small one that has "op" or "format".
-Format format_of_object(std::string_view head, bool is_whole_file) {
+ObjectSigns signs_in_object(std::string_view head) {
     std::string_view rest = trim(head.substr(1));
     const auto take_value_then = [&](char punctuation) -> std::string_view {
         const std::string_view value = rest.substr(0, json_value_length(rest).value_or(rest.size()));
@@ -56,20 +57,31 @@ Format format_of_object(std::string_view head, bool is_whole_file) {
         rest = rest.starts_with(punctuation) ? trim(rest.substr(1)) : std::string_view{};
         return value;
     };
-    while (rest.starts_with('"')) {
-        const std::string_view key = take_value_then(':');
-        if (key == R"("traceEvents")") {
-            return Format::Kineto;
-        }
+    ObjectSigns signs;
+    while (rest.starts_with('"') && !signs.format) {
+        const std::string key = to_lower(take_value_then(':'));
         const std::string_view value = take_value_then(',');
-        if (key == R"("op")" || (key == R"("format")" && value == R"("allocsim")")) {
-            return Format::Jsonl;
+        if (key == R"("traceevents")") {
+            signs.format = Format::Kineto;
+        } else if (key == R"("op")" || (key == R"("format")" && folded(value) == R"("allocsim")")) {
+            signs.format = Format::Jsonl;
+        } else if (!signs.other_kind) {
+            signs.other_kind = find_json_kind(key, value);
         }
     }
-    if (head.find(fmt::format("\n{}", kRmmLogHeader)) !=
-        std::string_view::npos) { // Amid a job's other output, which is JSON.
+    return signs;
+}
+
+Format format_of_object(std::string_view head, bool is_whole_file) {
+    const ObjectSigns signs = signs_in_object(head);
+    if (signs.format) {
+        return *signs.format;
+    }
+    // Amid a job's other output, which is JSON.
+    if (head.find(fmt::format("\n{}", kRmmLogHeader)) != std::string_view::npos) {
         return Format::RmmLog;
     }
+    refuse_if_known(signs.other_kind);
     // Neither key is in sight. `traceEvents` may come after any amount of other data, but no event is that long.
     const std::size_t line_end = head.find('\n');
     const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
@@ -78,31 +90,56 @@ Format format_of_object(std::string_view head, bool is_whole_file) {
     return (opens_a_block || outlasts_head) && !starts_lines ? Format::Kineto : Format::Jsonl;
 }
 
+/// The profiler's older export is a bare list of events, and people save native events so too.
+std::optional<Format> format_of_list(std::string_view head) {
+    if (starts_list_of_objects(head) && signs_in_object(trim(head.substr(1))).format == Format::Jsonl) {
+        return Format::Jsonl;
+    }
+    const bool is_profile = head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos;
+    return is_profile ? std::optional{Format::Kineto} : std::nullopt;
+}
+
 bool is_web_page(std::string_view head) {
     const std::string lower = to_lower(head.starts_with('<') ? head : "");
     return lower.find("<html") != std::string::npos || lower.find("<script") != std::string::npos;
 }
 
-/// Returns whether the window holds all of the input.
-bool extend_to(Input& input, std::size_t length) {
-    bool is_whole_file = false;
-    while (!is_whole_file && input.window().size() < length) {
-        is_whole_file = !input.extend();
+std::optional<Format> format_below_preamble(std::string_view text, bool is_whole_file) {
+    const std::optional<Preamble> preamble = find_preamble(text);
+    if (!preamble) {
+        return std::nullopt;
     }
-    return is_whole_file;
+    const std::string_view json = text.substr(preamble->length);
+    if (!json.starts_with('{')) {
+        return format_of_list(json);
+    }
+    // Any log may have some JSON in it.
+    return preamble->titles == 0 ? format_of_object(json, is_whole_file) : signs_in_object(json).format;
 }
 
-/// What is no CSV goes to the JSON Lines reader, which names the line that it cannot read.
+/// What is nothing known goes to the JSON Lines reader, which names the line that it cannot read.
 Format format_of_text(Input& input) {
+    if (const std::optional<Format> format = find_csv_format(input.window())) {
+        return *format;
+    }
+    const bool is_whole_file = input.extend_to(kLongestPreamble);
     std::optional<Format> format = find_csv_format(input.window());
-    if (!format) {
-        extend_to(input, kTextHeadLength);
-        format = find_csv_format(input.window());
+    format = format ? format : format_below_preamble(input.window(), is_whole_file);
+    if (format) {
+        return *format;
     }
-    if (!format) {
-        refuse_csv_look_alikes(input.window());
+    const std::string_view text = trim(input.window());
+    if (text.empty() && !is_whole_file) {
+        throw InputError(fmt::format("its first {} MiB are blank, the limit above the first event; check the step "
+                                     "that wrote it",
+                                     kLongestPreamble >> 20U));
     }
-    return format.value_or(Format::Jsonl);
+    refuse_if_known(find_text_kind(text));
+    if (text.starts_with('[')) {
+        check_json_limits(text.substr(0, 2 * std::size_t{kLineLimits.nesting}), kLineLimits);
+    }
+    refuse_unknown_table(input.window());
+    return Format::Jsonl;
 }
 
 } // namespace
@@ -111,23 +148,25 @@ Format detect_format(Input& input) {
     if (input.window().starts_with(kAtbMagic.substr(0, 4))) {
         return Format::Atb;
     }
+    refuse_if_known(find_binary_kind(input.window()));
     if (input.window().starts_with('\x80')) {
         return Format::Snapshot;
     }
-    refuse_other_kinds(input.window());
-    if (input.window().starts_with(kByteOrderMark)) {
-        input.consume(kByteOrderMark.size());
-    }
-    const bool is_whole_file = extend_to(input, kHeadLength);
+    const Encoding encoding = decode_text(input);
+    refuse_binary(input.window(), encoding);
+    const bool is_whole_file = input.extend_to(Input::kHeadLength);
     const std::string_view head = trim(input.window());
     if (head.starts_with('{')) {
         return format_of_object(head, is_whole_file);
     }
-    // The profiler's older export is a bare array of events.
-    if (head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos) {
-        return Format::Kineto;
+    if (const std::optional<Format> format = format_of_list(head)) {
+        return *format;
     }
-    return is_web_page(head) ? Format::VizPage : format_of_text(input);
+    if (is_web_page(head)) {
+        refuse_if_known(find_page_kind(head));
+        return Format::VizPage;
+    }
+    return format_of_text(input);
 }
 
 } // namespace allocsim

@@ -1,5 +1,7 @@
 #include "traces/formats/header_line.hpp"
 
+#include "traces/formats/text/folding.hpp"
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -45,7 +47,7 @@ void check_version(std::string_view format, std::uint64_t version, std::uint64_t
 }
 
 TraceHeader parse_header(const JsonValue& object) {
-    if (const JsonValue& format = object.at("format"); format.content != "allocsim") {
+    if (const JsonValue& format = object.at("format"); folded(format.content) != "allocsim") {
         format.refuse(R"(is not this format; a header starts {"format":"allocsim","version":1)");
     }
     if (const JsonValue* version = object.find("version")) {
@@ -107,7 +109,13 @@ std::string format_header(const TraceHeader& header, const StartBlockKeys& block
     if (!header.frames.frames.empty()) {
         add(kFramesKey, format_frames(header.frames));
     }
-    return line + '}';
+    line += '}';
+    try {
+        check_json_limits(line, kHeaderLimits);
+    } catch (const InputError& error) {
+        throw InputError("the trace's header could not be read back", error);
+    }
+    return line;
 }
 
 } // namespace allocsim

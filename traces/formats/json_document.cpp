@@ -1,5 +1,6 @@
 #include "traces/formats/json_document.hpp"
 
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/io/input.hpp"
 #include "traces/support/text.hpp"
 
@@ -12,8 +13,6 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 
 static_assert(Input::kPadding >= simdjson::SIMDJSON_PADDING);
-
-constexpr unsigned kMaxDepth = 200;
 
 [[noreturn]] void fail(simdjson::error_code error) {
     switch (error) {
@@ -78,7 +77,22 @@ void read_number(JsonValue& value) {
 
 class JsonDocument::Parser {
 public:
+    explicit Parser(const TextLimits& limits) : limits_(limits) {}
+
     const JsonValue& parse(std::string_view text) {
+        if (text.size() > limits_.values) {
+            check_json_limits(text, limits_);
+        }
+        try {
+            return parse_object(text);
+        } catch (const JsonSyntaxError&) {
+            check_json_limits(text, limits_); // Brackets that open without end are not a slip of the pen.
+            throw;
+        }
+    }
+
+private:
+    const JsonValue& parse_object(std::string_view text) {
         if (!text.starts_with('{')) {
             throw JsonSyntaxError("it does not start with '{'");
         }
@@ -94,7 +108,6 @@ public:
         return values_[0];
     }
 
-private:
     void add_members(ondemand::object object, unsigned depth) {
         for (auto member : object) {
             ondemand::field field = checked(std::move(member));
@@ -125,8 +138,8 @@ private:
 
     /// Fills the container that was added last.
     void add_container(ondemand::value& item, unsigned depth) {
-        if (depth > kMaxDepth) {
-            throw JsonSyntaxError(fmt::format("it nests more than {} deep", kMaxDepth));
+        if (depth > limits_.nesting) {
+            refuse_nesting(limits_);
         }
         const std::size_t index = values_.size() - 1;
         const char* start = values_[index].source.data();
@@ -144,18 +157,20 @@ private:
         value.extent = static_cast<std::uint32_t>(values_.size() - index);
     }
 
+    TextLimits limits_;
     ondemand::parser parser_;
     ondemand::document document_;
     std::vector<JsonValue> values_;
 };
 
-JsonDocument::JsonDocument() : parser_(std::make_unique<Parser>()) {}
+JsonDocument::JsonDocument(const TextLimits& limits)
+    : longest_(limits.bytes), parser_(std::make_unique<Parser>(limits)) {}
 
 JsonDocument::~JsonDocument() = default;
 
 const JsonValue& JsonDocument::parse_padded(std::string_view text) {
     const JsonValue* plain = shortcut_.parse(text);
-    return plain != nullptr ? *plain : parser_->parse(trim(text));
+    return plain != nullptr && text.size() <= longest_ ? *plain : parser_->parse(trim(text));
 }
 
 const JsonValue& JsonDocument::parse(std::string_view text) {

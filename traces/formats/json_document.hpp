@@ -2,6 +2,7 @@
 
 #include "traces/formats/plain_json.hpp"
 #include "traces/support/errors.hpp"
+#include "traces/support/limits.hpp"
 
 #include <memory>
 #include <string>
@@ -16,11 +17,11 @@ public:
 /// Parses and validates JSON objects, one at a time.
 class JsonDocument {
 public:
-    JsonDocument();
+    explicit JsonDocument(const TextLimits& limits = kHeaderLimits);
     ~JsonDocument();
 
     /// `Input::kPadding` readable bytes must follow `text`. The result lasts as long as the text does,
-    /// and until the next call. Throws JsonSyntaxError.
+    /// and until the next call. Throws JsonSyntaxError, or another InputError past the limits.
     const JsonValue& parse_padded(std::string_view text);
     /// The same, for a text that has no padding: it is copied.
     const JsonValue& parse(std::string_view text);
@@ -28,6 +29,7 @@ public:
 private:
     class Parser;
 
+    std::size_t longest_;
     PlainJsonParser shortcut_;
     std::unique_ptr<Parser> parser_;
     std::string copy_;

@@ -1,6 +1,9 @@
 #include "traces/formats/json_stream.hpp"
 
 #include "traces/formats/json_scanner.hpp"
+#include "traces/formats/text/lines.hpp"
+#include "traces/formats/text/preamble.hpp"
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -9,6 +12,12 @@
 #include <utility>
 
 namespace allocsim {
+namespace {
+
+/// The scanner looks past a quote to judge it, so its answer is sure only with some text behind the value.
+constexpr std::size_t kLookahead = 1024;
+
+} // namespace
 
 bool JsonStream::skip_space() {
     do {
@@ -37,14 +46,17 @@ void JsonStream::expect(char punctuation) {
 }
 
 std::string_view JsonStream::value() {
-    // The scanner looks past a quote to judge it, so its answer is sure only with some text behind the value.
-    constexpr std::size_t kLookahead = 1024;
     skip_space();
     std::optional<std::size_t> length = json_value_length(input_.window());
     while ((!length || *length + kLookahead > input_.window().size()) && input_.extend()) {
         length = json_value_length(input_.window());
     }
     if (!length) {
+        try {
+            check_json_limits(input_.window(), kHeaderLimits);
+        } catch (const InputError& error) {
+            throw InputError(place(), error);
+        }
         fail_truncated();
     }
     if (*length == 0) {
@@ -54,8 +66,24 @@ std::string_view JsonStream::value() {
     return input_.window().substr(0, *length);
 }
 
+bool JsonStream::is_at_end() {
+    while (skip_space()) {
+        if (input_.window().substr(0, 1).find_first_of("#/`") != 0) {
+            return false;
+        }
+        input_.extend_to(kLookahead);
+        std::string_view rest = input_.window();
+        const std::string_view line = take_line(rest);
+        if (!is_comment(line)) {
+            return false;
+        }
+        handed_out_ = line.size();
+    }
+    return true;
+}
+
 void JsonStream::expect_end() {
-    if (skip_space()) {
+    if (!is_at_end()) {
         throw InputError(place() + ": malformed JSON: more text follows the end; keep one recording to a file");
     }
 }

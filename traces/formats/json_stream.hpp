@@ -8,13 +8,15 @@ namespace allocsim {
 /// Its errors are InputErrors that name the line and the byte.
 class JsonStream {
 public:
-    explicit JsonStream(Input& input) : input_(input) {}
+    JsonStream(Input& input, std::uint64_t line) : input_(input), line_(line) {}
 
     /// Consumes the next character that is not white space, if it is `punctuation`.
     bool accept(char punctuation);
     void expect(char punctuation);
     /// The text of the next value, padded for `JsonDocument`. It lasts until the next call.
     std::string_view value();
+    /// Whether only white space and comments are left.
+    bool is_at_end();
     void expect_end();
 
     /// Where the latest value or punctuation starts.
@@ -27,7 +29,7 @@ private:
 
     Input& input_;
     std::size_t handed_out_ = 0;
-    std::uint64_t line_ = 1;
+    std::uint64_t line_;
 };
 
 } // namespace allocsim

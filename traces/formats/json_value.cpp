@@ -1,5 +1,7 @@
 #include "traces/formats/json_value.hpp"
 
+#include "traces/formats/text/folding.hpp"
+#include "traces/formats/text/whole_number.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/text.hpp"
 
@@ -39,15 +41,26 @@ const JsonValue& JsonValue::as_list_of_objects() const {
     return *this;
 }
 
+std::string_view JsonValue::number_text() const { return type == Type::String ? trim(content) : source; }
+
 std::uint64_t JsonValue::unusual_magnitude() const {
-    if (type != Type::Number) {
-        refuse("is not a number; write an integer, without quotes");
+    const std::string_view digits = number_text().substr(number_text().starts_with('-') ? 1 : 0);
+    if (digits.find_first_of("0123456789") != 0) {
+        refuse("is not a number; write an integer");
     }
-    if (source.find_first_of("eE") != std::string_view::npos) {
-        refuse("has an exponent; write an integer below 2^64 in full");
+    if (const std::optional<std::uint64_t> hex = parse_hex(digits)) {
+        return *hex;
+    }
+    if (type == Type::String || digits.find_first_of("eE") != std::string_view::npos) {
+        const WholeNumber exact = read_whole_number(digits);
+        if (!exact.problem.empty()) {
+            refuse(type == Type::String
+                       ? exact.problem
+                       : "has an exponent, and may have lost digits; write an integer below 2^64 in full");
+        }
+        return exact.value;
     }
     // Data frames write whole numbers as 1024.0.
-    const std::string_view digits = source.substr(source.starts_with('-') ? 1 : 0);
     const std::size_t point = std::min(digits.find('.'), digits.size());
     if (digits.find_first_not_of(".0", point) != std::string_view::npos) {
         refuse("is fractional; write an integer");
@@ -74,10 +87,11 @@ std::string_view JsonValue::as_string() const {
 }
 
 bool JsonValue::as_boolean() const {
-    if (type != Type::Boolean) {
+    const std::string word = folded(type == Type::String ? content : source);
+    if (word != "true" && word != "false") {
         refuse("is not a boolean; write true or false");
     }
-    return source == "true";
+    return word == "true";
 }
 
 } // namespace allocsim

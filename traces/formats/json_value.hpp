@@ -40,8 +40,10 @@ struct JsonValue {
     [[nodiscard]] const JsonValue* find(std::string_view name) const;
     [[nodiscard]] const JsonValue& at(std::string_view name) const;
 
-    [[nodiscard]] bool is_negative() const { return !is_plain_unsigned && source.starts_with('-') && magnitude() != 0; }
-    /// An integer, without its sign.
+    [[nodiscard]] bool is_negative() const {
+        return !is_plain_unsigned && number_text().starts_with('-') && magnitude() != 0;
+    }
+    /// An integer, without its sign. It may stand in quotes, and there in hex too.
     [[nodiscard]] std::uint64_t magnitude() const { return is_plain_unsigned ? number : unusual_magnitude(); }
     [[nodiscard]] std::uint64_t as_unsigned() const { return is_plain_unsigned ? number : unusual_unsigned(); }
     /// An address, which writers give as signed or unsigned.
@@ -53,6 +55,7 @@ struct JsonValue {
     [[noreturn]] void refuse(std::string_view problem) const;
 
 private:
+    [[nodiscard]] std::string_view number_text() const;
     [[nodiscard]] std::uint64_t unusual_magnitude() const;
     [[nodiscard]] std::uint64_t unusual_unsigned() const;
 };

@@ -1,302 +1,168 @@
-#include "traces/formats/cut_off.hpp"
-#include "traces/formats/header_line.hpp"
+#include "traces/formats/event_reader.hpp"
 #include "traces/formats/json_document.hpp"
+#include "traces/formats/json_stream.hpp"
 #include "traces/formats/jsonl.hpp"
-#include "traces/formats/live_ids.hpp"
-#include "traces/support/parameters.hpp"
-#include "traces/trace_builder.hpp"
+#include "traces/formats/kinds/other_kinds.hpp"
+#include "traces/formats/text/json_faults.hpp"
+#include "traces/formats/text/lines.hpp"
+#include "traces/formats/text/preamble.hpp"
+#include "traces/formats/text/text_limits.hpp"
+#include "traces/io/wide_text.hpp"
+#include "traces/support/quantities.hpp"
+#include "traces/support/text.hpp"
 
 #include <fmt/format.h>
-
-#include <set>
-#include <utility>
 
 namespace allocsim {
 namespace {
 
-enum class Key : std::uint8_t {
-    Op,
-    Id,
-    Time,
-    Size,
-    Queue,
-    After,
-    Value,
-    On,
-    Align,
-    Tag,
-    Name,
-    Pool,
-    Stack,
-    Addr,
-    Failed,
-    Call
-};
-constexpr auto kKeyNames =
-    std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
-                                     "pool", "stack", "addr", "failed", "call"});
-
-/// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is an inlined
-/// comparison with a constant.
-template <const auto& Names>
-std::size_t position_in(std::string_view name) {
-    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-        std::size_t position = Names.size();
-        static_cast<void>(((name == Names[Index] && (position = Index, true)) || ...));
-        return position;
-    }(std::make_index_sequence<Names.size()>{});
+/// Whether the objects stand in one list, or are indented over several lines each.
+bool is_spread_over_lines(std::string_view text) {
+    if (starts_list_of_objects(text)) {
+        return true;
+    }
+    return trim(take_line(text)) == "{" && trim(text).starts_with('"');
 }
-
-/// The known keys of one line, found in one pass. A null counts as absent.
-class Fields {
-public:
-    explicit Fields(const JsonValue& object) : object_(object) {
-        for (const JsonValue& member : object) {
-            const std::size_t key = position_in<kKeyNames>(member.key);
-            if (key == kKeyNames.size() || member.type == JsonValue::Type::Null) {
-                continue;
-            }
-            if (std::exchange(positions_[key], static_cast<std::uint32_t>(&member - &object)) != 0) {
-                throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
-            }
-        }
-    }
-
-    [[nodiscard]] const JsonValue* find(Key key) const {
-        return positions_[raw(key)] != 0 ? &object_ + positions_[raw(key)] : nullptr;
-    }
-    [[nodiscard]] const JsonValue& at(Key key) const {
-        const JsonValue* value = find(key);
-        return value != nullptr ? *value : object_.at(kKeyNames[raw(key)]);
-    }
-
-private:
-    const JsonValue& object_;
-    /// Counted from the object, which makes the table small enough to clear cheaply.
-    std::array<std::uint32_t, kKeyNames.size()> positions_{};
-};
 
 class JsonlReader {
 public:
     LoadedTrace read(Input& input) && {
+        const Preamble preamble = skip_preamble(input);
+        if (preamble.titles > 0) {
+            warnings_.push_back(
+                fmt::format("passed over {} of other text above the first event", count_of(preamble.titles, "line")));
+        }
+        line_ = preamble.lines;
+        if (is_spread_over_lines(input.window())) {
+            read_stream(input);
+        } else {
+            read_lines(input);
+        }
+        return {.trace = std::move(events_).finish(warnings_), .format = kJsonlName, .warnings = std::move(warnings_)};
+    }
+
+private:
+    void read_stream(Input& input) {
+        JsonStream stream(input, line_ + 1);
+        const bool is_list = stream.accept('[');
+        while (is_list ? !stream.accept(']') : !stream.is_at_end()) {
+            const std::string_view text = stream.value();
+            try {
+                read_object(text);
+            } catch (const JsonSyntaxError& error) {
+                throw InputError(fmt::format("{}: {}", stream.place(), syntax_problem(text, error)));
+            } catch (const InputError& error) {
+                throw InputError(stream.place(), error);
+            }
+            if (!stream.is_at_end()) {
+                stream.accept(',');
+            }
+        }
+        stream.expect_end();
+    }
+
+    void read_lines(Input& input) {
         for (bool more = true; more; more = input.extend()) {
             std::string_view rest = input.window();
             for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
                 read_line(rest.substr(0, end), true);
                 rest.remove_prefix(end + 1);
             }
-            input.consume(input.window().size() - rest.size());
+            input.consume(input.window().size() - pass_unended(rest).size());
         }
-        read_line(input.window(), false);
-        if (builder_.empty() && !warnings_.empty()) {
+        // After a crash, the part of a file that was never written may read as zeros.
+        const std::string_view last = input.window();
+        read_line(last.substr(0, last.find_last_not_of('\0') + 1), false);
+        if (last.ends_with('\0') && !is_cut_off_) {
+            warnings_.emplace_back("the file ends in zeros, as a crash leaves it, so its last events may be missing");
+        }
+        if (events_.empty() && is_cut_off_) {
             throw InputError(fmt::format("line {}: malformed JSON: the only event is cut off", line_));
         }
-        return {.trace = std::move(builder_).finish(), .format = kJsonlName, .warnings = std::move(warnings_)};
     }
 
-private:
-    void read_line(std::string_view text, bool is_terminated) {
+    /// For text that has no LF yet. Reads the lines in it that end in CR alone, and returns what is left.
+    std::string_view pass_unended(std::string_view text) {
+        if (const std::size_t end = text.rfind("\r{");
+            end != std::string_view::npos && trim(text.substr(0, end)).ends_with('}')) {
+            read_split_at_returns(text.substr(0, end + 1), true);
+            text.remove_prefix(end + 1);
+        }
+        check_line_length(line_ + 1, text, is_first_ ? kHeaderLimits : kLineLimits);
+        return text;
+    }
+
+    void read_split_at_returns(std::string_view text, bool is_terminated) {
+        while (!text.empty()) {
+            const std::string_view line = take_line(text);
+            read_line(line, is_terminated || !text.empty());
+        }
+    }
+
+    [[gnu::always_inline]] void read_line(std::string_view line, bool is_terminated) {
         ++line_;
-        text = trim(text);
-        if (text.empty()) {
-            return;
+        std::string_view text = trim(line);
+        if (!text.starts_with('{')) [[unlikely]] {
+            // Files that were joined keep their marks.
+            text = trim(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+            if (text.empty() || (is_comment(text) && text.find('\r') == std::string_view::npos)) {
+                return;
+            }
         }
         try {
-            read_object(document_.parse_padded(text));
+            read_object(text);
         } catch (const JsonSyntaxError& error) {
-            if (is_terminated || !is_cut_off_object(text)) {
-                throw InputError(fmt::format("line {}: malformed JSON {}: {}; write one JSON object a line", line_,
-                                             in_quotes(text), error.what()));
-            }
-            warnings_.push_back(fmt::format("line {}, the last, is cut off and was dropped", line_));
+            recover(text, is_terminated, error);
         } catch (const InputError& error) {
             throw InputError(fmt::format("line {}", line_), error);
         }
     }
 
-    static bool is_header(const JsonValue& object) {
-        return object.find("op") == nullptr && object.find("format") != nullptr;
-    }
-
-    void read_object(const JsonValue& object) {
-        if (std::exchange(is_first_, false) && is_header(object)) {
-            builder_.header() = parse_header(object);
-            if (const JsonValue* start = object.find(kStartStateKey)) {
-                for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
-            }
-            return;
-        }
-        const Fields fields(object);
-        if (fields.find(Key::Op) == nullptr && is_header(object)) {
-            throw InputError("a header is allowed on the first line only; remove this one");
-        }
-        if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
-            builder_.advance_to(Nanos{time->magnitude()});
-        }
-        read_event(op_of(fields.at(Key::Op).as_string()), fields);
-    }
-
-    void read_start_block(const JsonValue& block) {
-        const Fields fields(block);
-        if (fields.find(Key::Failed) != nullptr ||
-            fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
-            block.refuse("has a block that failed, or is shorter than its size");
-        }
-        read_alloc(fields);
-    }
-
-    static Op op_of(std::string_view name) {
-        const std::size_t op = position_in<kOpNames>(name);
-        return static_cast<Op>(op < kOpNames.size() ? op : choose("op", name, kOpNames));
-    }
-
-    void read_event(Op op, const Fields& fields) {
-        switch (op) {
-        case Op::Alloc:
-            read_alloc(fields);
-            break;
-        case Op::Free:
-            read_free(fields);
-            break;
-        case Op::Signal: {
-            const FrontierEntry reached = entry_of(fields.at(Key::Queue), fields.at(Key::Value));
-            builder_.signal(reached.queue, reached.value);
-            break;
-        }
-        case Op::Wait: {
-            const QueueId queue = queue_of(fields.at(Key::Queue));
-            builder_.wait(queue, entry_of(fields.at(Key::On), fields.at(Key::Value)));
-            break;
-        }
-        case Op::Trim:
-            builder_.trim();
-            break;
-        case Op::Mark:
-            builder_.mark(fields.at(Key::Name).as_string());
-            break;
-        case Op::Driver: {
-            const auto call =
-                static_cast<DriverCall>(choose("call", fields.at(Key::Call).as_string(), kDriverCallNames));
-            const Address address = fields.at(Key::Addr).as_address();
-            const Bytes size{fields.at(Key::Size).as_unsigned()};
-            builder_.driver_call(call, address, size, queue_or_default(fields));
-            break;
-        }
+    /// A CR is white space to JSON, so it ends a line only where the text makes no sense otherwise.
+    [[gnu::noinline]] void recover(std::string_view text, bool is_terminated, const JsonSyntaxError& error) {
+        if (!is_terminated && is_cut_off_object(text)) {
+            warnings_.push_back(cut_off_warning(line_));
+            is_cut_off_ = true;
+        } else if (text.find('\r') != std::string_view::npos) {
+            --line_;
+            read_split_at_returns(text, is_terminated);
+        } else {
+            throw InputError(fmt::format("line {}: {}", line_, syntax_problem(text, error)));
         }
     }
 
-    void read_alloc(const Fields& fields) {
-        const JsonValue& id = fields.at(Key::Id);
-        NewBlock block{.name = name_of(id),
-                       .size = Bytes{fields.at(Key::Size).as_unsigned()},
-                       .queue = queue_or_default(fields),
-                       .detail = detail_of(fields)};
-        if (const JsonValue* address = fields.find(Key::Addr)) {
-            block.address = address->as_address();
+    [[nodiscard]] std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) const {
+        const std::string_view cause = find_json_fault(text).value_or(JsonFault{}).usual_cause;
+        if (text.starts_with('{') && !cause.empty()) {
+            return fmt::format("malformed JSON {}: {}", in_quotes(text), cause);
         }
-        if (const JsonValue* failed = fields.find(Key::Failed); failed != nullptr && failed->as_boolean()) {
-            block.failed = true;
-            failed_.emplace(block.name.kind, block.name.value);
-            builder_.alloc(block);
-            return;
-        }
-        Slot* slot = live_[raw(block.name.kind)].add(block.name.value);
-        if (slot == nullptr) {
-            throw InputError(
-                fmt::format("alloc of id {}, which is already live; free it first or use another id", shown(id)));
-        }
-        *slot = builder_.alloc(block);
+        return fmt::format("malformed JSON {}: {}; {}", in_quotes(text), error.what(),
+                           is_first_ && !text.starts_with('{') ? kReadableFormats : "write one JSON object a line");
     }
 
-    AllocDetail detail_of(const Fields& fields) {
-        AllocDetail detail;
-        if (const JsonValue* align = fields.find(Key::Align)) {
-            detail.align = Bytes{align->as_unsigned()};
-            if (detail.align == 0_B) {
-                align->refuse("is not an alignment; write 1 or more");
+    void read_object(std::string_view text) {
+        if (is_first_) [[unlikely]] {
+            if (read_header(text)) {
+                return;
             }
         }
-        if (const JsonValue* tag = fields.find(Key::Tag)) {
-            detail.tag = builder_.text(tag->as_string());
-        }
-        if (const JsonValue* pool = fields.find(Key::Pool)) {
-            detail.pool = builder_.text(minified(*pool));
-        }
-        if (const JsonValue* stack = fields.find(Key::Stack)) {
-            detail.stack = builder_.text(minified(*stack));
-        }
-        return detail;
+        events_.read_event(document_.parse_padded(text));
     }
 
-    void read_free(const Fields& fields) {
-        const JsonValue& id = fields.at(Key::Id);
-        const BlockName name = name_of(id);
-        const std::optional<Slot> slot = live_[raw(name.kind)].take(name.value);
-        if (!slot && failed_.erase({name.kind, name.value}) > 0) {
-            return;
-        }
-        if (!slot) {
-            throw InputError(fmt::format(
-                "free of id {}, which is not live: it is a double free, or was never allocated; remove this line",
-                shown(id)));
-        }
-        const JsonValue* named_queue = fields.find(Key::Queue);
-        const QueueId queue = named_queue != nullptr ? queue_of(*named_queue) : builder_.queue_of(*slot);
-        const JsonValue* after = fields.find(Key::After);
-        builder_.free(*slot, queue, after != nullptr ? frontier_of(*after) : Frontier{});
+    /// A header may be far larger than an event, so it has a parser of its own, whose memory goes with it.
+    [[gnu::noinline]] bool read_header(std::string_view text) {
+        JsonDocument document;
+        const JsonValue& object = document.parse_padded(text);
+        is_first_ = false;
+        return events_.read_header(object);
     }
 
-    Frontier frontier_of(const JsonValue& after) {
-        constexpr std::string_view kProblem = "is not a list of [queue, value] pairs; write it like [[0,7],[1,3]]";
-        if (after.type != JsonValue::Type::Array) {
-            after.refuse(kProblem);
-        }
-        frontier_.clear();
-        for (const JsonValue& pair : after) {
-            if (pair.type != JsonValue::Type::Array || pair.extent != 3) {
-                after.refuse(kProblem);
-            }
-            const JsonValue* queue = &*pair.begin();
-            frontier_.push_back(entry_of(queue[0], queue[1]));
-        }
-        return frontier_;
-    }
-
-    FrontierEntry entry_of(const JsonValue& queue, const JsonValue& value) {
-        return {queue_of(queue), QueueValue{value.as_unsigned()}};
-    }
-
-    QueueId queue_of(const JsonValue& label) { return builder_.queue(label.as_unsigned()); }
-
-    QueueId queue_or_default(const Fields& fields) {
-        const JsonValue* label = fields.find(Key::Queue);
-        return label != nullptr ? queue_of(*label) : builder_.queue(0);
-    }
-
-    BlockName name_of(const JsonValue& id) {
-        if (id.type == JsonValue::Type::String) {
-            return {BlockName::Kind::Text, raw(builder_.text(id.content))};
-        }
-        if (id.type != JsonValue::Type::Number) {
-            id.refuse("is not an id; write an integer or a string");
-        }
-        return {id.is_negative() ? BlockName::Kind::Negative : BlockName::Kind::Unsigned, id.magnitude()};
-    }
-
-    static std::string shown(const JsonValue& id) {
-        return id.type == JsonValue::Type::String ? in_quotes(id.content) : std::string(id.source);
-    }
-
-    TraceBuilder builder_;
-    JsonDocument document_;
-    /// The live blocks, by the kind of their name.
-    std::array<LiveIds, 3> live_;
-    /// The ids of failed allocs. A program may go on to free one, which frees nothing.
-    std::set<std::pair<BlockName::Kind, std::uint64_t>> failed_;
-    std::vector<FrontierEntry> frontier_;
+    EventReader events_;
+    JsonDocument document_{kLineLimits};
     std::vector<std::string> warnings_;
     std::uint64_t line_ = 0;
     bool is_first_ = true;
+    bool is_cut_off_ = false;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "traces/formats/header_line.hpp"
 #include "traces/formats/jsonl.hpp"
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -21,11 +22,14 @@ public:
         });
         text_ = header + '\n';
         for (std::size_t index = trace_.start_blocks; index < trace_.events.size(); ++index) {
+            const std::size_t line_start = text_.size();
             add_event(trace_.events[index]);
             if (!trace_.times.empty()) {
                 add("t", raw(trace_.times[index]));
             }
-            text_ += "}\n";
+            text_ += '}';
+            check_readable(std::string_view(text_).substr(line_start), index);
+            text_ += '\n';
             if (text_.size() >= kFlushLength) {
                 output.write(text_);
                 text_.clear();
@@ -42,6 +46,15 @@ private:
         BlockId id{};
         QueueId queue{};
     };
+
+    void check_readable(std::string_view line, std::size_t event) const {
+        try {
+            check_json_limits(line, kLineLimits);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("event {} fits in .atb but not in a line", trace_.number_in_file(event)),
+                             error);
+        }
+    }
 
     void add_event(const Event& event) {
         text_.append(R"({"op":")").append(kOpNames[raw(event.op)]).append("\"");

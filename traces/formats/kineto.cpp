@@ -40,8 +40,9 @@ bool lacks_address(const MemoryEvent& event) { return event.kind != Kind::Failur
 LoadedTrace read_kineto(Input& input, std::string_view device) {
     KinetoProfile profile = read_kineto_profile(input);
     if (profile.devices.empty()) {
-        throw InputError("this profile has no [memory] events; record it with "
-                         "torch.profiler.profile(profile_memory=True)");
+        throw InputError(
+            "this is a profile that was recorded without memory events: it has no [memory] entry; record it with "
+            "torch.profiler.profile(profile_memory=True)");
     }
     LoadedTrace loaded{.trace = {}, .format = "kineto"};
     std::vector<RecordedDevice> devices;

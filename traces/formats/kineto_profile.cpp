@@ -2,6 +2,7 @@
 
 #include "traces/formats/json_document.hpp"
 #include "traces/formats/json_stream.hpp"
+#include "traces/formats/text/preamble.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -19,6 +20,24 @@ constexpr std::string_view kStepPrefix = "ProfilerStep#";
 
 bool contains(std::string_view text, std::string_view part) {
     return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
+
+/// Tools that rewrite a profile may change the letter case of its keys.
+const JsonValue* find_any_case(const JsonValue& object, std::string_view key) {
+    if (const JsonValue* exact = object.find(key)) {
+        return exact;
+    }
+    for (const JsonValue& member : object) {
+        if (member.key.size() == key.size() && to_lower(member.key) == to_lower(key)) {
+            return object.find(member.key);
+        }
+    }
+    return nullptr;
+}
+
+const JsonValue& at_any_case(const JsonValue& object, std::string_view key) {
+    const JsonValue* member = find_any_case(object, key);
+    return member != nullptr ? *member : object.at(key);
 }
 
 /// From the decimal text, because microseconds since 1970 in nanoseconds are beyond a double's exact range.
@@ -41,8 +60,8 @@ std::optional<std::uint64_t> micros_to_nanos(std::string_view decimal) {
 }
 
 Nanos time_of(const JsonValue& event) {
-    const JsonValue& stamp = event.at("ts");
-    const auto nanos = micros_to_nanos(stamp.type == JsonValue::Type::String ? stamp.content : stamp.source);
+    const JsonValue& stamp = at_any_case(event, "ts");
+    const auto nanos = micros_to_nanos(stamp.type == JsonValue::Type::String ? trim(stamp.content) : stamp.source);
     if (!nanos) {
         stamp.refuse("is not a time; expected microseconds as a plain decimal");
     }
@@ -56,19 +75,19 @@ std::string device_of(const JsonValue& args) {
     };
     constexpr auto kTypes =
         std::to_array<DeviceType>({{1, "cuda"}, {6, "hip"}, {12, "xpu"}, {13, "mps"}, {20, "privateuse1"}});
-    const std::uint64_t code = args.at("Device Type").as_unsigned();
+    const std::uint64_t code = at_any_case(args, "Device Type").as_unsigned();
     if (code == 0) {
         return "cpu";
     }
     const auto* type = std::ranges::find(kTypes, code, &DeviceType::code);
     const std::string name = type != kTypes.end() ? std::string(type->name) : fmt::format("type{}", code);
-    const JsonValue& id = args.at("Device Id");
+    const JsonValue& id = at_any_case(args, "Device Id");
     return id.is_negative() ? name : fmt::format("{}:{}", name, id.magnitude());
 }
 
 class ProfileReader {
 public:
-    explicit ProfileReader(Input& input) : stream_(input) {}
+    explicit ProfileReader(Input& input) : stream_(input, skip_preamble(input).lines + 1) {}
 
     KinetoProfile read() && {
         if (stream_.accept('[')) {
@@ -85,7 +104,7 @@ private:
         bool has_events = false;
         stream_.expect('{');
         while (!stream_.accept('}')) {
-            const bool is_events = stream_.value() == R"("traceEvents")";
+            const bool is_events = to_lower(stream_.value().substr(0, 16)) == R"("traceevents")";
             stream_.expect(':');
             if (is_events) {
                 stream_.expect('[');
@@ -121,7 +140,7 @@ private:
         }
         try {
             const JsonValue& event = document_.parse_padded(text);
-            const JsonValue* name = event.find("name");
+            const JsonValue* name = find_any_case(event, "name");
             if (name == nullptr) {
                 return;
             }
@@ -139,18 +158,19 @@ private:
     }
 
     void read_memory_event(const JsonValue& event, bool is_failure) {
-        const JsonValue& args = event.at("args");
-        const JsonValue& bytes = args.at("Bytes");
+        const JsonValue& args = at_any_case(event, "args");
+        const JsonValue& bytes = at_any_case(args, "Bytes");
         MemoryEvent memory{.time = time_of(event), .size = Bytes{bytes.magnitude()}};
         if (is_failure) {
             memory.kind = MemoryEvent::Kind::Failure;
         } else if (bytes.is_negative()) {
             memory.kind = MemoryEvent::Kind::Free;
         }
-        if (const JsonValue* address = args.find("Addr")) {
+        if (const JsonValue* address = find_any_case(args, "Addr")) {
             memory.address = address->as_address();
         }
-        if (const JsonValue* total = args.find("Total Allocated"); total != nullptr && !total->is_negative()) {
+        if (const JsonValue* total = find_any_case(args, "Total Allocated");
+            total != nullptr && !total->is_negative()) {
             memory.total_allocated = Bytes{total->magnitude()};
         }
         if (memory.size > 0_B) {
@@ -159,8 +179,8 @@ private:
     }
 
     void read_step(const JsonValue& event, std::string_view name) {
-        const JsonValue* phase = event.find("ph");
-        const JsonValue* category = event.find("cat");
+        const JsonValue* phase = find_any_case(event, "ph");
+        const JsonValue* category = find_any_case(event, "cat");
         const bool is_gpu_twin = category != nullptr && category->content == "gpu_user_annotation";
         if (phase != nullptr && phase->content == "X" && !is_gpu_twin) {
             profile_.steps.push_back({time_of(event), std::string(name)});
@@ -168,7 +188,7 @@ private:
     }
 
     JsonStream stream_;
-    JsonDocument document_;
+    JsonDocument document_{kLineLimits};
     KinetoProfile profile_;
 };
 

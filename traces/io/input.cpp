@@ -1,5 +1,7 @@
 #include "traces/io/input.hpp"
 
+#include "traces/support/limits.hpp"
+
 #include <fmt/format.h>
 
 #include <cstring>
@@ -9,33 +11,47 @@ namespace {
 
 /// Small, so that the text does not push the reader's tables out of the cache.
 constexpr std::size_t kFirstWindow = std::size_t{64} << 10U;
-constexpr std::size_t kLargestWindow = std::size_t{1} << 30U;
+/// With room for what follows the longest item, which shows that it has ended.
+constexpr std::size_t kLargestWindow = kHeaderLimits.bytes + kFirstWindow;
 constexpr std::size_t kArchiveCheckLength = std::size_t{256} << 20U;
 
 } // namespace
 
-Input::Input(std::unique_ptr<Source> source) : source_(std::move(source)), buffer_(kFirstWindow + kPadding) {
+Input::Input(std::unique_ptr<Source> source) : source_(std::move(source)) {
+    buffer_.pad_to(kFirstWindow + kPadding);
     extend();
 }
 
 bool Input::extend() {
     const std::size_t kept = end_ - start_;
-    std::memmove(buffer_.data(), buffer_.data() + start_, kept);
+    std::memmove(buffer_.values().data(), buffer_.data() + start_, kept);
     start_ = 0;
     end_ = kept;
     std::size_t capacity = buffer_.size() - kPadding;
     if (kept == kLargestWindow) {
-        throw InputError(fmt::format("byte {}: a line or JSON value is longer than 1 GiB, the limit", position()));
+        throw InputError(
+            fmt::format("byte {}: a line or JSON value is longer than {} MiB, the limit; see if the file is "
+                        "the right one, and whole",
+                        position(), kHeaderLimits.bytes >> 20U));
     }
-    if (kept > capacity / 2 && capacity < kLargestWindow) {
-        capacity *= 2;
-        buffer_.resize(capacity + kPadding);
+    if (kept > capacity / 2) {
+        capacity = 2 * capacity < kHeaderLimits.bytes ? 2 * capacity : kLargestWindow;
+        buffer_.pad_to(capacity + kPadding);
     }
     const std::size_t count =
-        source_->read({buffer_.data() + kept, std::min(capacity - kept, std::max(kept, kFirstWindow))});
+        source_->read(buffer_.values().subspan(kept, std::min(capacity - kept, std::max(kept, kFirstWindow))));
     end_ += count;
     fetched_ += count;
     return count > 0;
+}
+
+bool Input::extend_to(std::size_t length) {
+    while (window().size() < length) {
+        if (!extend()) {
+            return true;
+        }
+    }
+    return false;
 }
 
 std::size_t Input::read(std::span<char> buffer) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "traces/io/source.hpp"
+#include "traces/support/column.hpp"
 
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ class Input {
 public:
     /// Readable bytes always follow the window, for parsers that load a vector register at a time.
     static constexpr std::size_t kPadding = 64;
+    /// Enough of a text to tell its format.
+    static constexpr std::size_t kHeadLength = std::size_t{256} << 10U;
 
     explicit Input(std::unique_ptr<Source> source);
 
@@ -19,9 +22,14 @@ public:
     /// The number of bytes consumed.
     [[nodiscard]] std::uint64_t position() const { return fetched_ - (end_ - start_); }
     void consume(std::size_t count) { start_ += count; }
+    [[nodiscard]] bool is_compressed() const { return source_->is_compressed(); }
+    [[nodiscard]] bool is_cut_off() const { return source_->is_cut_off(); }
 
     /// Lengthens the window, which moves it. Returns false at the end of the input.
     bool extend();
+
+    /// Lengthens the window to at least `length`. Returns whether the end of the input came first.
+    bool extend_to(std::size_t length);
 
     /// Lengthens the window to the end of the input.
     std::string_view whole() {
@@ -39,7 +47,7 @@ public:
 
 private:
     std::unique_ptr<Source> source_;
-    std::vector<char> buffer_;
+    Column<char> buffer_;
     std::size_t start_ = 0;
     std::size_t end_ = 0;
     std::uint64_t fetched_ = 0;

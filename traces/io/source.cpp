@@ -1,20 +1,19 @@
 #include "traces/io/source.hpp"
 
+#include "traces/io/decoder.hpp"
 #include "traces/io/file_handle.hpp"
+#include "traces/support/limits.hpp"
+#include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace allocsim {
 namespace {
-
-constexpr std::size_t kMagicLength = 4;
-constexpr std::size_t kArchiveChunk = std::size_t{128} * 1024;
 
 class FileSource final : public Source {
 public:
@@ -28,7 +27,10 @@ public:
         if (fstat(fileno(file_), &status) == 0 && S_ISREG(status.st_mode)) {
             size_ = static_cast<std::uint64_t>(status.st_size);
         }
-        unread_.resize(kMagicLength);
+        if (S_ISDIR(status.st_mode)) {
+            throw SourceError("this is a folder, or directory, not a file; name a file in it");
+        }
+        unread_.resize(kArchiveMagicLength);
         unread_.resize(read_file(unread_));
     }
 
@@ -62,125 +64,105 @@ private:
     std::uint64_t position_ = 0;
 };
 
-/// Feeds a decoder, and notices an archive that stops inside a frame.
-class ArchiveSource : public Source {
+/// Feeds a decoder, and notices an archive that stops inside a frame or holds too much.
+class ArchiveSource final : public Source {
 public:
-    ArchiveSource(std::unique_ptr<Source> file, std::string_view kind) : file_(std::move(file)), kind_(kind) {}
+    explicit ArchiveSource(std::unique_ptr<FileSource> file)
+        : magic_(file->magic()), file_(std::move(file)), decoder_(make_decoder(magic_)) {}
 
-    [[nodiscard]] bool is_compressed() const final { return true; }
+    [[nodiscard]] bool is_compressed() const override { return true; }
 
-    std::size_t read(std::span<char> buffer) final {
+    std::size_t read(std::span<char> buffer) override {
         std::span<char> room = buffer;
-        while (!room.empty()) {
-            if (pending_.empty()) {
-                pending_ = std::span(chunk_).first(file_->read(chunk_));
-                fetched_ += pending_.size();
-            }
-            const bool starved = pending_.empty();
-            if (starved && between_frames_) {
-                break;
-            }
-            const std::size_t room_before = room.size();
-            between_frames_ = decode(pending_, room);
-            if (starved && !between_frames_ && room.size() == room_before) {
-                fail("it is truncated");
+        while (!room.empty() && (fetch() || !between_frames_)) {
+            try {
+                decode(room);
+            } catch (const InputError& error) {
+                throw SourceError(fmt::format("byte {}", fetched_ - pending_.size()), error);
             }
         }
         return buffer.size() - room.size();
     }
 
-protected:
-    /// Advances both spans, and returns whether a frame has just ended.
-    virtual bool decode(std::span<char>& input, std::span<char>& output) = 0;
-
-    [[noreturn]] void fail(std::string_view cause) const {
-        throw SourceError(fmt::format("byte {}: the {} archive is damaged: {}; copy or record it again",
-                                      fetched_ - pending_.size(), kind_, cause));
+private:
+    /// Returns false at the end of the file.
+    bool fetch() {
+        while (true) {
+            if (between_frames_) { // Tapes and block devices pad a file with zeros.
+                pending_ = {std::ranges::find_if(pending_, [](char c) { return c != 0; }), pending_.end()};
+            }
+            if (!pending_.empty()) {
+                return true;
+            }
+            pending_ = std::span(chunk_).first(file_->read(chunk_));
+            fetched_ += pending_.size();
+            if (pending_.empty()) {
+                return false;
+            }
+        }
     }
 
-private:
+    void decode(std::span<char>& room) {
+        const bool is_starved = pending_.empty();
+        const std::size_t room_before = room.size();
+        between_frames_ = decoder_->decode(pending_, room);
+        if (is_starved && !between_frames_ && room.size() == room_before) {
+            decoder_->refuse_as_damaged("it is truncated");
+        }
+        produced_ += room_before - room.size();
+        check_expansion(produced_);
+        const bool is_suspect = produced_ > kLeastCountedArchive + kMostExpansion * (fetched_ - pending_.size());
+        if (is_suspect && fetched_ <= chunk_.size() && !std::exchange(has_looked_ahead_, true)) {
+            look_ahead();
+        }
+    }
+
+    /// Decodes the first chunk to no purpose but its size, so that a bomb is refused before a reader has filled the
+    /// memory with its start.
+    void look_ahead() {
+        const std::unique_ptr<Decoder> scout = make_decoder(magic_);
+        std::vector<char> discarded(kLeastCountedArchive);
+        std::uint64_t size = 0;
+        for (std::span<char> rest = std::span(chunk_).first(fetched_); !rest.empty();) {
+            std::span<char> room = discarded;
+            const bool has_frame_ended = scout->decode(rest, room);
+            size += discarded.size() - room.size();
+            check_expansion(size);
+            if (has_frame_ended && !rest.empty() && rest.front() == 0) {
+                break;
+            }
+        }
+    }
+
+    void check_expansion(std::uint64_t size) const {
+        if (size > kMostDecompressed) {
+            throw InputError(fmt::format("the {} archive holds more than {}, the limit; decompress it first",
+                                         decoder_->name(), format_size(Bytes{kMostDecompressed})));
+        }
+        if (size > most_decompressed(fetched_)) {
+            throw InputError(fmt::format("the {} archive expands to over {} MiB and more than {} times its size, the "
+                                         "limit; if it is a real recording, decompress it first",
+                                         decoder_->name(), most_decompressed(0) >> 20U, kMostExpansion));
+        }
+    }
+
+    std::string magic_;
     std::unique_ptr<Source> file_;
-    std::string_view kind_;
-    std::vector<char> chunk_ = std::vector<char>(kArchiveChunk);
+    std::unique_ptr<Decoder> decoder_;
+    std::vector<char> chunk_ = std::vector<char>(kLeastCountedArchive);
     std::span<char> pending_;
     std::uint64_t fetched_ = 0;
+    std::uint64_t produced_ = 0;
     bool between_frames_ = false;
+    bool has_looked_ahead_ = false;
 };
-
-class GzipSource final : public ArchiveSource {
-public:
-    explicit GzipSource(std::unique_ptr<Source> file) : ArchiveSource(std::move(file), "gzip") {
-        if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) { // 16 selects the gzip wrapper.
-            throw std::bad_alloc();
-        }
-    }
-    GzipSource(const GzipSource&) = delete;
-    GzipSource& operator=(const GzipSource&) = delete;
-    ~GzipSource() override { inflateEnd(&stream_); }
-
-private:
-    bool decode(std::span<char>& input, std::span<char>& output) override {
-        const auto room = static_cast<uInt>(std::min(output.size(), kArchiveChunk));
-        stream_.next_in = reinterpret_cast<Bytef*>(input.data());
-        stream_.avail_in = static_cast<uInt>(input.size());
-        stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-        stream_.avail_out = room;
-        const int status = inflate(&stream_, Z_NO_FLUSH);
-        input = input.last(stream_.avail_in);
-        output = output.subspan(room - stream_.avail_out);
-        if (status == Z_STREAM_END) {
-            inflateReset(&stream_);
-        } else if (status != Z_OK && status != Z_BUF_ERROR) {
-            fail(stream_.msg != nullptr ? stream_.msg : zError(status));
-        }
-        return status == Z_STREAM_END;
-    }
-
-    z_stream stream_{};
-};
-
-class ZstdSource final : public ArchiveSource {
-public:
-    explicit ZstdSource(std::unique_ptr<Source> file) : ArchiveSource(std::move(file), "zstd") {
-        if (!context_) {
-            throw std::bad_alloc();
-        }
-        // Accept archives made with `zstd --long=31`.
-        ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
-                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-    }
-
-private:
-    bool decode(std::span<char>& input, std::span<char>& output) override {
-        ZSTD_inBuffer from{input.data(), input.size(), 0};
-        ZSTD_outBuffer to{output.data(), output.size(), 0};
-        const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
-        input = input.subspan(from.pos);
-        output = output.subspan(to.pos);
-        if (ZSTD_isError(status) != 0) {
-            fail(ZSTD_getErrorName(status));
-        }
-        return status == 0;
-    }
-
-    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
-};
-
-bool is_zstd(std::string_view magic) {
-    // pzstd starts with a skippable frame.
-    const bool is_skippable = magic.ends_with("\x2a\x4d\x18") && (static_cast<unsigned char>(magic[0]) >> 4U) == 5;
-    return magic == "\x28\xb5\x2f\xfd" || is_skippable;
-}
 
 } // namespace
 
 std::unique_ptr<Source> open_source(const std::string& path, Progress progress) {
     auto file = std::make_unique<FileSource>(path, std::move(progress));
-    if (file->magic().starts_with("\x1f\x8b")) {
-        return std::make_unique<GzipSource>(std::move(file));
-    }
-    if (is_zstd(file->magic())) {
-        return std::make_unique<ZstdSource>(std::move(file));
+    if (is_archive(file->magic())) {
+        return std::make_unique<ArchiveSource>(std::move(file));
     }
     return file;
 }

@@ -10,7 +10,7 @@ namespace allocsim {
 /// Throws InputError for a faulty header.
 std::optional<Format> find_csv_format(std::string_view text);
 
-/// For text in which no format was found. Throws InputError if it is another of RMM's logs, or some other table.
-void refuse_csv_look_alikes(std::string_view text);
+/// For text in which no format was found. Throws InputError if it starts like some other table.
+void refuse_unknown_table(std::string_view text);
 
 } // namespace allocsim

@@ -1,9 +1,11 @@
 #include "traces/formats/csv/gaps.hpp"
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/csv/layout.hpp"
-#include "traces/formats/csv/lines.hpp"
 #include "traces/formats/csv/row.hpp"
 #include "traces/formats/csv/unique_ids.hpp"
+#include "traces/formats/text/lines.hpp"
+#include "traces/formats/text/preamble.hpp"
+#include "traces/support/limits.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
 #include "traces/trace_builder.hpp"
@@ -88,14 +90,14 @@ private:
     };
 
     void read_line(std::string_view line, const CsvLayout& layout) {
-        const bool is_closed = row_.split(line, layout.separator()) || split_with_next_lines(line, layout.separator());
-        if (is_closed && row_.is_blank()) {
+        const bool is_closed = layout.split(line, row_) || split_with_next_lines(line, layout);
+        if (is_closed && (row_.is_blank() || (row_.fields().size() == 1 && is_comment(line)))) {
             return;
         }
         // Sound files lack the final newline too, so only a missing value shows a cut.
         const bool lacks_value = row_.fields().size() < layout.width() || cell(layout, BufferColumn::Size).text.empty();
-        if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value)) {
-            warnings_.push_back(lines_.cut_off_warning());
+        if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value || lines_.is_cut_off())) {
+            warnings_.push_back(cut_off_warning(line_));
             return;
         }
         if (!is_closed) {
@@ -105,11 +107,12 @@ private:
         read_buffer(layout);
     }
 
-    bool split_with_next_lines(std::string_view line, char separator) {
+    bool split_with_next_lines(std::string_view line, const CsvLayout& layout) {
         joined_ = line;
-        while (!row_.split(joined_, separator)) {
+        while (!layout.split(joined_, row_)) {
             const std::optional<std::string_view> next = lines_.next();
-            if (!next || lines_.number() - line_ >= kMostLinesInRow) {
+            if (!next || lines_.number() - line_ >= kMostLinesInRow ||
+                joined_.size() + next->size() > kLineLimits.bytes) {
                 return false;
             }
             joined_.append("\n").append(*next);

@@ -1,6 +1,7 @@
 #include "traces/formats/csv/gaps.hpp"
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/csv/unique_ids.hpp"
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/lifetimes.hpp"
 #include "traces/support/text.hpp"
 
@@ -140,6 +141,7 @@ private:
         }
         const std::string name = trace_.name_text(block_id(block));
         const bool is_text = trace_.name(block_id(block)).kind == BlockName::Kind::Text;
+        const std::size_t row_start = text_.size();
         text_ += fmt::format("{},{},{},{}", ids_.claim(is_text ? harmless_id(name) : name), life.lower, life.upper,
                              raw(alloc_of(block).size()));
         if (has_alignments_) {
@@ -151,6 +153,9 @@ private:
         if (has_offsets_) {
             const std::optional<Offset> offset = offset_of(block);
             text_.append(",").append(offset ? std::to_string(raw(*offset)) : "");
+        }
+        if (text_.size() - row_start > kLineLimits.bytes) {
+            refuse_length(kLineLimits, "the row for id " + in_quotes(name));
         }
         text_ += '\n';
     }

@@ -1,6 +1,5 @@
 #include "traces/formats/csv/layout.hpp"
 
-#include "traces/formats/csv/row.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
@@ -17,7 +16,8 @@ constexpr std::ptrdiff_t kTellingColumns = 3;
 
 /// The name of the column that `field` spells, or nothing.
 std::string_view name_in(const CsvColumn& column, std::string_view field) {
-    const auto* name = std::ranges::find(column.names, to_lower(field));
+    const auto* name = std::ranges::find_if(
+        column.names, [&](std::string_view known) { return known.size() == field.size() && known == to_lower(field); });
     return name != column.names.end() ? *name : std::string_view{};
 }
 
@@ -35,6 +35,16 @@ std::optional<CsvLayout> CsvLayout::of_header(std::string_view line, std::span<c
             std::ranges::count_if(columns, is_required_and_named) >= kTellingColumns) {
             return CsvLayout(row.fields(), separator, columns);
         }
+    }
+    const auto is_known = [&](std::string_view field) {
+        return std::ranges::any_of(columns, [&](const CsvColumn& column) { return !name_in(column, field).empty(); });
+    };
+    line = trim(line);
+    if (is_known(line.substr(0, line.find(' '))) && row.split(line, ' ') &&
+        std::ranges::all_of(row.fields(), is_known) &&
+        std::ranges::count_if(columns, is_required_and_named) ==
+            std::ranges::count(columns, true, &CsvColumn::is_required)) {
+        return CsvLayout(row.fields(), ' ', columns);
     }
     return std::nullopt;
 }
@@ -56,11 +66,20 @@ CsvLayout::CsvLayout(Fields header, char separator, std::span<const CsvColumn> c
                                              in_quotes(header[place.field]), in_quotes(header[field])));
             }
             place = {name, field};
+            needs_last_value_ = needs_last_value_ || (column.is_required && field + 1 == named_width_);
         }
         if (column.is_required && place.name.empty()) {
             throw InputError(fmt::format("the header has no column '{}'; add it", column.names[0]));
         }
     }
+}
+
+bool CsvLayout::split(std::string_view line, CsvRow& row) const {
+    const bool is_closed = row.split(line, separator_);
+    if (needs_last_value_) {
+        row.drop_empty_fields_after(full_width_);
+    }
+    return is_closed;
 }
 
 void CsvLayout::check_width(Fields row) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "traces/formats/csv/cell.hpp"
+#include "traces/formats/csv/row.hpp"
 
 #include <array>
 #include <optional>
@@ -21,15 +22,18 @@ class CsvLayout {
 public:
     using Fields = std::span<const std::string_view>;
 
-    /// Empty unless the line names three of the required columns, in any order and letter case.
+    /// Empty unless the line names three of the required columns, in any order and letter case. Any title has
+    /// spaces, so they separate only a line of nothing but names.
     /// Throws InputError if it does, but lacks another or repeats one.
     static std::optional<CsvLayout> of_header(std::string_view line, std::span<const CsvColumn> columns);
 
-    [[nodiscard]] char separator() const { return separator_; }
     /// The number of fields up to the last that has a name.
     [[nodiscard]] std::size_t width() const { return named_width_; }
     /// The number of fields in the header.
     [[nodiscard]] std::size_t full_width() const { return full_width_; }
+
+    /// Splits a line into `row`, without the empty fields that surely lie beyond the table. Returns as `CsvRow::split`.
+    bool split(std::string_view line, CsvRow& row) const;
 
     /// Throws InputError unless the row has the header's fields, since its values may have shifted.
     void check_width(Fields row) const;
@@ -54,6 +58,8 @@ private:
     char separator_;
     std::size_t named_width_;
     std::size_t full_width_;
+    /// Otherwise an empty field past the end may be the last column's, pushed there by a separator inside a value.
+    bool needs_last_value_ = false;
 };
 
 } // namespace allocsim

@@ -2,15 +2,14 @@
 
 #include "traces/formats/block_pairer.hpp"
 #include "traces/formats/csv/layout.hpp"
-#include "traces/formats/csv/lines.hpp"
 #include "traces/formats/csv/rmm_clock.hpp"
 #include "traces/formats/csv/row.hpp"
+#include "traces/formats/text/lines.hpp"
+#include "traces/formats/text/whole_number.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
-
-#include <charconv>
 
 namespace allocsim {
 namespace {
@@ -41,16 +40,7 @@ std::optional<Action> parse_action(std::string_view text) {
 
 /// `0x` and hex, or one of the spellings of null.
 std::optional<std::uint64_t> parse_pointer(std::string_view text) {
-    if (text == "0" || text == "(nil)") {
-        return 0;
-    }
-    if (!text.starts_with("0x") && !text.starts_with("0X")) {
-        return std::nullopt;
-    }
-    std::uint64_t value = 0;
-    const char* end = std::to_address(text.end());
-    const auto [stop, error] = std::from_chars(std::to_address(text.begin()) + 2, end, value, 16);
-    return error == std::errc{} && stop == end ? std::optional{value} : std::nullopt;
+    return text == "0" || text == "(nil)" ? std::optional<std::uint64_t>{0} : parse_hex(text);
 }
 
 bool is_action(std::string_view text) { return parse_action(text).has_value(); }
@@ -63,6 +53,9 @@ std::optional<CsvLayout> layout_of_log_header(std::string_view line) {
 
 /// The writer's own layout, if the line ends like one of its rows.
 std::optional<CsvLayout> layout_of_log_row(std::string_view line) {
+    if (std::ranges::count(line, ',') < 4) {
+        return std::nullopt;
+    }
     CsvRow row;
     row.split(line, ',');
     const CsvLayout::Fields fields = row.fields();
@@ -111,8 +104,8 @@ private:
             return;
         }
         const CsvLayout& layout = *layout_;
-        row_.split(line, layout.separator());
-        if (row_.is_blank()) {
+        layout.split(line, row_);
+        if (row_.is_blank() || line.starts_with("```")) {
             return;
         }
         fields_ = row_.fields();
@@ -120,7 +113,7 @@ private:
             fields_ = fields_.last(layout.full_width()); // Other output in front of a row may hold separators too.
         }
         if (!lines_.is_terminated() && !is_surely_whole(layout)) {
-            warnings_.push_back(lines_.cut_off_warning());
+            warnings_.push_back(cut_off_warning(lines_.number()));
         } else if (is_meant_as_row(layout)) {
             read_row(layout);
         } else if (std::optional<CsvLayout> next = layout_of_log_header(line)) {

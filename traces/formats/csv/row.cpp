@@ -1,5 +1,6 @@
 #include "traces/formats/csv/row.hpp"
 
+#include "traces/formats/text/text_limits.hpp"
 #include "traces/support/text.hpp"
 
 #include <algorithm>
@@ -10,6 +11,7 @@ bool CsvRow::split(std::string_view line, char separator) {
     fields_.clear();
     unquoted_.clear();
     unquoted_.reserve(line.size()); // So that it never moves under the fields.
+    line = separator == ' ' ? trim(line) : line;
     bool is_closed = true;
     for (bool more = true; more;) {
         line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
@@ -24,9 +26,18 @@ bool CsvRow::split(std::string_view line, char separator) {
         if (is_quoted) {
             field = std::string_view(unquoted_.append(field)).substr(start);
         }
+        if (fields_.size() == kLineLimits.values) [[unlikely]] {
+            refuse_value_count(kLineLimits);
+        }
         fields_.push_back(trim(field));
     }
     return is_closed;
+}
+
+void CsvRow::drop_empty_fields_after(std::size_t count) {
+    while (fields_.size() > count && fields_.back().empty()) {
+        fields_.pop_back();
+    }
 }
 
 bool CsvRow::is_blank() const { return std::ranges::all_of(fields_, &std::string_view::empty); }

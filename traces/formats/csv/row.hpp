@@ -14,8 +14,11 @@ public:
     CsvRow(const CsvRow&) = delete;
     CsvRow& operator=(const CsvRow&) = delete;
 
-    /// The fields last as long as `line`. Returns false if it ends inside quotes.
+    /// The fields last as long as `line`. Returns false if it ends inside quotes. Throws InputError if they
+    /// are too many. A run of spaces is one separator.
     bool split(std::string_view line, char separator);
+    /// Only those at the end.
+    void drop_empty_fields_after(std::size_t count);
 
     [[nodiscard]] std::span<const std::string_view> fields() const { return fields_; }
     /// Whether there is nothing but separators and spaces.

@@ -1,4 +1,5 @@
 #include "traces/formats/pickle/pickle.hpp"
+#include "traces/support/limits.hpp"
 #include "traces/support/text.hpp"
 
 #include <fmt/format.h>
@@ -8,8 +9,6 @@
 namespace allocsim::pickle {
 namespace {
 
-/// So that a value that names an object fits in 32 bits, as the parser's memo needs.
-constexpr std::size_t kMostObjects = std::size_t{1} << 29U;
 constexpr std::size_t kWord = sizeof(std::uint64_t);
 
 char* pack(char* at, std::uint64_t number) {
@@ -23,9 +22,14 @@ bool is_container(Value value) { return kind_of(value) == Kind::List || kind_of(
 
 } // namespace
 
+void refuse_depth() {
+    throw InputError(fmt::format("it is nested more than {} deep, the limit, which no snapshot is", kDeepestPickle));
+}
+
 Value Objects::add_object(Kind kind, std::uint64_t word) {
-    if (objects_.size() == kMostObjects) [[unlikely]] {
-        throw InputError(fmt::format("it has more than {} objects, the limit; record a shorter history", kMostObjects));
+    if (objects_.size() == kMostPickleObjects) [[unlikely]] {
+        throw InputError(
+            fmt::format("it has more than {} objects, the limit; record a shorter history", kMostPickleObjects));
     }
     objects_.push_back(word);
     return make_value(kind, objects_.size() - 1);
@@ -70,8 +74,8 @@ std::uint64_t Objects::height_over(std::span<const Value> values, std::size_t st
             tallest = std::max(tallest, (word & ~(kIsStored | kIsChained)) >> kHeightShift);
         }
     }
-    if (tallest == kDeepest) {
-        throw InputError(fmt::format("it is nested more than {} deep, which no snapshot is", kDeepest));
+    if (tallest == kDeepestPickle) {
+        refuse_depth();
     }
     return (tallest + 1) << kHeightShift;
 }

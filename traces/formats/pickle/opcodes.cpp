@@ -44,7 +44,8 @@ std::string refusal_of(Opcode opcode) {
     });
     for (const Refused& refused : kRefused) {
         if (refused.code == raw(opcode)) {
-            return fmt::format("the pickle opcode {} {}, and is refused: a memory snapshot is plain data, as "
+            return fmt::format("the pickle opcode {} {}, and is refused: this may be a saved model or other object, "
+                               "while a memory snapshot is plain data, as "
                                "torch.cuda.memory._dump_snapshot writes it",
                                refused.name, refused.deed);
         }

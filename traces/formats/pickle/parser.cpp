@@ -1,5 +1,6 @@
 #include "traces/formats/pickle/opcodes.hpp"
 #include "traces/formats/pickle/pickle.hpp"
+#include "traces/support/limits.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +9,6 @@
 namespace allocsim::pickle {
 namespace {
 
-constexpr std::size_t kMostOnStack = std::size_t{1} << 24U;
-constexpr std::uint64_t kLongestString = std::uint64_t{1} << 29U;
 /// An opcode with a fixed argument.
 constexpr std::ptrdiff_t kLongestPlainOpcode = 9;
 
@@ -267,8 +266,10 @@ private:
 
     void grow_stack() {
         const std::size_t full = stack_.size();
-        if (full == kMostOnStack) {
-            throw InputError("it is nested too deeply or damaged: millions of objects wait to be stored in others");
+        if (full == kMostOnPickleStack) {
+            throw InputError(fmt::format(
+                "it is nested too deeply or damaged: more than {} objects, the limit, wait to be stored in others",
+                kMostOnPickleStack));
         }
         stack_.resize(2 * full);
         next_ = stack_.data() + full;
@@ -291,8 +292,8 @@ private:
     }
 
     void open_mark() {
-        if (marks_.size() > Objects::kDeepest) [[unlikely]] {
-            throw InputError(fmt::format("it is nested more than {} deep, which no snapshot is", Objects::kDeepest));
+        if (marks_.size() > kDeepestPickle) [[unlikely]] {
+            refuse_depth();
         }
         marks_.push_back(depth());
     }
@@ -320,9 +321,10 @@ private:
     }
 
     void fetch(std::uint64_t count) {
-        if (count > kLongestString) {
-            throw InputError(
-                fmt::format("a string claims {} bytes, more than any snapshot's; the pickle is damaged", count));
+        if (count > kHeaderLimits.bytes) {
+            throw InputError(fmt::format(
+                "a string claims {} bytes, and {} MiB is the limit; the pickle is damaged, or is no snapshot", count,
+                kHeaderLimits.bytes >> 20U));
         }
         const auto taken = static_cast<std::size_t>(at_ - opcode_start_);
         input_.consume(static_cast<std::size_t>(opcode_start_ - input_.window().data()));

@@ -25,8 +25,6 @@ constexpr bool is_given(Value value) { return value != Value::Absent && value !=
 /// A container's items are packed numbers. Equal lists, and the keys of alike dicts, are mostly stored once.
 class Objects {
 public:
-    static constexpr std::size_t kDeepest = 100;
-
     // Building. All of these throw InputError.
 
     static constexpr std::uint64_t kSmallIntegers = std::uint64_t{1} << 58U;
@@ -143,6 +141,8 @@ private:
     std::vector<RecentBatch> recent_batches_ = std::vector<RecentBatch>(std::size_t{1} << kCacheBits);
     std::vector<Value> recent_texts_ = std::vector<Value>(std::size_t{1} << kCacheBits);
 };
+
+[[noreturn]] void refuse_depth();
 
 /// Reads a pickle of protocol 2 to 5 into `objects`, and returns its top object. It runs nothing: an opcode that
 /// imports, calls or builds is refused. Throws InputError, naming the byte.

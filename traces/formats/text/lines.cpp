@@ -1,4 +1,6 @@
-#include "traces/formats/csv/lines.hpp"
+#include "traces/formats/text/lines.hpp"
+
+#include "traces/formats/text/text_limits.hpp"
 
 #include <algorithm>
 
@@ -16,10 +18,11 @@ std::optional<std::string_view> LineReader::next() {
     std::string_view rest = input_.window();
     std::string_view line = take_line(rest);
     // A line that reaches the window's end may go on, or be between its CR and its LF.
-    for (bool more = true; more && rest.empty(); line = take_line(rest)) {
+    for (bool more = true; more && rest.empty() && line.size() <= kLineLimits.bytes; line = take_line(rest)) {
         more = input_.extend();
         rest = input_.window();
     }
+    check_line_length(number_ + 1, line, kLineLimits);
     const std::size_t length = input_.window().size() - rest.size();
     if (length == 0) {
         return std::nullopt;
@@ -31,8 +34,8 @@ std::optional<std::string_view> LineReader::next() {
     return is_terminated_ ? line : line.substr(0, line.find_last_not_of('\0') + 1);
 }
 
-std::string LineReader::cut_off_warning() const {
-    return "line " + std::to_string(number_) + ", the last, is cut off and was dropped";
+std::string cut_off_warning(std::uint64_t line) {
+    return "line " + std::to_string(line) + ", the last, is cut off and was dropped";
 }
 
 } // namespace allocsim

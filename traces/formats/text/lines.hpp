@@ -9,18 +9,22 @@ namespace allocsim {
 /// Removes the first line from `text`, and returns it without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
+/// For a last line that a crash has left unfinished.
+std::string cut_off_warning(std::uint64_t line);
+
 /// The lines of an input, one at a time.
 class LineReader {
 public:
     explicit LineReader(Input& input) : input_(input) {}
 
-    /// Valid until the next call; empty at the end of the input.
+    /// Valid until the next call; empty at the end of the input. Throws InputError for one that is too long.
     std::optional<std::string_view> next();
 
     /// Of the line that `next` gave last.
     [[nodiscard]] std::uint64_t number() const { return number_; }
     [[nodiscard]] bool is_terminated() const { return is_terminated_; }
-    [[nodiscard]] std::string cut_off_warning() const;
+    /// Whether it is the last, and ends in the middle of a character.
+    [[nodiscard]] bool is_cut_off() const { return !is_terminated_ && input_.is_cut_off(); }
 
 private:
     Input& input_;
