@@ -1,5 +1,6 @@
 #include "traces/io/output.hpp"
 
+#include "traces/io/archive_pace.hpp"
 #include "traces/io/file_output.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/text.hpp"
@@ -32,8 +33,10 @@ public:
     ~GzipOutput() override { deflateEnd(&stream_); }
 
     void write(std::string_view bytes) override {
-        for (std::size_t at = 0; at < bytes.size(); at += kChunk) {
-            encode(bytes.substr(at, kChunk), Z_NO_FLUSH);
+        for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kChunk))) {
+            pace_.feed(bytes.substr(0, kChunk), [this](std::string_view piece, bool must_flush) {
+                encode(piece, must_flush ? Z_SYNC_FLUSH : Z_NO_FLUSH);
+            });
         }
     }
 
@@ -51,11 +54,13 @@ private:
             stream_.avail_out = kChunk;
             deflate(&stream_, flush);
             file_.write({chunk_.data(), kChunk - stream_.avail_out});
+            pace_.count_written(kChunk - stream_.avail_out);
         } while (stream_.avail_out == 0);
     }
 
     FileOutput file_;
     z_stream stream_{};
+    ArchivePace pace_;
     std::vector<char> chunk_ = std::vector<char>(kChunk);
 };
 
@@ -68,7 +73,11 @@ public:
         ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
     }
 
-    void write(std::string_view bytes) override { encode(bytes, ZSTD_e_continue); }
+    void write(std::string_view bytes) override {
+        pace_.feed(bytes, [this](std::string_view piece, bool must_flush) {
+            encode(piece, must_flush ? ZSTD_e_flush : ZSTD_e_continue);
+        });
+    }
 
     void commit() override {
         encode({}, ZSTD_e_end);
@@ -86,11 +95,13 @@ private:
                 throw MachineError(fmt::format("cannot compress the output: {}", ZSTD_getErrorName(unflushed)));
             }
             file_.write({chunk_.data(), to.pos});
-        } while (from.pos < from.size || (directive == ZSTD_e_end && unflushed > 0));
+            pace_.count_written(to.pos);
+        } while (from.pos < from.size || (directive != ZSTD_e_continue && unflushed > 0));
     }
 
     FileOutput file_;
     std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+    ArchivePace pace_;
     std::vector<char> chunk_ = std::vector<char>(kChunk);
 };
 

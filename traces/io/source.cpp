@@ -28,7 +28,7 @@ public:
             size_ = static_cast<std::uint64_t>(status.st_size);
         }
         if (S_ISDIR(status.st_mode)) {
-            throw SourceError("this is a folder, or directory, not a file; name a file in it");
+            throw SourceError("cannot read it: this is a folder (a directory), not a file; name a file in it");
         }
         unread_.resize(kArchiveMagicLength);
         unread_.resize(read_file(unread_));
