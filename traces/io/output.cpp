@@ -1,5 +1,6 @@
 #include "traces/io/output.hpp"
 
+#include "traces/io/archive_pace.hpp"
 #include "traces/io/file_output.hpp"
 #include "traces/support/errors.hpp"
 #include "traces/support/text.hpp"
@@ -41,10 +42,16 @@ protected:
 
     /// Where to encode `kChunk` bytes.
     char* chunk() { return chunk_.data(); }
-    void write_chunk(std::size_t size) { file_.write({chunk_.data(), size}); }
+    ArchivePace& pace() { return pace_; }
+
+    void write_chunk(std::size_t size) {
+        file_.write({chunk_.data(), size});
+        pace_.count_written(size);
+    }
 
 private:
     FileOutput file_;
+    ArchivePace pace_;
     std::vector<char> chunk_ = std::vector<char>(kChunk);
     bool is_finished_ = false;
 };
@@ -63,8 +70,10 @@ public:
     ~GzipOutput() override { deflateEnd(&stream_); }
 
     void write(std::string_view bytes) override {
-        for (std::size_t at = 0; at < bytes.size(); at += kChunk) {
-            encode(bytes.substr(at, kChunk), Z_NO_FLUSH);
+        for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kChunk))) {
+            pace().feed(bytes.substr(0, kChunk), [this](std::string_view piece, bool must_flush) {
+                encode(piece, must_flush ? Z_SYNC_FLUSH : Z_NO_FLUSH);
+            });
         }
     }
 
@@ -94,7 +103,11 @@ public:
         ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
     }
 
-    void write(std::string_view bytes) override { encode(bytes, ZSTD_e_continue); }
+    void write(std::string_view bytes) override {
+        pace().feed(bytes, [this](std::string_view piece, bool must_flush) {
+            encode(piece, must_flush ? ZSTD_e_flush : ZSTD_e_continue);
+        });
+    }
 
 private:
     void end_archive() override { encode({}, ZSTD_e_end); }
@@ -112,7 +125,7 @@ private:
                 throw MachineError(fmt::format("cannot compress the output: {}", ZSTD_getErrorName(unflushed)));
             }
             write_chunk(to.pos);
-        } while (from.pos < from.size || (directive == ZSTD_e_end && unflushed > 0));
+        } while (from.pos < from.size || (directive != ZSTD_e_continue && unflushed > 0));
     }
 
     std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
