@@ -1,10 +1,9 @@
 #include "strategies/registry.hpp"
 #include "strategies/structures/best_fit_lists.hpp"
+#include "strategies/structures/small_set.hpp"
 #include "traces/support/errors.hpp"
 
 #include <fmt/format.h>
-
-#include <set>
 
 namespace allocsim {
 namespace {
@@ -48,6 +47,7 @@ public:
             if (queues_.timelines().is_on(entry, queue)) {
                 FrontierEntry& event = stream.events[entry.queue == queue ? 0 : 1];
                 event = {entry.queue, std::max(event.value, entry.value)};
+                busy_.add(stream.rank);
             }
         }
     }
@@ -55,16 +55,28 @@ public:
 private:
     static constexpr Bytes kGranule = 256_B;
 
+    using Rank = std::uint32_t;
+    static constexpr Rank kUnused = std::numeric_limits<Rank>::max();
+
     struct Stream {
         FreeList list{};
-        bool is_used = false;
+        /// Its place in the order of first use.
+        Rank rank = kUnused;
+        /// Its list may have changed since `stocks_` was brought up to date.
+        bool is_changed = false;
         /// The most that its frees named: on its own timeline, and on that of its retire lag.
         std::array<FrontierEntry, 2> events{};
-        /// The queues whose ranges have come into its list. Waits are not transitive, so a taker needs them too.
-        std::set<QueueId> absorbed;
-        /// The latest search that waited for it.
-        std::uint64_t awaited_in = 0;
+        /// The ranks of the queues whose ranges have come into its list. Waits are not transitive, so a taker needs
+        /// them too.
+        SmallSet absorbed;
     };
+
+    struct Stock {
+        /// The longest range in the queue's list.
+        Bytes weight;
+        QueueId queue{};
+    };
+    using Stocks = SortedMap<Rank, Stock>;
 
     static Bytes pool_size(const Settings& settings, std::string_view name) {
         const Bytes size = settings.size(name);
@@ -95,13 +107,29 @@ private:
         chunks_.free(chunks_.add_segment(*segment), use(default_stream).list);
     }
 
+    /// Comes before every change to the queue's list.
     Stream& use(QueueId queue) {
         Stream& stream = streams_[raw(queue)];
-        if (!stream.is_used) [[unlikely]] {
-            stream.is_used = true;
-            by_first_use_.push_back(queue);
+        if (!stream.is_changed) [[unlikely]] {
+            stream.is_changed = true;
+            changed_.push_back(queue);
+            if (stream.rank == kUnused) {
+                stream.rank = static_cast<Rank>(by_rank_.size());
+                by_rank_.push_back(queue);
+                stocks_.insert(stream.rank, {0_B, queue});
+            }
         }
         return stream;
+    }
+
+    void take_stock() {
+        for (const QueueId queue : changed_) {
+            Stream& stream = streams_[raw(queue)];
+            stream.is_changed = false;
+            stocks_.erase(stream.rank);
+            stocks_.insert(stream.rank, {chunks_.longest(stream.list), queue});
+        }
+        changed_.clear();
     }
 
     /// The rest of the range stays in the list.
@@ -116,34 +144,29 @@ private:
     /// Borrows from the first list that has a fit; failing that, absorbs one list after another until ranges join
     /// into one.
     Chunk take_from_others(QueueId queue, Bytes size) {
-        ++searches_;
-        for (const QueueId lender : by_first_use_) {
-            const Chunk block = lender != queue ? take_block(streams_[raw(lender)], size) : Chunk::None;
-            if (block != Chunk::None) {
-                wait_for_lender(queue, lender);
-                return block;
-            }
+        take_stock();
+        Stream& taker = use(queue);
+        if (const auto stock = stocks_.first_at_least(size)) {
+            wait_for_lenders(queue, stock.key(), stock.key());
+            return take_block(use(stock.value().queue), size);
         }
-        for (const QueueId lender : by_first_use_) {
-            if (lender == queue) {
+        for (auto stock = stocks_.first_at_least(1_B); stock; stock = Stocks::next_at_least(stock, 1_B)) {
+            if (stock.value().queue == queue) {
                 continue;
             }
-            wait_for_lender(queue, lender);
-            absorb(streams_[raw(queue)], lender);
-            if (const Chunk block = take_block(streams_[raw(queue)], size); block != Chunk::None) {
+            absorb(taker, use(stock.value().queue));
+            if (const Chunk block = take_block(taker, size); block != Chunk::None) {
+                wait_for_lenders(queue, 0, stock.key());
                 return block;
             }
         }
+        wait_for(queue, busy_);
         return Chunk::None;
     }
 
-    void absorb(Stream& taker, QueueId lender) {
-        Stream& giver = streams_[raw(lender)];
-        if (chunks_.count(giver.list) == 0) {
-            return;
-        }
-        taker.absorbed.insert(lender);
-        taker.absorbed.insert(giver.absorbed.begin(), giver.absorbed.end());
+    void absorb(Stream& taker, Stream& giver) {
+        taker.absorbed.add(giver.rank);
+        taker.absorbed.add(giver.absorbed);
         // The result is the same either way round, so move the shorter list.
         if (chunks_.count(giver.list) > chunks_.count(taker.list)) {
             std::swap(giver.list, taker.list);
@@ -151,23 +174,29 @@ private:
         chunks_.move_all(giver.list, taker.list);
     }
 
-    void wait_for_lender(QueueId queue, QueueId lender) {
-        wait_for(queue, lender);
-        for (const QueueId source : streams_[raw(lender)].absorbed) {
-            wait_for(queue, source);
-        }
-    }
-
-    void wait_for(QueueId queue, QueueId other) {
-        Stream& stream = streams_[raw(other)];
-        if (other == queue || std::exchange(stream.awaited_in, searches_) == searches_) {
+    /// Both ranks are included.
+    void wait_for_lenders(QueueId queue, Rank first, Rank last) {
+        if (busy_.empty()) {
             return;
         }
-        for (const FrontierEntry event : stream.events) {
-            if (event.value > QueueValue{}) {
-                queues_.impose_wait(queue, event);
+        lenders_.clear();
+        for (Rank rank = first; rank <= last; ++rank) {
+            if (by_rank_[rank] != queue) {
+                lenders_.add(rank);
+                lenders_.add(streams_[raw(by_rank_[rank])].absorbed);
             }
         }
+        wait_for(queue, lenders_);
+    }
+
+    void wait_for(QueueId queue, const SmallSet& ranks) {
+        ranks.visit_shared(busy_, [&](std::size_t rank) {
+            for (const FrontierEntry event : streams_[raw(by_rank_[rank])].events) {
+                if (by_rank_[rank] != queue && event.value > QueueValue{}) {
+                    queues_.impose_wait(queue, event);
+                }
+            }
+        });
     }
 
     Placement grow(QueueId queue, Bytes size) {
@@ -201,9 +230,14 @@ private:
     Bytes held_;
     /// By queue.
     std::vector<Stream> streams_;
-    std::vector<QueueId> by_first_use_;
+    std::vector<QueueId> by_rank_;
     BestFitLists chunks_;
-    std::uint64_t searches_ = 0;
+    Stocks stocks_;
+    std::vector<QueueId> changed_;
+    /// The ranks of the queues whose frees have named an event.
+    SmallSet busy_;
+    /// Kept for its storage.
+    SmallSet lenders_;
 };
 
 } // namespace

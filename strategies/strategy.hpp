@@ -75,6 +75,15 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// Hears of each signal that advances a queue and of each wait, once the timelines show it.
+class QueueWatcher {
+public:
+    virtual ~QueueWatcher() = default;
+
+    virtual void signalled(FrontierEntry reached) = 0;
+    virtual void waits(QueueId queue, FrontierEntry awaited) = 0;
+};
+
 /// The queues as a strategy sees them.
 class Queues {
 public:
@@ -85,6 +94,8 @@ public:
     [[nodiscard]] virtual std::span<const std::uint64_t> labels() const = 0;
     /// Orders later work on `queue` after `awaited`.
     virtual void impose_wait(QueueId queue, FrontierEntry awaited) = 0;
+    /// There is one watcher at most, which must last as long as the strategy.
+    virtual void report_to(QueueWatcher& watcher) = 0;
 };
 
 /// An allocator. It knows no file format, report or clock, and keeps its books outside device memory.

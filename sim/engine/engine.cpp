@@ -185,6 +185,9 @@ private:
             if (work_ != nullptr) {
                 work_->signalled(reached);
             }
+            if (watcher_ != nullptr) {
+                watcher_->signalled(reached);
+            }
             held_frees_.advance(reached.queue, [this](HeldFree held) {
                 strategy_->free(held.handle, held.event->queue, trace_.frontier(*held.event));
             });
@@ -196,10 +199,15 @@ private:
         if (work_ != nullptr) {
             work_->waits(queue, awaited);
         }
+        if (watcher_ != nullptr) {
+            watcher_->waits(queue, awaited);
+        }
     }
 
     [[nodiscard]] const Timelines& timelines() const override { return timelines_; }
     [[nodiscard]] std::span<const std::uint64_t> labels() const override { return trace_.queue_labels; }
+
+    void report_to(QueueWatcher& watcher) override { watcher_ = &watcher; }
 
     void impose_wait(QueueId queue, FrontierEntry awaited) override {
         wait(queue, awaited);
@@ -229,6 +237,7 @@ private:
     PlaybackDevice* playback_;
     /// The queues, on a real device.
     QueueWork* work_;
+    QueueWatcher* watcher_ = nullptr;
     Column<AllocDetail> details_;
     Timelines timelines_;
     FrontierWatch<HeldFree> held_frees_;

@@ -25,7 +25,7 @@ FreeList& Cache::list_for(QueueId queue, TextId pool, bool is_small) {
 
 BlockRef Cache::new_block(const Block& block) {
     const BlockRef ref{blocks_.acquire()};
-    const bool is_noted = at(ref).is_noted;
+    const auto is_noted = at(ref).is_noted;
     at(ref) = block;
     at(ref).is_noted = is_noted;
     return ref;
@@ -35,13 +35,16 @@ BlockRef Cache::add_segment(const Segment& segment, FreeList& list) {
     const std::uint64_t age_base = std::exchange(obtained_, obtained_ + raw(segment.size));
     const std::uint32_t home =
         segments_.add({segment, &list, options_.tie == TieRule::Age ? age_base : raw(segment.address)});
+    list.plain_segments += segment.is_mappable ? 0 : 1;
     return new_block({.range = Range::at(Offset{}, segment.size), .segment = home, .state = BlockState::Taken});
 }
 
 Segment Cache::remove_segment(BlockRef ref) {
     Block& block = blocks_.remove(raw(ref));
     block.state = BlockState::Gone;
-    return segments_.remove(block.segment).segment;
+    const HeldSegment& home = segments_.remove(block.segment);
+    home.list->plain_segments -= home.segment.is_mappable ? 0 : 1;
+    return home.segment;
 }
 
 void Cache::take(BlockRef ref) {
@@ -54,11 +57,7 @@ void Cache::take(BlockRef ref) {
         }
         home.list->blocks.erase(entry);
     } else {
-        auto entry = home.list->unmapped.lower_bound(home.segment.address + at(ref).range.start);
-        while (entry->second != ref) {
-            ++entry;
-        }
-        home.list->unmapped.erase(entry);
+        home.list->unmapped.erase(vacancy_key(ref));
     }
     at(ref).state = BlockState::Taken;
 }
@@ -95,30 +94,92 @@ BlockRef Cache::put(BlockRef ref, BlockState state) {
     Block& block = at(ref);
     const HeldSegment& home = home_of(ref);
     block.state = state;
+    if (home.segment.is_mappable) {
+        forget_weights_around(ref);
+    }
     if (state == BlockState::Unmapped) {
-        home.list->unmapped.emplace(home.segment.address + block.range.start, ref);
+        block.cached_at = vacancies_++;
+        block.is_measured = false;
+        home.list->unmapped.insert(vacancy_key(ref), {.block = ref});
         return ref;
     }
     block.cached_at = searches_;
     home.list->blocks.insert(list_key(ref), ref);
-    if (!block.is_noted && is_releasable(ref)) {
-        block.is_noted = true;
-        maybe_releasable_.push_back(ref);
+    if (const std::optional<Spare> kind = spare_kind(ref); kind && !std::exchange(block.is_noted[raw(*kind)], true)) {
+        maybe_spare_[raw(*kind)].push_back(ref);
     }
     return ref;
 }
 
-bool Cache::is_releasable(BlockRef ref) const {
-    return (*this)[ref].state == BlockState::Free && !home_of(ref).list->is_private &&
-           (is_expandable(ref) ? !pages_in(ref).empty() : fills_segment(ref));
+std::optional<Spare> Cache::spare_kind(BlockRef ref) const {
+    if ((*this)[ref].state != BlockState::Free || home_of(ref).list->is_private ||
+        (is_expandable(ref) ? pages_in(ref).empty() : !fills_segment(ref))) {
+        return std::nullopt;
+    }
+    return is_expandable(ref) || home_of(ref).list->is_small ? Spare::Other : Spare::Collectable;
 }
 
-std::vector<BlockRef> Cache::releasable() {
-    std::erase_if(maybe_releasable_, [this](BlockRef ref) {
-        at(ref).is_noted = is_releasable(ref);
-        return !at(ref).is_noted;
+const std::vector<BlockRef>& Cache::spare(Spare kind) {
+    std::erase_if(maybe_spare_[raw(kind)], [&](BlockRef ref) {
+        const bool is_spare = spare_kind(ref) == kind;
+        at(ref).is_noted[raw(kind)] = is_spare;
+        return !is_spare;
     });
-    return maybe_releasable_;
+    return maybe_spare_[raw(kind)];
+}
+
+bool Cache::is_vacant(BlockRef ref) const {
+    return (*this)[ref].state == BlockState::Free || (*this)[ref].state == BlockState::Unmapped;
+}
+
+Uint128 Cache::vacancy_key(BlockRef ref) const {
+    return two_part_key(raw(home_of(ref).segment.address + (*this)[ref].range.start), (*this)[ref].cached_at);
+}
+
+BlockRef Cache::row_start(BlockRef unmapped) const {
+    const BlockRef below = (*this)[unmapped].below;
+    return (*this)[below].state == BlockState::Free ? below : unmapped;
+}
+
+void Cache::weigh(BlockRef unmapped, Bytes weight) {
+    auto& vacancies = home_of(unmapped).list->unmapped;
+    vacancies.erase(vacancy_key(unmapped));
+    vacancies.insert(vacancy_key(unmapped), {weight, unmapped});
+    at(unmapped).is_measured = weight != Vacancy::kUnmeasured;
+}
+
+/// A block that has become vacant lengthens the rows that reach it.
+void Cache::forget_weights_around(BlockRef ref) {
+    if (const BlockRef above = at(ref).above; at(above).state == BlockState::Unmapped && at(above).is_measured) {
+        weigh(above, Vacancy::kUnmeasured);
+    }
+    for (BlockRef below = at(ref).below; is_vacant(below); below = at(below).below) {
+        if (at(below).state == BlockState::Unmapped) {
+            if (!at(below).is_measured) {
+                break;
+            }
+            weigh(below, Vacancy::kUnmeasured);
+        }
+    }
+}
+
+BlockRef Cache::first_vacant_row(FreeList& list, Bytes size) {
+    while (const auto candidate = list.unmapped.first_at_least(size)) {
+        const BlockRef start = row_start(candidate.value().block);
+        Offset end{};
+        for (BlockRef last = start; is_vacant(last); last = at(last).above) {
+            end = at(last).range.end;
+            if (end - at(start).range.start >= size) {
+                return start;
+            }
+        }
+        for (BlockRef ref = start; is_vacant(ref); ref = at(ref).above) {
+            if (at(ref).state == BlockState::Unmapped) {
+                weigh(ref, end - at(row_start(ref)).range.start);
+            }
+        }
+    }
+    return BlockRef::None;
 }
 
 } // namespace allocsim::caching

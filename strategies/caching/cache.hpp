@@ -6,12 +6,23 @@
 #include "traces/support/sorted_map.hpp"
 
 #include <deque>
-#include <map>
 
 namespace allocsim::caching {
 
 enum class BlockRef : std::uint32_t { None = 0 };
 enum class BlockState : std::uint8_t { Gone, Taken, Free, Unmapped };
+/// What the default pool can give back: the large whole segments, which garbage collection takes too, and the rest.
+enum class Spare : std::uint8_t { Collectable, Other };
+
+/// An unmapped block.
+struct Vacancy {
+    static constexpr Bytes kUnmeasured{kMaxUint64};
+
+    /// At least the length of the free and unmapped blocks in a row from it, or from a free block just below it.
+    /// If it is unmeasured, so are the vacancies below it in that row.
+    Bytes weight = kUnmeasured;
+    BlockRef block{};
+};
 
 /// The cached blocks of one pool, size class and stream.
 struct FreeList {
@@ -22,8 +33,10 @@ struct FreeList {
     Bytes page;
     /// By size, then by the tie rule.
     SortedMap<Uint128, BlockRef> blocks;
-    /// By address.
-    std::multimap<Address, BlockRef> unmapped;
+    /// By address, then by age.
+    SortedMap<Uint128, Vacancy> unmapped;
+    /// How many of its segments are not expandable.
+    std::size_t plain_segments = 0;
 };
 
 struct HeldSegment {
@@ -35,14 +48,16 @@ struct HeldSegment {
 
 struct Block {
     Range range;
-    /// The count of searches when it entered its list.
+    /// When it entered its list: for a free block the count of searches, for an unmapped one that of vacancies.
     std::uint64_t cached_at = 0;
     BlockRef below = BlockRef::None;
     BlockRef above = BlockRef::None;
     std::uint32_t segment = 0;
     BlockState state = BlockState::Gone;
-    /// Whether its place is in `Cache::maybe_releasable_`. This outlasts the block.
-    bool is_noted = false;
+    /// Whether its `Vacancy` has a measured weight.
+    bool is_measured = false;
+    /// By `Spare`: whether its place is in that list of `Cache::maybe_spare_`. This outlasts the block.
+    std::array<bool, 2> is_noted{};
 
     [[nodiscard]] Bytes size() const { return range.length(); }
 };
@@ -80,8 +95,11 @@ public:
     /// Makes a taken block `Free` or `Unmapped`, joined with its neighbours in that state, and returns the whole.
     BlockRef put(BlockRef ref, BlockState state);
 
-    /// The default pool's free blocks that hold something to give back, in no order.
-    std::vector<BlockRef> releasable();
+    /// The first block from which free and unmapped ones, with at least one unmapped, add up to `size`, or none.
+    BlockRef first_vacant_row(FreeList& list, Bytes size);
+
+    /// The free blocks that hold something of that kind to give back, in no order.
+    const std::vector<BlockRef>& spare(Spare kind);
 
     /// Ages the default pool's large blocks.
     void count_search() { ++searches_; }
@@ -91,18 +109,24 @@ private:
     Block& at(BlockRef ref) { return blocks_[raw(ref)]; }
     BlockRef new_block(const Block& block);
     void absorb_above(BlockRef ref);
-    [[nodiscard]] bool is_releasable(BlockRef ref) const;
+    [[nodiscard]] std::optional<Spare> spare_kind(BlockRef ref) const;
+    [[nodiscard]] bool is_vacant(BlockRef ref) const;
+    [[nodiscard]] Uint128 vacancy_key(BlockRef ref) const;
+    [[nodiscard]] BlockRef row_start(BlockRef unmapped) const;
+    void weigh(BlockRef unmapped, Bytes weight);
+    void forget_weights_around(BlockRef ref);
 
     const Options& options_;
     Pool<Block> blocks_;
     Pool<HeldSegment> segments_;
     std::deque<FreeList> lists_;
     IntMap<FreeList*> list_index_;
-    /// So that a flush need not walk every list, as the original's does.
-    std::vector<BlockRef> maybe_releasable_;
+    /// By `Spare`, so that a flush or a collection need not walk every list, as the original's do.
+    std::array<std::vector<BlockRef>, 2> maybe_spare_;
     /// The sizes of all segments ever obtained: laid end to end, they are in order of age.
     std::uint64_t obtained_ = 0;
     std::uint64_t searches_ = 0;
+    std::uint64_t vacancies_ = 0;
 };
 
 } // namespace allocsim::caching

@@ -11,8 +11,6 @@ constexpr Bytes kOwnSegmentGranule = 2_MiB;
 /// More than any device has.
 constexpr Bytes kTooLarge{kMaxUint64};
 
-bool is_vacant(const Block& block) { return block.state == BlockState::Free || block.state == BlockState::Unmapped; }
-
 } // namespace
 
 Bytes Supply::segment_size_for(Bytes size) const {
@@ -57,14 +55,8 @@ BlockRef Supply::expand(FreeList& list, Bytes size) {
 
 /// The first block from which free and unmapped ones add up to `size`, in a new reservation if need be.
 BlockRef Supply::place_to_expand(FreeList& list, Bytes size) {
-    for (const auto& [address, unmapped] : list.unmapped) {
-        const BlockRef below = cache_[unmapped].below;
-        const BlockRef start = cache_[below].state == BlockState::Free ? below : unmapped;
-        for (BlockRef last = start; is_vacant(cache_[last]); last = cache_[last].above) {
-            if (cache_[last].range.end - cache_[start].range.start >= size) {
-                return start;
-            }
-        }
+    if (const BlockRef start = cache_.first_vacant_row(list, size); start != BlockRef::None) {
+        return start;
     }
     const Bytes addresses = options_.reservation.value_or(std::max(torch::kDefaultReservation, size));
     const std::optional<Bytes> in_pages = round_up(addresses, list.page);
@@ -116,8 +108,8 @@ void Supply::unmap(BlockRef free) {
     }
 }
 
-std::vector<BlockRef> Supply::releasable_in_order() {
-    std::vector<BlockRef> blocks = cache_.releasable();
+std::vector<BlockRef> Supply::spare_in_order(Spare kind) {
+    std::vector<BlockRef> blocks = cache_.spare(kind);
     std::ranges::sort(blocks, {}, [this, labels = queues_.labels()](BlockRef ref) {
         const FreeList& list = *cache_.home_of(ref).list;
         return std::tuple{list.is_small, cache_.is_expandable(ref), labels[raw(list.queue)], cache_.list_key(ref), ref};
@@ -126,11 +118,13 @@ std::vector<BlockRef> Supply::releasable_in_order() {
 }
 
 void Supply::flush() {
-    for (const BlockRef ref : releasable_in_order()) {
-        if (cache_.is_expandable(ref)) {
-            unmap(ref);
-        } else {
-            release(ref);
+    for (const Spare kind : {Spare::Collectable, Spare::Other}) {
+        for (const BlockRef ref : spare_in_order(kind)) {
+            if (cache_.is_expandable(ref)) {
+                unmap(ref);
+            } else {
+                release(ref);
+            }
         }
     }
 }
@@ -140,9 +134,7 @@ void Supply::collect_garbage() {
     if (reserved_ <= threshold) {
         return;
     }
-    std::vector<BlockRef> candidates = releasable_in_order();
-    std::erase_if(candidates,
-                  [this](BlockRef ref) { return cache_.home_of(ref).list->is_small || cache_.is_expandable(ref); });
+    std::vector<BlockRef> candidates = spare_in_order(Spare::Collectable);
     for (bool has_released = true; has_released && reserved_ > threshold && !candidates.empty();) {
         std::uint64_t total_age = 0;
         for (const BlockRef ref : candidates) {
@@ -163,23 +155,27 @@ void Supply::collect_garbage() {
 }
 
 bool Supply::release_oversized(const FreeList& list, Bytes size) {
+    if (list.plain_segments == 0) {
+        return false;
+    }
     const Bytes wanted = std::max(size, options_.max_split);
     const auto is_whole = [this](BlockRef ref) { return !cache_.is_expandable(ref) && cache_.fills_segment(ref); };
-    if (const auto first = list.blocks.locate(two_part_key(raw(wanted), 0)).after(); first && is_whole(first.value())) {
+    const auto gap = list.blocks.locate(two_part_key(raw(wanted), 0));
+    if (const auto first = gap.after(); first && is_whole(first.value())) {
         release(first.value());
         return true;
     }
-    std::vector<BlockRef> smaller;
-    for (auto at = list.blocks.locate(two_part_key(raw(options_.max_split), 0)).after();
-         at && major_part(at.key()) < raw(wanted); at = at.next()) {
+    std::vector<BlockRef> going;
+    Bytes gone;
+    for (auto at = gap.before(); at && gone < wanted && cache_[at.value()].size() >= options_.max_split;
+         at = at.previous()) {
         if (is_whole(at.value())) {
-            smaller.push_back(at.value());
+            going.push_back(at.value());
+            gone += cache_[at.value()].size();
         }
     }
-    Bytes gone;
-    for (; !smaller.empty() && gone < wanted; smaller.pop_back()) {
-        gone += cache_[smaller.back()].size();
-        release(smaller.back());
+    for (const BlockRef ref : going) {
+        release(ref);
     }
     return gone >= wanted;
 }

@@ -26,7 +26,7 @@ private:
     BlockRef expand(FreeList& list, Bytes size);
     BlockRef place_to_expand(FreeList& list, Bytes size);
     BlockRef map_low_end(BlockRef unmapped, Bytes wanted);
-    std::vector<BlockRef> releasable_in_order();
+    std::vector<BlockRef> spare_in_order(Spare kind);
     void release(BlockRef free);
     void unmap(BlockRef free);
 

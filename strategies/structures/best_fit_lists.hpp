@@ -21,6 +21,12 @@ public:
     [[nodiscard]] Bytes length(Chunk chunk) const { return node(chunk).length; }
     [[nodiscard]] std::size_t count(FreeList list) const { return lists_[raw(list)].count; }
 
+    /// The length of the list's largest chunk, or 0.
+    [[nodiscard]] Bytes longest(FreeList list) const {
+        const auto last = lists_[raw(list)].chunks.locate(~Uint128{0}).before();
+        return last ? length(last.value()) : 0_B;
+    }
+
     /// One chunk over the whole segment, in use.
     Chunk add_segment(const Segment& segment) {
         bases_.resize(raw(segment.id) + std::size_t{1});

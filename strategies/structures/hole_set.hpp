@@ -32,7 +32,11 @@ public:
     Tile take(Bytes size, Bytes align) {
         Index* index = index_for(align);
         if (index == nullptr) [[unlikely]] {
-            return take_by_scan(size, align);
+            const Tile hole = tile_count() <= kFewTiles ? find_by_scan(size, align) : find_unindexed(size, align);
+            if (hole != Tile::None) {
+                unfile(hole);
+            }
+            return hole;
         }
         const auto found = index->rooms.first_at_least(size);
         if (!found) {
@@ -83,7 +87,7 @@ public:
     }
 
 private:
-    /// Each index slows every change, so further alignments are served by a scan.
+    /// Each index slows every change, so a further alignment makes do with the index of one that divides it.
     static constexpr std::size_t kMaxIndexes = 32;
     /// So few tiles are scanned sooner than a further index is kept.
     static constexpr std::size_t kFewTiles = 64;
@@ -92,9 +96,10 @@ private:
         Bytes weight;
         Tile tile{};
     };
+    using Rooms = SortedMap<decltype(Fit::rank({})), Room>;
     struct Index {
         Bytes align;
-        SortedMap<decltype(Fit::rank({})), Room> rooms{};
+        Rooms rooms{};
     };
 
     void add_to(Index& index, Tile hole) {
@@ -125,15 +130,37 @@ private:
         if (const auto known = std::ranges::find(indexes_, align, &Index::align); known != indexes_.end()) {
             return &*known;
         }
-        if (indexes_.size() == kMaxIndexes || (!indexes_.empty() && tile_count() <= kFewTiles)) {
-            return nullptr;
-        }
-        Index& index = indexes_.emplace_back(Index{align});
-        visit_holes([&](Tile hole) { add_to(index, hole); });
-        return &index;
+        const bool has_enough = indexes_.size() >= kMaxIndexes || (!indexes_.empty() && tile_count() <= kFewTiles);
+        return has_enough ? nullptr : &add_index(align);
     }
 
-    Tile take_by_scan(Bytes size, Bytes align) {
+    Index& add_index(Bytes align) {
+        Index& index = indexes_.emplace_back(Index{align});
+        visit_holes([&](Tile hole) { add_to(index, hole); });
+        return index;
+    }
+
+    /// A hole has no more room at an alignment than at one that divides it.
+    const Index& coarser_index(Bytes align) {
+        const Index* best = nullptr;
+        for (const Index& index : indexes_) {
+            if (is_multiple(align, index.align) && (best == nullptr || index.align > best->align)) {
+                best = &index;
+            }
+        }
+        return best != nullptr ? *best : add_index(1_B);
+    }
+
+    Tile find_unindexed(Bytes size, Bytes align) {
+        const Rooms& rooms = coarser_index(align).rooms;
+        auto at = rooms.first_at_least(size);
+        while (at && Fit::room(range(at.value().tile), align) < size) {
+            at = Rooms::next_at_least(at, size);
+        }
+        return at ? at.value().tile : Tile::None;
+    }
+
+    [[nodiscard]] Tile find_by_scan(Bytes size, Bytes align) const {
         Tile best = Tile::None;
         visit_holes([&](Tile hole) {
             if (Fit::room(range(hole), align) >= size &&
@@ -141,9 +168,6 @@ private:
                 best = hole;
             }
         });
-        if (best != Tile::None) {
-            unfile(best);
-        }
         return best;
     }
 

@@ -59,6 +59,9 @@ Guard Guards::join(std::initializer_list<Guard> parts) {
             continue;
         }
         State& total = states_[raw(joined)];
+        if (total.frontier.size() < state.frontier.size()) {
+            total.frontier.swap(state.frontier);
+        }
         raise_to(total.frontier, state.frontier);
         total.is_tainted = total.is_tainted || state.is_tainted || total.frontier.size() > frontier_capacity_;
         drop(part);
@@ -72,12 +75,22 @@ bool Guards::admits(Guard guard, QueueId queue) {
     return !state.is_tainted && timelines_.is_safe(state.frontier, queue);
 }
 
+Guards::Bar Guards::bar_of(Guard guard) {
+    State& state = states_[raw(guard)];
+    settle_taint(state);
+    const Frontier entries = state.frontier;
+    return {state.is_tainted && !entries.empty() ? entries.last(1) : entries, state.is_tainted};
+}
+
 void Guards::settle_taint(State& state) const {
     if (!state.is_tainted) {
         return;
     }
     if (taint_clears_) {
-        std::erase_if(state.frontier, [this](FrontierEntry entry) { return timelines_.is_signalled(entry); });
+        // One busy entry is proof enough, and a tainted frontier may name every queue.
+        while (!state.frontier.empty() && timelines_.is_signalled(state.frontier.back())) {
+            state.frontier.pop_back();
+        }
         state.is_tainted = !state.frontier.empty();
     } else {
         state.frontier.clear();

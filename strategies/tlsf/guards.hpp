@@ -28,9 +28,17 @@ public:
     /// May clear the guard's taint.
     bool admits(Guard guard, QueueId queue);
 
+    struct Bar {
+        /// Under a taint, only the entry that must be signalled next, if the taint can clear at all.
+        Frontier entries;
+        bool is_taint = false;
+    };
+    /// What keeps queues from the block. May clear the guard's taint.
+    Bar bar_of(Guard guard);
+
 private:
     struct State {
-        /// Sorted by queue. Under a taint that can clear, the entries that still keep it from clearing.
+        /// Sorted by queue. A taint that can clear does so once all of these are signalled.
         std::vector<FrontierEntry> frontier;
         bool is_tainted = false;
     };

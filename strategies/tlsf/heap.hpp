@@ -1,13 +1,18 @@
 #pragma once
 
 #include "strategies/structures/tiling.hpp"
-#include "strategies/tlsf/guards.hpp"
+#include "strategies/tlsf/parking.hpp"
 #include "strategies/tlsf/size_classes.hpp"
 
 namespace allocsim::tlsf {
 
 /// One range, tiled by blocks, with the free ones in segregated lists.
-/// It is all in the header so that the strategy's hot paths compile into single functions.
+///
+/// A search sets unusable blocks aside and puts them back in reverse, and later placements depend on that. Where it
+/// meets many, it parks the class's list in a `Run`, which is passed over and reversed as a whole. The order of a class
+/// is that of its linked list, and then that of its run.
+///
+/// What involves no guard is in the header, so that the strategy's hot paths compile into single functions.
 class Heap {
 public:
     struct Rules {
@@ -15,10 +20,12 @@ public:
         bool has_clean_tail = true;
         /// The original's fault: what is left of a cut block has no guard.
         bool cut_loses_guard = false;
+        /// How many blocks a search sets aside one by one before it parks lists. No placement depends on it.
+        std::size_t patience = 32;
     };
 
-    Heap(Bytes size, Rules rules, Guards& guards)
-        : guards_(&guards), rules_(rules), blocks_(size), fronts_(class_holding(size) + 1) {
+    Heap(Bytes size, Rules rules, Guards& guards, Parking& parking)
+        : guards_(&guards), parking_(&parking), rules_(rules), blocks_(size), fronts_(class_holding(size) + 1) {
         if (size > 0_B) {
             file(Tiling<Block>::kFirst, size);
         }
@@ -31,7 +38,7 @@ public:
     /// Finds a block of exactly `length` that `queue` may use, if there is one; `grant` or `put_back` must follow.
     Tile find(Bytes length, QueueId queue) {
         const Tile block = candidate_for(length);
-        if (blocks_[block].guard != Guard::None) [[unlikely]] {
+        if (blocks_[block].guard != Guard::None || !parked_.empty()) [[unlikely]] {
             return find_among_guarded(length, queue);
         }
         if (block != Tile::None) [[likely]] {
@@ -61,8 +68,15 @@ private:
         Tile previous = Tile::None;
         Tile next = Tile::None;
         Guard guard = Guard::None;
-        /// Its list, if it is in one.
+        /// Its class, if it is in a list or a run.
         SizeClass filed_in = ClassSet::kNone;
+    };
+
+    /// One block, or a run from the front of a class.
+    struct SetAside {
+        Tile block = Tile::None;
+        Run run = Run::None;
+        SizeClass size_class = ClassSet::kNone;
     };
 
     [[nodiscard]] Tile candidate_for(Bytes length) const { return fronts_[stocked_.first_from(class_serving(length))]; }
@@ -109,69 +123,49 @@ private:
     }
 
     void merge(Tile block) {
-        Guard second = Guard::None;
-        Guard third = Guard::None;
         const Tile above = blocks_.above(block);
         const Tile below = blocks_.below(block);
-        blocks_.prefetch(below);
+        if ((raw(blocks_[block].guard) | raw(blocks_[above].guard) | raw(blocks_[below].guard)) != 0) [[unlikely]] {
+            merge_guarded(block);
+            return;
+        }
         if (is_filed(above)) {
             unfile(above);
-            second = blocks_[above].guard;
             blocks_.dissolve(above);
         }
         if (is_filed(below)) {
             unfile(below);
-            third = blocks_[block].guard;
             block = blocks_.dissolve(block);
-        }
-        if ((raw(second) | raw(third)) != 0) [[unlikely]] {
-            blocks_[block].guard = guards_->join({blocks_[block].guard, second, third});
         }
         file(block, length_of(block));
     }
 
-    [[gnu::noinline]] Tile find_among_guarded(Bytes length, QueueId queue) {
-        Tile block = candidate_for(length);
-        for (; block != Tile::None; block = candidate_for(length)) {
-            const Guard guard = blocks_[block].guard;
-            unfile(block);
-            if (guard == Guard::None || guards_->admits(guard, queue)) {
-                const bool rest_inherits = !rules_.cut_loses_guard && length_of(block) > length;
-                cut(block, length, rest_inherits ? guards_->copy(guard) : Guard::None);
-                break;
-            }
-            set_aside(block, length);
-        }
-        for (const Tile unusable : set_aside_) {
-            merge(unusable);
-        }
-        set_aside_.clear();
-        return block;
-    }
+    [[gnu::noinline]] void merge_guarded(Tile block);
+    /// Takes a free block out of its list or its run, and returns its guard.
+    Guard withdraw(Tile block);
 
-    /// Hides the guarded part of an unusable block for the rest of this search, and files what is above it.
-    void set_aside(Tile block, Bytes wanted) {
-        Bytes guarded = rules_.cut_loses_guard ? wanted : length_of(block);
-        if (rules_.has_clean_tail) {
-            guarded = std::min(guarded, std::max(highest_end_, offset_of(block)) - offset_of(block));
-        }
-        if (guarded == 0_B) {
-            drop_guard(block);
-            file(block, length_of(block));
-            return;
-        }
-        cut(block, guarded, Guard::None);
-        set_aside_.push_back(block);
-    }
+    [[gnu::noinline]] Tile find_among_guarded(Bytes length, QueueId queue);
+    Tile take_candidate(SizeClass lowest, const Runs::Wish& wish);
+    [[nodiscard]] SizeClass first_class_from(SizeClass size_class) const;
+    [[nodiscard]] bool is_usable(Tile block, QueueId queue) const;
+    void set_aside(Tile block, Bytes wanted);
+    void put_back_all();
+
+    void park_list(SizeClass size_class);
+    void set_run(SizeClass size_class, Run run);
 
     Guards* guards_;
+    Parking* parking_;
     Rules rules_;
     Tiling<Block> blocks_;
     /// By class. That of `ClassSet::kNone` stays `Tile::None`.
     std::vector<Tile> fronts_;
     ClassSet stocked_;
     Offset highest_end_{};
-    std::vector<Tile> set_aside_;
+    /// By class, once a block has been parked.
+    std::vector<Run> runs_;
+    ClassSet parked_;
+    std::vector<SetAside> set_aside_;
 };
 
 } // namespace allocsim::tlsf

@@ -30,6 +30,8 @@ public:
     /// No block has this class, as none is empty.
     static constexpr SizeClass kNone = 0;
 
+    [[nodiscard]] bool empty() const { return nonzero_words_ == 0; }
+
     void add(SizeClass size_class) {
         words_[size_class / 64] |= bit(size_class % 64);
         nonzero_words_ |= bit(size_class / 64);

@@ -47,10 +47,12 @@ public:
           rules_{.has_clean_tail = context.settings.choice("tail") == "clean",
                  .cut_loses_guard = context.settings.flag("defects")},
           guards_(context.queues.timelines(), context.settings.count("frontier-capacity"),
-                  context.settings.choice("taint") == "clears") {
+                  context.settings.choice("taint") == "clears"),
+          parking_(context.queues.timelines(), guards_) {
+        context.queues.report_to(parking_);
         if (slab_size_ == 0_B) {
             heap_size_ = round_down(reserve_whole_device(device_).size, alignment_);
-            slabs_.emplace_back(heap_size_, rules_, guards_);
+            slabs_.emplace_back(heap_size_, rules_, guards_, parking_);
             return;
         }
         heap_size_ = slab_size_;
@@ -153,7 +155,7 @@ private:
     bool add_slab() {
         const std::optional<Segment> segment = device_.reserve(slab_size_);
         if (segment) {
-            slabs_.emplace_back(slab_size_, rules_, guards_);
+            slabs_.emplace_back(slab_size_, rules_, guards_, parking_);
             order_.prefer(segment->id);
         }
         return segment.has_value();
@@ -166,6 +168,7 @@ private:
     bool defers_frees_;
     Heap::Rules rules_;
     Guards guards_;
+    Parking parking_;
     Bytes heap_size_;
     std::vector<Heap> slabs_;
     SlabOrder order_;

@@ -25,26 +25,31 @@ bool is_same(Map::Cursor cursor, const Reference& reference, Reference::const_it
 bool agrees_around(const Map& map, const Reference& reference, std::uint64_t key) {
     const auto above = reference.lower_bound(key);
     const auto below = above == reference.begin() ? reference.end() : std::prev(above);
-    return is_same(map.locate(key).after(), reference, above) && is_same(map.locate(key).before(), reference, below);
+    const Map::Cursor after = map.locate(key).after();
+    return is_same(after, reference, above) && is_same(map.locate(key).before(), reference, below) &&
+           (!after || is_same(after.previous(), reference, below));
 }
 
 /// Every entry in order, and the search for each weight that is heavier than all before it.
 bool agrees_throughout(const Map& map, const Reference& reference) {
     Map::Cursor cursor = map.first();
+    Map::Cursor record;
     std::uint64_t unseen_weight = 0;
     for (auto expected = reference.begin(); expected != reference.end(); ++expected, cursor = cursor.next()) {
         if (!is_same(cursor, reference, expected)) {
             return false;
         }
         if (expected->second >= unseen_weight) {
-            if (!is_same(map.first_at_least(unseen_weight), reference, expected) ||
+            if ((record && !is_same(Map::next_at_least(record, unseen_weight), reference, expected)) ||
+                !is_same(map.first_at_least(unseen_weight), reference, expected) ||
                 !is_same(map.first_at_least(expected->second), reference, expected)) {
                 return false;
             }
             unseen_weight = expected->second + 1;
+            record = cursor;
         }
     }
-    return !cursor && !map.first_at_least(unseen_weight);
+    return !cursor && !map.first_at_least(unseen_weight) && !(record && Map::next_at_least(record, unseen_weight));
 }
 
 } // namespace

@@ -69,6 +69,7 @@ public:
         [[nodiscard]] Cursor next() const {
             return index_ + 1 < leaf_->count ? Cursor{leaf_, index_ + 1} : Cursor{leaf_->next, 0};
         }
+        [[nodiscard]] Cursor previous() const { return Gap{leaf_, index_}.before(); }
 
     private:
         friend SortedMap;
@@ -115,18 +116,24 @@ public:
     [[nodiscard]] Cursor first_at_least(Weight weight) const
         requires kHasWeights
     {
-        Node* node = root_;
-        for (std::uint32_t level = height_; level > 0; --level) {
-            auto& inner = static_cast<Inner&>(*node);
-            const std::uint32_t index = first_heavy(inner, weight);
-            if (index == inner.count) {
-                return {};
-            }
-            node = inner.items[index].node;
+        return first_under(root_, height_, weight);
+    }
+
+    /// The first such entry after `from`.
+    static Cursor next_at_least(Cursor from, Weight weight)
+        requires kHasWeights
+    {
+        if (const std::uint32_t index = first_heavy(*from.leaf_, weight, from.index_ + 1); index < from.leaf_->count) {
+            return {from.leaf_, index};
         }
-        auto& leaf = static_cast<Leaf&>(*node);
-        const std::uint32_t index = first_heavy(leaf, weight);
-        return index < leaf.count ? Cursor{&leaf, index} : Cursor{};
+        std::uint32_t level = 0;
+        for (const Node* node = from.leaf_; node->parent != nullptr; node = node->parent, ++level) {
+            const Inner& parent = *node->parent;
+            if (const std::uint32_t index = first_heavy(parent, weight, node->place + 1); index < parent.count) {
+                return first_under(parent.items[index].node, level, weight);
+            }
+        }
+        return {};
     }
 
     /// Changing a value in place invalidates nothing.
@@ -216,12 +223,25 @@ private:
     static Weight weight_at(const Inner& inner, std::uint32_t index) { return inner.items[index].heaviest; }
 
     template <class Page>
-    static std::uint32_t first_heavy(const Page& page, Weight weight) {
-        std::uint32_t index = 0;
+    static std::uint32_t first_heavy(const Page& page, Weight weight, std::uint32_t index = 0) {
         while (index < page.count && weight_at(page, index) < weight) {
             ++index;
         }
         return index;
+    }
+
+    static Cursor first_under(Node* node, std::uint32_t height, Weight weight) {
+        for (; height > 0; --height) {
+            auto& inner = static_cast<Inner&>(*node);
+            const std::uint32_t index = first_heavy(inner, weight);
+            if (index == inner.count) {
+                return {};
+            }
+            node = inner.items[index].node;
+        }
+        auto& leaf = static_cast<Leaf&>(*node);
+        const std::uint32_t index = first_heavy(leaf, weight);
+        return index < leaf.count ? Cursor{&leaf, index} : Cursor{};
     }
 
     template <class Page>
