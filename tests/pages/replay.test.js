@@ -124,7 +124,11 @@ test("a page leads to the first violation, and says when it marks only some", as
     assert.match(await page.textContent("#caveats"), new RegExp(`first 100 of ${report.violation_count} violations`));
     await page.click("text=First violation");
     await settled(page);
-    assert.equal(await page.inputValue("#event"), String(report.violations[0].event));
+    const { event, id, other_id: other } = report.violations[0];
+    assert.equal(await page.inputValue("#event"), String(event));
+    assert.match(await page.textContent("h1"), new RegExp(`id ${id} got bytes of id ${other},`));
+    await reader.timelineAt(page, event / report.trace.events);
+    assert.match(await page.textContent("#tooltip"), new RegExp(`hazard: id ${id} got bytes of id ${other},`));
   });
 });
 

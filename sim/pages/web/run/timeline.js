@@ -30,10 +30,10 @@ function signsOf(run) {
         : `${SIGNS[kind].name}: ${countOf(count, "request")} for ${formatSize(amount)}`;
     return { sign: SIGNS[kind], tick, text };
   });
-  const violations = run.violations.map(({ tick, name }) => ({
+  const violations = run.violations.map(({ tick, name, text }) => ({
     sign: SIGNS.violation,
     tick,
-    text: `violation: ${name}`,
+    text: `${name}: ${text}`,
   }));
   const all = [...incidents, ...violations];
   return Object.values(SIGNS).flatMap((sign) => all.filter((entry) => entry.sign === sign));

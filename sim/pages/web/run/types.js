@@ -34,7 +34,7 @@
  * @property {boolean} isFixedRange
  * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
  * @property {ExplainedMoment[]} moments The first failure, if any, the peak, and those of --at.
- * @property {{tick: number, name: string}[]} violations The first hundred.
+ * @property {{tick: number, name: string, text: string}[]} violations The first hundred.
  * @property {string} text
  * @property {string} picture A packed `StoredPicture`.
  */
