@@ -51,7 +51,6 @@ struct Stream {
 /// Streams and events. Work runs as late as the rules allow, so a missing dependency shows as wrong bytes.
 class Streams {
 public:
-    static constexpr Handle kLegacy = 1;
     static constexpr Handle kPerThread = 2;
 
     Status create(int device, unsigned flags, Handle* result);
