@@ -29,7 +29,7 @@ FINDINGS = {
     "allocsim fuzz -s tlsf:defects=true -o hazard.jsonl",
 }
 # The only programs that an example may run.
-RUNNABLE = ("scripts/allocsim ", "allocsim ", "cc ", "export PYTORCH_CUDA_ALLOC_CONF=")
+RUNNABLE = ("scripts/allocsim ", "allocsim ", "cc ", "echo ", "export PYTORCH_CUDA_ALLOC_CONF=")
 # It is what runs this test.
 TEST_SUITE = "scripts/test"
 
