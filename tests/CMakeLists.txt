@@ -43,6 +43,8 @@ endif()
 include(Catch)
 catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
 
+add_subdirectory(manual)
+
 if(NOT ALLOCSIM_SANITIZE)
     add_subdirectory(cluster)
 

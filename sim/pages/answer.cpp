@@ -46,7 +46,7 @@ std::string waste_sentence(const Report& report) {
 }
 
 /// The worst first. Each starts in lower case.
-std::vector<std::string> finding_clauses(const Report& report) {
+std::vector<std::string> finding_clauses(const Trace& trace, const Report& report) {
     std::vector<std::string> clauses;
     if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
         clauses.push_back(fmt::format("a request for {} runs out of memory {}. Cause: {}.", format_size(oom->size),
@@ -59,9 +59,9 @@ std::vector<std::string> finding_clauses(const Report& report) {
     }
     if (report.verdict && report.verdict->count > 0) {
         const Violation& first = report.verdict->listed.front();
-        clauses.push_back(fmt::format("the verifier finds {}. The first, at event {}: {}.",
+        clauses.push_back(fmt::format("the verifier finds {}. The first, at event {}: {} ({}).",
                                       count_of(report.verdict->count, "violation"), format_count(first.event),
-                                      kViolationNames.at(raw(first.kind))));
+                                      kViolationNames.at(raw(first.kind)), violation_text(trace, first)));
     }
     if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected) {
         clauses.push_back(fmt::format("a request for {} is rejected for its size or alignment at event {}.",
@@ -126,7 +126,7 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 Answer answer_for_run(const std::string& name, const Subject& subject, const Report& report) {
-    std::vector<std::string> clauses = finding_clauses(report);
+    std::vector<std::string> clauses = finding_clauses(subject.loaded.trace, report);
     Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
     std::string rest;
     for (std::string& clause : std::span(clauses).subspan(1)) {

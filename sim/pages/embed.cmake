@@ -1,7 +1,7 @@
 # cmake -DOUTPUT=FILE -P embed.cmake writes the C++ that defines assets.hpp.
 #
-# A page is web/PAGE/page.html with the styles and scripts of web/common and web/PAGE in it. The scripts become one
-# module, without their imports and with main.js last, so their top-level names must differ.
+# A page is web/common/page.html around web/PAGE/main.html, with the styles and scripts of both folders in it. The
+# scripts become one module, without their imports and with main.js last, so their top-level names must differ.
 cmake_minimum_required(VERSION 3.25)
 
 set(web "${CMAKE_CURRENT_LIST_DIR}/web")
@@ -25,7 +25,9 @@ foreach(page run dashboard)
     read_joined(script ${page} js)
     string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
     string(REPLACE "\nexport " "\n" script "${script}")
-    file(READ "${web}/${page}/page.html" html)
+    file(READ "${web}/common/page.html" html)
+    file(READ "${web}/${page}/main.html" main)
+    string(REPLACE "{{main}}" "${main}" html "${html}")
     string(REPLACE "{{style}}" "${style}" html "${html}")
     string(REPLACE "{{script}}" "${script}" html "${html}")
 

@@ -5,6 +5,7 @@
 #include "sim/pages/columns.hpp"
 #include "sim/pages/document.hpp"
 #include "sim/pages/trace_overview.hpp"
+#include "sim/report/explanation_text.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/report/text.hpp"
 
@@ -75,8 +76,9 @@ Json run_json(std::string_view trace_name, const Subject& subject, const Row& ro
     json["moments"] = moments_json(subject, report);
     json["violations"] = Json::array();
     for (const Violation& violation : report.verdict.value_or(Verdict{}).listed) {
-        json["violations"].push_back(
-            {{"tick", raw(tick_after(violation.event))}, {"name", kViolationNames.at(raw(violation.kind))}});
+        json["violations"].push_back({{"tick", raw(tick_after(violation.event))},
+                                      {"name", kViolationNames.at(raw(violation.kind))},
+                                      {"text", violation_text(subject.loaded.trace, violation)}});
     }
     json["text"] = replay_text(trace_name, subject, report, {});
     return json;

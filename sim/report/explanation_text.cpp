@@ -97,4 +97,22 @@ std::string growth_text(const Growth& growth, Paint paint) {
                        growth.is_by_marks ? in_quotes(growth.steps_by) : printable(growth.steps_by));
 }
 
+std::string violation_text(const Trace& trace, const Violation& violation) {
+    const std::string id = shown_id(trace, violation.block);
+    const std::string other = violation.other ? shown_id(trace, *violation.other) : "";
+    switch (violation.kind) {
+    case ViolationKind::Overlap:
+        return fmt::format("id {} got bytes of id {}, which is live", id, other);
+    case ViolationKind::Hazard:
+        return fmt::format("id {} got bytes of id {}, which another queue may still be using", id, other);
+    case ViolationKind::Misaligned:
+        return fmt::format("id {} is not at a multiple of its alignment", id);
+    case ViolationKind::TooShort:
+        return fmt::format("id {} got fewer bytes than it asked for", id);
+    case ViolationKind::OutOfBounds:
+        break;
+    }
+    return fmt::format("id {} lies outside the memory that the strategy holds", id);
+}
+
 } // namespace allocsim

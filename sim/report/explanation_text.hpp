@@ -12,5 +12,7 @@ std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint
 /// Nothing, if nothing grows.
 std::string growth_text(const Growth& growth, Paint paint);
 std::string origin_text(const Origin& origin);
+/// A clause with the ids of the blocks.
+std::string violation_text(const Trace& trace, const Violation& violation);
 
 } // namespace allocsim

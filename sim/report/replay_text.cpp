@@ -147,30 +147,12 @@ std::string rejected_text(const Trace& trace, const FirstRejected& request, Pain
                        paint(Tone::Bad, title));
 }
 
-std::string describe(const Trace& trace, const Violation& violation) {
-    const std::string id = shown_id(trace, violation.block);
-    const std::string other = violation.other ? shown_id(trace, *violation.other) : "";
-    switch (violation.kind) {
-    case ViolationKind::Overlap:
-        return fmt::format("id {} got bytes of id {}, which is live", id, other);
-    case ViolationKind::Hazard:
-        return fmt::format("id {} got bytes of id {}, which another queue may still be using", id, other);
-    case ViolationKind::Misaligned:
-        return fmt::format("id {} is not at a multiple of its alignment", id);
-    case ViolationKind::TooShort:
-        return fmt::format("id {} got fewer bytes than it asked for", id);
-    case ViolationKind::OutOfBounds:
-        break;
-    }
-    return fmt::format("id {} lies outside the memory that the strategy holds", id);
-}
-
 std::string violations_text(const Trace& trace, const Verdict& verdict, Paint paint) {
     Table table("<<<", 2);
     for (const Violation& violation :
          std::span(verdict.listed).first(std::min(verdict.listed.size(), kViolationsShown))) {
         table.add({fmt::format("event {}", violation.event), std::string(kViolationNames.at(raw(violation.kind))),
-                   describe(trace, violation)});
+                   violation_text(trace, violation)});
     }
     const std::string title = verdict.count > kViolationsShown
                                   ? fmt::format("The first {} violations (--json lists more):", kViolationsShown)
