@@ -51,6 +51,8 @@ add_test(NAME "every build prints the pinned bytes"
     COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-digests" $<TARGET_FILE:allocsim>)
 set_tests_properties("every build prints the pinned bytes" PROPERTIES COST 1)
 
+add_subdirectory(manual)
+
 if(NOT ALLOCSIM_SANITIZE)
     add_subdirectory(cluster)
 
