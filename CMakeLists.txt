@@ -32,7 +32,7 @@ add_precompiled_headers(allocsim_text_headers ${common_headers} <nlohmann/json.h
 target_link_libraries(allocsim_text_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 # Folders of sim/ that mostly read and write text. Optimising them fully would only lengthen the first build.
-set(text_folders "^sim/(cli|dashboard|diff|hardware|markup|pages|regress|report|search)/|^sim/plan/[^/]*$")
+set(text_folders "^sim/(cli|dashboard|diff|fuzz/results|hardware|markup|pages|regress|report|search)/|^sim/plan/[^/]*$")
 set(text_optimisation $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
 target_compile_options(allocsim_text_headers PRIVATE ${text_optimisation})
 
@@ -58,6 +58,7 @@ list(FILTER traces_sources EXCLUDE REGEX "^traces/recorders/")
 list(REMOVE_ITEM sim_sources ${cli_sources})
 if(NOT ALLOCSIM_HARDWARE)
     list(FILTER sim_sources EXCLUDE REGEX "^sim/hardware/")
+    list(APPEND sim_sources sim/hardware/open_driver.cpp)
 endif()
 set(text_sources ${sim_sources})
 list(FILTER text_sources INCLUDE REGEX "${text_folders}")

@@ -2,7 +2,7 @@
 #include "sim/cli/parts/console.hpp"
 #include "sim/cli/parts/run_arguments.hpp"
 #include "sim/cli/parts/trace_output.hpp"
-#include "sim/report/finding.hpp"
+#include "sim/fuzz/results/finding.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/support/quantities.hpp"
 

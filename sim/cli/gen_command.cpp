@@ -23,7 +23,7 @@ public:
     Usage usage() override {
         return {"gen",
                 "Generate the trace of a synthetic workload",
-                {{"WORKLOAD", "WORKLOAD", "churn, training, decode or pipeline, with parameters as below", &workload_},
+                {{"WORKLOAD", "WORKLOAD", "One of those below, with any of its parameters", &workload_},
                  {"-o,--output", "FILE",
                   "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress (default: JSON Lines on standard output)",
                   &output_},

@@ -1,6 +1,7 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/results_output.hpp"
-#include "sim/regress/merge.hpp"
+#include "sim/fuzz/results/merge_fuzzing.hpp"
+#include "sim/regress/merge_sweeps.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/formats/trace_files.hpp"
 

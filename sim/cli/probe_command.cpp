@@ -1,6 +1,6 @@
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parts/console.hpp"
-#include "sim/heaps/backend.hpp"
+#include "sim/hardware/open_driver.hpp"
 #include "sim/report/probe_report.hpp"
 
 namespace allocsim {

@@ -3,7 +3,7 @@
 #include "sim/cli/parts/strategy_arguments.hpp"
 #include "sim/cli/parts/trace_output.hpp"
 #include "sim/fuzz/reduction.hpp"
-#include "sim/report/finding.hpp"
+#include "sim/fuzz/results/finding.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/support/quantities.hpp"
 

@@ -3,10 +3,6 @@
 #include "traces/support/errors.hpp"
 #include "traces/support/parameters.hpp"
 
-#ifdef ALLOCSIM_HARDWARE
-#include "sim/hardware/drivers.hpp"
-#endif
-
 namespace allocsim {
 
 Backend parse_backend(std::string_view text) {
@@ -24,20 +20,6 @@ Backend parse_backend(std::string_view text) {
     }
     backend.ordinal = static_cast<int>(ordinal);
     return backend;
-}
-
-std::unique_ptr<Driver> open_driver(Backend backend) {
-    if (backend.kind == BackendKind::Model) {
-        return nullptr;
-    }
-#ifdef ALLOCSIM_HARDWARE
-    if (backend.kind == BackendKind::Host) {
-        return open_host();
-    }
-    return backend.kind == BackendKind::Cuda ? open_cuda(backend.ordinal) : open_hip(backend.ordinal);
-#else
-    throw MachineError("this build has only the model; real heaps need Linux and the CMake option ALLOCSIM_HARDWARE");
-#endif
 }
 
 Bytes usable_share(Bytes free) { return round_down(Bytes{raw(free) / 10 * 9}, 2_MiB); }

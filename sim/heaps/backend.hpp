@@ -21,9 +21,6 @@ struct Backend {
 /// Reads `model`, `host`, `cuda[:N]` or `hip[:N]`. Throws InputError.
 Backend parse_backend(std::string_view text);
 
-/// Null for the model. Throws MachineError if there is no such driver or device.
-std::unique_ptr<Driver> open_driver(Backend backend);
-
 /// Most of what is free, in whole 2 MiB: the driver and other programs need some too.
 Bytes usable_share(Bytes free);
 

@@ -74,4 +74,16 @@ std::string csv_text(std::string text) {
     return field + '"';
 }
 
+std::string shell_word(std::string_view word) {
+    constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
+    if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) {
+        return std::string(word);
+    }
+    std::string quoted = "'";
+    for (const char c : printable(word)) {
+        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    }
+    return quoted + '\'';
+}
+
 } // namespace allocsim

@@ -16,4 +16,7 @@ std::string markdown_text(std::string_view text);
 /// Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would run it as a formula.
 std::string csv_text(std::string text);
 
+/// Quoted where a shell needs it.
+std::string shell_word(std::string_view word);
+
 } // namespace allocsim

@@ -1,8 +1,8 @@
 #include "sim/pages/answer.hpp"
 
-#include "sim/plan/plan_report.hpp"
 #include "sim/report/explanation_text.hpp"
 #include "sim/report/phrases.hpp"
+#include "sim/report/plan_gain.hpp"
 #include "sim/report/text.hpp"
 #include "traces/support/quantities.hpp"
 

@@ -1,4 +1,5 @@
 #include "sim/plan/plan_report.hpp"
+#include "sim/report/json_parts.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -41,20 +42,6 @@ std::string plan_json(const Subject& subject, const Plan& plan) {
     json["clash"] = clash_json(subject.loaded.trace, plan);
     json["effort"] = (solution.effort_spent + kStepsInEffort - 1) / kStepsInEffort;
     return dump(json);
-}
-
-Json plan_gain_json(std::span<const Row> rows) {
-    const std::optional<PlanGain> gain = PlanGain::of(rows);
-    if (!gain) {
-        return {};
-    }
-    Json json;
-    json["height"] = raw(gain->height);
-    json["optimal"] = gain->is_optimal;
-    json["left_to_gain"] = gain->best != nullptr
-                               ? Json(raw(saturating_sub(gain->best->report.metrics.peak_footprint, gain->footprint)))
-                               : Json();
-    return json;
 }
 
 } // namespace allocsim

@@ -1,4 +1,4 @@
-#include "sim/regress/merge.hpp"
+#include "sim/regress/merge_sweeps.hpp"
 
 #include "sim/regress/sweep.hpp"
 #include "traces/support/text.hpp"

@@ -1,6 +1,6 @@
 #include "sim/report/alloc_conf.hpp"
 
-#include "sim/report/finding.hpp"
+#include "sim/markup/escape.hpp"
 #include "strategies/caching/advice.hpp"
 
 namespace allocsim {

@@ -1,7 +1,7 @@
-#include "sim/plan/plan_report.hpp"
 #include "sim/report/alloc_conf.hpp"
 #include "sim/report/hardware_text.hpp"
 #include "sim/report/phrases.hpp"
+#include "sim/report/plan_gain.hpp"
 #include "sim/report/text.hpp"
 #include "strategies/caching/advice.hpp"
 #include "traces/support/quantities.hpp"

@@ -1,7 +1,7 @@
 #include "sim/report/json.hpp"
 
-#include "sim/plan/plan_report.hpp"
 #include "sim/report/json_parts.hpp"
+#include "sim/report/plan_gain.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
+#include "sim/markup/escape.hpp"
 #include "sim/report/alloc_conf.hpp"
-#include "sim/report/finding.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/search/search_report.hpp"
 #include "strategies/caching/advice.hpp"

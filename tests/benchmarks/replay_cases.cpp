@@ -1,5 +1,7 @@
 #include "sim/report/report.hpp"
 #include "tests/benchmarks/cases.hpp"
+#include "tests/support/files.hpp"
+#include "traces/formats/trace_files.hpp"
 
 #include <benchmark/benchmark.h>
 
@@ -49,6 +51,20 @@ void run_analysed(const StrategyChoice& strategy, bool verifies) {
     }
 }
 
+/// From the start of the program to its end: reading and checking the file, the run, the metrics and the report.
+Case whole_process(const std::string& name, const std::vector<std::string>& options, std::optional<double> target) {
+    static const test::Scratch scratch;
+    std::vector<std::string> arguments{"replay", scratch.path("churn.atb"), "-s", "tlsf"};
+    save_trace(churn(), arguments[1]);
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    const auto run = [=] {
+        if (const test::ProgramResult result = test::run_program(arguments); result.status != 0) {
+            throw std::logic_error("the replay fails, so its time means nothing: " + result.err);
+        }
+    };
+    return {"process/" + name, run, kMalloc, target};
+}
+
 } // namespace
 
 std::vector<Case> replay_cases() {
@@ -62,6 +78,9 @@ std::vector<Case> replay_cases() {
         cases.push_back({"verified/" + name, [=] { run_analysed(strategy, true); }, kMalloc,
                          is_tlsf ? std::optional{2.5} : std::nullopt});
     }
+    cases.push_back(whole_process("tlsf", {"--no-verify"}, 1.0));
+    cases.push_back(whole_process("tlsf-one-core", {"--no-verify", "--jobs", "1"}, 1.0));
+    cases.push_back(whole_process("tlsf-verified", {}, std::nullopt));
     return cases;
 }
 

@@ -2,6 +2,7 @@
 
 #include "sim/cli/parts/console.hpp"
 #include "sim/explain/growth.hpp"
+#include "sim/hardware/open_driver.hpp"
 #include "sim/report/phrases.hpp"
 #include "traces/retire_lag.hpp"
 #include "traces/support/quantities.hpp"

@@ -1,5 +1,5 @@
 #include "sim/regress/dates.hpp"
-#include "sim/regress/merge.hpp"
+#include "sim/regress/merge_sweeps.hpp"
 #include "tests/sim/regress/project.hpp"
 
 namespace allocsim::test {

@@ -21,8 +21,6 @@ struct Finding {
     std::vector<std::string> against_args;
 };
 
-/// Quoted where a shell needs it.
-std::string shell_word(std::string_view word);
 /// Quoted for a shell.
 std::string replay_command_line(std::string_view file, std::span<const std::string> args);
 

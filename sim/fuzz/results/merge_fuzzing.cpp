@@ -1,6 +1,6 @@
-#include "sim/regress/merge.hpp"
+#include "sim/fuzz/results/merge_fuzzing.hpp"
 
-#include "sim/report/finding.hpp"
+#include "sim/fuzz/results/finding.hpp"
 #include "sim/report/json_parts.hpp"
 #include "traces/formats/header_line.hpp"
 #include "traces/support/quantities.hpp"

@@ -1,5 +1,6 @@
-#include "sim/report/finding.hpp"
+#include "sim/fuzz/results/finding.hpp"
 
+#include "sim/markup/escape.hpp"
 #include "traces/formats/jsonl.hpp"
 #include "traces/io/string_output.hpp"
 
@@ -42,18 +43,6 @@ Finding::Finding(const Target& target, const Counterexample& example, const Trac
 
 std::string Finding::replay_command(std::string_view file, bool of_reference) const {
     return replay_command_line(file, of_reference ? against_args : args);
-}
-
-std::string shell_word(std::string_view word) {
-    constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
-    if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) {
-        return std::string(word);
-    }
-    std::string quoted = "'";
-    for (const char c : printable(word)) {
-        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-    }
-    return quoted + '\'';
 }
 
 std::string replay_command_line(std::string_view file, std::span<const std::string> args) {

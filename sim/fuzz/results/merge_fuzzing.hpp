@@ -1,16 +1,10 @@
 #pragma once
 
 #include "sim/regress/json_file.hpp"
-#include "sim/regress/results.hpp"
 
 #include <deque>
 
 namespace allocsim::regress {
-
-// Each takes one file or more, in any order, and gives what the run would have without `--shard`. Each throws
-// InputError for a shard that is missing, repeated or foreign.
-
-Results merge_sweeps(const std::deque<JsonFile>& files);
 
 struct MergedFuzz {
     /// What `fuzz --json` prints.
@@ -21,6 +15,7 @@ struct MergedFuzz {
     std::string failing_trace;
 };
 
+/// As `merge_sweeps`, for the shards of fuzzing.
 MergedFuzz merge_fuzzing(const std::deque<JsonFile>& files);
 
 } // namespace allocsim::regress

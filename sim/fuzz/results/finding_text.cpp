@@ -1,5 +1,5 @@
+#include "sim/fuzz/results/finding.hpp"
 #include "sim/markup/junit.hpp"
-#include "sim/report/finding.hpp"
 #include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "sim/report/finding.hpp"
+#include "sim/fuzz/results/finding.hpp"
 #include "sim/report/json_parts.hpp"
 
 #include <nlohmann/json.hpp>

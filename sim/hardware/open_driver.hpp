@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/heaps/backend.hpp"
+
+namespace allocsim {
+
+/// Null for the model. Throws MachineError if there is no such driver or device.
+std::unique_ptr<Driver> open_driver(Backend backend);
+
+} // namespace allocsim
