@@ -13,7 +13,7 @@ add_executable(allocsim_tests ${test_sources})
 target_link_libraries(allocsim_tests PRIVATE allocsim_test_main allocsim_sim rapidcheck nlohmann_json::nlohmann_json)
 target_precompile_headers(allocsim_tests PRIVATE support/catch.hpp <rapidcheck.h> <nlohmann/json.hpp> <fmt/format.h>)
 set(test_paths ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
-target_compile_definitions(allocsim_tests PRIVATE ${test_paths})
+target_compile_definitions(allocsim_tests PRIVATE ${test_paths} $<$<BOOL:${ALLOCSIM_SANITIZE}>:ALLOCSIM_SANITIZE>)
 add_dependencies(allocsim_tests allocsim example_plugin)
 
 function(add_test_plugin name source)

@@ -37,14 +37,8 @@ Exits 1 if a request runs out of memory or is rejected, the verifier finds a vio
 
     ExitStatus run(CommandFiles& files) override {
         const std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
-<<<<<<< Updated upstream
-        const std::unique_ptr<Output> placements = open_placements();
-        page_.open(arguments_.trace(), arguments_.wants_json(), placements_);
-        Experiment experiment = arguments_.prepare();
-        experiment.options.has_spare_core = experiment.jobs > 1;
-=======
         Experiment experiment = arguments_.prepare(true);
->>>>>>> Stashed changes
+        experiment.options.has_spare_core = experiment.jobs > 1;
         experiment.options.moments = find_moments(experiment.trace(), moments_);
         const Report report = named ? run_one(experiment, *named) : run_as_recorded(experiment);
         warn_of_doubts(experiment, report);

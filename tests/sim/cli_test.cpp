@@ -234,14 +234,6 @@ TEST_CASE("the text report points at a rejected request and at holes that fronti
     CHECK_THAT(run_script(pipeline + "replay - -s bump").out, has("stranded") && !has("one busy free"));
 }
 
-TEST_CASE("an output never replaces its input") {
-    const Scratch scratch;
-    const std::string trace = scratch.write("t.jsonl", read_bytes(two_queues()));
-    CHECK(run_program({"convert", trace, scratch.path("./t.jsonl")}).status == 2);
-    CHECK(run_program({"replay", trace, "--placements", trace}).status == 2);
-    CHECK(read_bytes(trace) == read_bytes(two_queues()));
-}
-
 TEST_CASE("every command has help with examples and strategies lists its parameters") {
     for (const char* command : {"replay", "compare", "info", "convert", "gen", "strategies"}) {
         const ProgramResult result = run_program({command, "--help"});

@@ -92,6 +92,17 @@ TEST_CASE("a plugin's crash or hang on a long trace is shrunk") {
     CHECK(failure["events"] <= 6);
 }
 
+TEST_CASE("a shrink whose effort runs out still fails in the same way, and says so") {
+    const Scratch scratch;
+    const std::string small = scratch.path("small.jsonl");
+    const ProgramResult result =
+        run_program({"shrink", source_path("traces/samples/gpt_train_varlen.jsonl.zst"), "-s", "tlsf", "--capacity",
+                     "340MiB", "--drop-only", "--effort", "1", "-o", small});
+    CHECK(result.status == 0);
+    CHECK_THAT(result.err, has("may not be minimal") && has("raise --effort"));
+    CHECK(json_of({"replay", small}, 1)["first_oom"]["cause"] == "fragmentation");
+}
+
 TEST_CASE("a trace that does not fail has nothing to shrink") {
     const Scratch scratch;
     const std::string sample = source_path("traces/samples/two_queues.jsonl");

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 #include <sstream>
 
@@ -77,10 +78,18 @@ ProgramResult run_script(const std::string& script, const std::vector<std::strin
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
+    // Whoever runs the tests may ignore some, as nohup does.
+    sigset_t all_signals;
+    sigfillset(&all_signals);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all_signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     pid_t child = 0;
     int status = 0;
-    const bool has_run = posix_spawnp(&child, "bash", &files, nullptr, pointers.data(), environ) == 0 &&
+    const bool has_run = posix_spawnp(&child, "bash", &files, &attributes, pointers.data(), environ) == 0 &&
                          waitpid(child, &status, 0) == child;
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     if (!has_run) {
         throw std::runtime_error("cannot run bash");

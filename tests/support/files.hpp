@@ -40,6 +40,13 @@ struct ProgramResult {
     std::string err;
 };
 
+/// Whether the program starts under `ulimit -v`, and is held to it. ASan reserves terabytes of addresses.
+#if defined(__linux__) && !defined(ALLOCSIM_SANITIZE)
+inline constexpr bool kCanCapMemory = true;
+#else
+inline constexpr bool kCanCapMemory = false;
+#endif
+
 /// Runs a Bash script, in which `allocsim` is the program and `$1`, `$2`, ... are `arguments`.
 ProgramResult run_script(const std::string& script, const std::vector<std::string>& arguments = {});
 ProgramResult run_program(const std::vector<std::string>& arguments);

@@ -105,6 +105,13 @@ TEST_CASE("workloads run at the ends of their parameters' ranges") {
     }
 }
 
+TEST_CASE("all of a backlog's busy frees wait for one signal") {
+    const TraceSummary backlog = summarize(generate("backlog:frees=50,queues=3", 1, 1));
+    CHECK(backlog.queues == 4);
+    CHECK(backlog.frees_with_frontier == 50);
+    CHECK(backlog.count(Op::Signal) == 1);
+}
+
 TEST_CASE("churn holds its number of live blocks and a pipeline uses every kind of ordering") {
     const TraceSummary churn = summarize(generate("churn:live=500", 1, 20'000));
     CHECK(churn.events == 20'000);

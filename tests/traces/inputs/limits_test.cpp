@@ -8,32 +8,17 @@
 
 #include <fmt/format.h>
 
-#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
-#if __has_feature(address_sanitizer)
-#define ALLOCSIM_UNDER_ASAN
-#endif
-#elif defined(__SANITIZE_ADDRESS__)
-#define ALLOCSIM_UNDER_ASAN
-#endif
-
 namespace allocsim::test {
 namespace {
 
 using namespace std::string_literals;
-
-/// ASan reserves terabytes of addresses, and so cannot start under a cap.
-#ifdef ALLOCSIM_UNDER_ASAN
-constexpr bool kCanCap = false;
-#else
-constexpr bool kCanCap = true;
-#endif
 
 constexpr const char* kTrimLine = "{\"op\":\"trim\"}\n";
 constexpr std::size_t kPieceSize = std::size_t{1} << 20U;
 
 /// Pipes what `producer` writes into `allocsim info`, with 1 GB of memory.
 ProgramResult info_under_cap(const std::string& producer, const std::vector<std::string>& arguments = {}) {
-    return run_script(fmt::format(R"({} allocsim info - < <({}))", kCanCap ? "ulimit -v 1000000;" : "", producer),
+    return run_script(fmt::format(R"({} allocsim info - < <({}))", kCanCapMemory ? "ulimit -v 1000000;" : "", producer),
                       arguments);
 }
 
@@ -74,7 +59,7 @@ TEST_CASE("an endless line is refused in every text format") {
 }
 
 TEST_CASE("an endless header or profile value is refused") {
-    if (!kCanCap) {
+    if (!kCanCapMemory) {
         WARN("skipped, because memory cannot be capped under ASan");
         return;
     }

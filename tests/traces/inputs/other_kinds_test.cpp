@@ -1,6 +1,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 #include "traces/formats/trace_files.hpp"
+#include "traces/support/errors.hpp"
 
 namespace allocsim::test {
 namespace {
