@@ -33,12 +33,14 @@ def anchors_of(page):
 def help_section(title, command=""):
     text = subprocess.check_output([PROGRAM, *command.split(), "--help"], encoding="utf-8")
     # Newer releases of CLI11 write the titles in capitals.
-    return re.search(rf"^{title}:\n(.*?)(?:^\S|\Z)", text, re.MULTILINE | re.DOTALL | re.IGNORECASE)[1]
+    return re.search(rf"^{title}:(.*?)(?:^\S|\Z)", text, re.MULTILINE | re.DOTALL | re.IGNORECASE)[1]
 
 
 @functools.cache
 def options_of(command):
     """Each is the set of its names, such as -o and --output."""
+    if not command:
+        return {frozenset([option]) for option in OPTION.findall(help_section("Usage"))}
     names = re.findall(r"^ {1,10}(-\w, *--[\w-]+|--?[\w-]+)", help_section("Options", command), re.MULTILINE)
     return {frozenset(OPTION.findall(option)) for option in names}
 

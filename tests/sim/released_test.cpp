@@ -44,7 +44,10 @@ TEST_CASE("traces of version 0.1 open whole in both forms") {
     const auto [name, events] = GENERATE(std::pair{"snapshot", 91}, std::pair{"queues", 137});
     const std::string stem = source_path("tests/released/0.1/") + name;
     CHECK(json_of({"info", stem + ".atb"})["trace"]["events"] == events);
-    const bool is_same = load_trace(stem + ".atb").trace == load_trace(stem + ".jsonl").trace;
+    // Through the same reader, since each reader numbers the texts in its own order.
+    const Scratch scratch;
+    save_trace(load_trace(stem + ".atb").trace, scratch.path("t.jsonl"));
+    const bool is_same = load_trace(scratch.path("t.jsonl")).trace == load_trace(stem + ".jsonl").trace;
     CHECK(is_same);
 }
 

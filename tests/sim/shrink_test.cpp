@@ -95,9 +95,10 @@ TEST_CASE("a plugin's crash or hang on a long trace is shrunk") {
 TEST_CASE("a shrink whose effort runs out still fails in the same way, and says so") {
     const Scratch scratch;
     const std::string small = scratch.path("small.jsonl");
+    const std::string churn = scratch.path("churn.atb");
+    REQUIRE(run_program({"gen", "churn:live=3000", "--events", "40k", "-o", churn}).status == 0);
     const ProgramResult result =
-        run_program({"shrink", source_path("traces/samples/gpt_train_varlen.jsonl.zst"), "-s", "tlsf", "--capacity",
-                     "340MiB", "--drop-only", "--effort", "1", "-o", small});
+        run_program({"shrink", churn, "-s", "tlsf", "--capacity", "5GiB", "--drop-only", "--effort", "1", "-o", small});
     CHECK(result.status == 0);
     CHECK_THAT(result.err, has("may not be minimal") && has("raise --effort"));
     CHECK(json_of({"replay", small}, 1)["first_oom"]["cause"] == "fragmentation");

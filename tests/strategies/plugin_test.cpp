@@ -35,9 +35,15 @@ Outcome run_script_plugin(std::string_view shorthand, const HostScript& script) 
     plugin.receiving_queue = [](void* /*heap*/, const allocsim_block* /*block*/, std::uint32_t /*queue*/) {
         return 0U;
     };
-    const StrategyInfo info{.name = "scripted", .summary = "", .create = [&](const StrategyContext& context) {
-                                return make_plugin_strategy(plugin, context);
-                            }};
+    const StrategyInfo info{
+        .name = "scripted",
+        .summary = "",
+        .parameters = {{.name = "path",
+                        .kind = Parameter::Kind::Choice,
+                        .default_value = "scripted",
+                        .help = "",
+                        .choices = {"scripted"}}},
+        .create = [&](const StrategyContext& context) { return make_plugin_strategy(plugin, context); }};
     return run(sketch(shorthand), StrategyChoice(info, "scripted"), with_capacity(1000_B));
 }
 

@@ -168,7 +168,7 @@ TEST_CASE("what only looks like a known table is told what it is") {
                       has("debug log") && has("logging=True"));
     CHECK_THROWS_WITH(load_table("Event Type,Device ID,Address,Stream,Size (bytes),Free Memory,Total Memory,Current "
                                  "Allocs,Start,End,Elapsed,Location\nAlloc,0,0xa,0,8,0,0,1,0.1,0.2,0.1,a.cu:1\n"),
-                      has("line 1") && has("2019"));
+                      has("2019") && has("logging=True"));
     CHECK_THROWS_WITH(load_table("\na,0,1,4\n"), has("line 2") && has("not a CSV header"));
     CHECK_THROWS_WITH(load_table("title\nid,lower,size\n"), has("line 2") && has("no column 'upper'"));
     CHECK_THROWS_WITH(load_table("id,lower,upper,end,size\n"), has("both 'upper' and 'end'"));

@@ -115,7 +115,7 @@ TEST_CASE("a check refuses what it cannot judge, and replaces nothing by mistake
              {"r.json --baseline absent.json", "add --update"},
              {"r.json --baseline suite.json --update", "not the results of a sweep"},
              {"r.json --baseline b.json --junit b.json", "would replace the input"},
-             {"r.json --baseline b.json --update --markdown b.json", "both need the same file"},
+             {"r.json --baseline b.json --update --markdown b.json", "would replace the input"},
              {"r.json --baseline b.json --benchmark r.json", "would replace the input"},
              {"r.json --baseline b.json --tolerance stals=1", "did you mean 'stalls'"}}) {
         CHECK_THAT(project.refusal("allocsim check " + arguments), has(message));

@@ -13,7 +13,7 @@ std::optional<Format> find_csv_format(std::string_view text) {
     constexpr std::string_view kShortestHeader = "id,end,size";
     for (std::uint64_t number = 1; !text.empty(); ++number) {
         const std::string_view line = take_line(text);
-        if (line.size() < kShortestHeader.size()) {
+        if (trim(line).size() < kShortestHeader.size()) {
             continue;
         }
         try {

@@ -85,7 +85,9 @@ constexpr auto kPageSignatures = std::to_array<Signature>({
 constexpr auto kTextSignatures = std::to_array<Signature>({
     {"version https://git-lfs", "", {"a Git LFS pointer, which stands for a file", "fetch that with git lfs pull"}},
     {"id,status,segment,offset,length", "", {"a table that --placements wrote", kGiveItsTrace}},
-    {"trace,strategy,", "", {"a table of results that allocsim wrote", "give one of the traces that it names"}},
+    {"label,date,trace,strategy,",
+     "",
+     {"a table of results that allocsim wrote", "give one of the traces that it names"}},
     {"#!", "", {"a script", kProgram.remedy}},
     {"import ", "", {"a Python program", kRecordInstead}},
     {"", "----- RMM LOG ", kDebugLog},

@@ -11,8 +11,8 @@ bool is_comment(std::string_view line) {
 }
 
 bool starts_list_of_objects(std::string_view text) {
-    const std::size_t next = text.find_first_not_of(" \t\r\n", 1);
-    return text.starts_with('[') && next != std::string_view::npos && text[next] == '{';
+    const std::size_t next = text.starts_with('[') ? text.find_first_not_of(" \t\r\n", 1) : std::string_view::npos;
+    return next != std::string_view::npos && text[next] == '{';
 }
 
 std::optional<Preamble> find_preamble(std::string_view text) {
