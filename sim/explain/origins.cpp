@@ -77,6 +77,10 @@ std::string mark_family(std::string_view name) {
 }
 
 Origins::Origins(const Trace& trace) : trace_(trace), header_frames_(trace.header.frames.frames.size()) {
+    // Marks have names, so the long traces that have no text at all are spared a pass.
+    if (trace.texts.size() <= 1) {
+        return;
+    }
     std::set<TextId> names;
     for (std::size_t index = 0; index < trace.events.size(); ++index) {
         if (const Event& event = trace.events[index]; event.op == Op::Mark) [[unlikely]] {

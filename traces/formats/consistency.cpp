@@ -124,7 +124,8 @@ void check_live_ids(const Trace& trace, std::size_t slot_count) {
 
 class EventChecker {
 public:
-    explicit EventChecker(const Trace& trace) : trace_(trace) {}
+    explicit EventChecker(const Trace& trace)
+        : trace_(trace), table_ends_{trace.details.size(), trace.frontiers.size() + 1} {}
 
     /// Returns the number of slots.
     std::size_t check_all() {
@@ -148,7 +149,10 @@ public:
     }
 
 private:
-    enum class State : bool { Free, Live };
+    // Allocs and frees come in no order that a processor could predict, so tables by op stand in for branches.
+    static_assert(raw(Op::Alloc) == 0 && raw(Op::Free) == 1);
+    static constexpr std::array kSlotProblems{"its slot is taken or skips a number",
+                                              "it frees a block that is not live"};
 
     [[nodiscard]] bool is_queue(QueueId queue) const { return raw(queue) < trace_.queue_labels.size(); }
 
@@ -156,18 +160,25 @@ private:
         require(is_queue(event.queue), "its queue is unknown");
         const bool is_free = event.op == Op::Free;
         const std::size_t slot = raw(event.slot());
-        if (slot == states_.size()) [[unlikely]] {
-            states_.push_back(State::Free);
+        if (slot >= states_.size()) [[unlikely]] {
+            require(slot == states_.size(), kSlotProblems[raw(event.op)]);
+            states_.push_back(Op::Alloc);
         }
-        if (slot >= states_.size() || states_[slot] != State{is_free}) [[unlikely]] {
-            refuse(is_free ? "it frees a block that is not live" : "its slot is taken or skips a number");
+        if (states_[slot] != event.op) [[unlikely]] {
+            refuse(kSlotProblems[raw(event.op)]);
         }
-        states_[slot] = State{both(!is_free, !event.failed())};
-        require(only_if(!is_free, std::size_t{event.detail} + 1) <= trace_.details.size(), "its details are missing");
-        require(only_if(both(!is_free, event.has_address()), earlier_allocs + 1) <= trace_.addresses.size(),
-                "its address is missing");
-        require(Uint128{only_if(is_free, event.amount)} + only_if(is_free, event.detail) <= trace_.frontiers.size(),
-                "its frontier is missing");
+        states_[slot] = static_cast<Op>(raw(event.op) ^ 1U);
+        if (event.failed() && !is_free) [[unlikely]] {
+            states_[slot] = Op::Alloc;
+        }
+        // An alloc's `detail` is a position. A free's is the length of its frontier, which starts at `amount`.
+        const std::uint64_t start = only_if(is_free, event.amount);
+        if (std::max(start, start + event.detail) >= table_ends_[raw(event.op)]) [[unlikely]] {
+            refuse(is_free ? "its frontier is missing" : "its details are missing");
+        }
+        if (earlier_allocs >= trace_.addresses.size() && event.has_address()) [[unlikely]] {
+            require(is_free, "its address is missing");
+        }
     }
 
     void check_other(const Event& event) const {
@@ -176,7 +187,7 @@ private:
         if (event.op == Op::Wait) {
             require(is_queue(event.awaited().queue), "it waits on an unknown queue");
         } else if (event.op == Op::Mark) {
-            require(raw(event.name()) < trace_.texts.size(), "its name is missing");
+            require(event.name() != TextId::None && raw(event.name()) < trace_.texts.size(), "its name is missing");
         } else if (event.op == Op::Driver) {
             require(event.subject < kDriverCallNames.size() && event.detail < trace_.driver_addresses.size(),
                     "its driver call is invalid");
@@ -184,8 +195,9 @@ private:
     }
 
     const Trace& trace_;
-    /// By slot.
-    std::vector<State> states_;
+    std::array<std::size_t, 2> table_ends_;
+    /// By slot: the op that may come next.
+    std::vector<Op> states_;
 };
 
 } // namespace
