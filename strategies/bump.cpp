@@ -29,7 +29,7 @@ public:
         if (!segment) {
             return Placement::refused(Status::OutOfMemory);
         }
-        overflow_.push_back(*segment);
+        overflow_.push_back({segment->id, segment->token, segment->address, segment->size});
         ++live_blocks_;
         return {Offset{}, *length, {segment->id}};
     }
@@ -45,9 +45,17 @@ public:
     }
 
 private:
+    /// A `Segment` without its flag and padding, since a long trace may leave one for every request.
+    struct Overflow {
+        SegmentId id{};
+        std::uint32_t token = 0;
+        Address address{};
+        Bytes size;
+    };
+
     void regrow() {
         Bytes demand = arena_.size;
-        for (const Segment& segment : overflow_) {
+        for (const Overflow& segment : overflow_) {
             demand += segment.size;
         }
         if (arena_.id != SegmentId::None) {
@@ -55,8 +63,8 @@ private:
         }
         // The original still holds the overflow segments here, which decides both its peak and when this fails.
         arena_ = device_.reserve(demand).value_or(Segment{});
-        for (const Segment& segment : overflow_) {
-            device_.release(segment);
+        for (const Overflow& segment : overflow_) {
+            device_.release({segment.id, segment.token, segment.address, segment.size});
         }
         overflow_.clear();
     }
@@ -64,7 +72,7 @@ private:
     Device& device_;
     Segment arena_;
     Bytes used_;
-    std::vector<Segment> overflow_;
+    std::vector<Overflow> overflow_;
     std::size_t live_blocks_ = 0;
 };
 

@@ -12,11 +12,12 @@ bool Ledger::holds(const Extent& extent) const {
         return (offset < kMaxUint64 && holds(Extent::at(extent.segment, Offset{offset}, 1_B))) ||
                (offset > 0 && holds(Extent::at(extent.segment, Offset{offset - 1}, 1_B)));
     }
+    const Bytes slack = raw(extent.segment) < page_slack_.size() ? page_slack_[raw(extent.segment)] : 0_B;
     Extent rest = extent;
     held_.visit(rest, [&](const auto& held) {
         const bool continues = held.extent.range.start <= rest.range.start;
         if (continues) {
-            rest.range.start = Offset{raw(held.extent.range.end) - raw(held.value.page_slack)};
+            rest.range.start = Offset{raw(held.extent.range.end) - raw(slack)};
         }
         return continues && !rest.range.empty();
     });
@@ -58,8 +59,12 @@ void Ledger::signal(FrontierEntry reached) {
 void Ledger::add_memory(const DeviceCall& call) {
     const Bytes slack = call.kind == CallKind::Reserve ? padding_for(call.size, start_.page_size) : 0_B;
     const Extent extent = Extent::at(call.segment.id, call.offset, call.size + slack);
-    if (held_.try_insert(extent, {epoch_, slack})) {
+    if (held_.try_insert(extent, {epoch_})) {
         reserved_ += extent.range.length();
+    }
+    if (slack > 0_B) {
+        page_slack_.resize(std::max<std::size_t>(page_slack_.size(), std::size_t{raw(call.segment.id)} + 1));
+        page_slack_[raw(call.segment.id)] = slack;
     }
 }
 

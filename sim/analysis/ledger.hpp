@@ -97,8 +97,6 @@ private:
     };
     struct Held {
         Epoch born = 0;
-        /// How much the extent exceeds what was asked for, by rounding to pages.
-        Bytes page_slack;
     };
     struct BusyFree {
         Epoch born = 0;
@@ -117,6 +115,8 @@ private:
     /// By slot, plus one so that `prefetch` never meets an empty table.
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
+    /// By segment, as far as any has some: how much more is held than was asked for, by rounding to pages.
+    std::vector<Bytes> page_slack_;
     BusyBytes<BusyFree> busy_;
     GrantedBytes ever_granted_;
     // Wide, because a faulty strategy can grant the same bytes any number of times.

@@ -24,7 +24,7 @@ public:
         batch.end_event = chunk.end_event;
         batch.placements.insert(batch.placements.end(), chunk.placements.begin(), chunk.placements.end());
         batch.notes.insert(batch.notes.end(), chunk.notes.begin(), chunk.notes.end());
-        if (batch.end_event - batch.first_event >= kBatchEvents) {
+        if (batch.end_event - batch.first_event >= kBatchLength || batch.notes.size() >= kBatchLength) {
             hand_over(kBatches - 1);
         }
     }
@@ -46,7 +46,7 @@ public:
 
 private:
     /// Long enough that waking a thread costs little beside it, and short enough to stay in cache.
-    static constexpr std::size_t kBatchEvents = 8192;
+    static constexpr std::size_t kBatchLength = 8192;
     static constexpr std::size_t kBatches = 4;
 
     struct Batch {

@@ -84,6 +84,21 @@ TEST_CASE("a sorted map follows std::map as it grows three levels deep and empti
     }
 }
 
+TEST_CASE("a sorted map that was filled in order takes keys between those") {
+    Map map;
+    Reference reference;
+    bool agrees = true;
+    for (const std::uint64_t first : {0U, 2U, 1U}) {
+        for (std::uint64_t key = first; key < 9000; key += 3) {
+            reference.emplace(key, key);
+            map.insert(key, {key});
+            agrees = agrees && agrees_around(map, reference, key);
+        }
+        REQUIRE(agrees);
+        REQUIRE(agrees_throughout(map, reference));
+    }
+}
+
 TEST_CASE("tlsf has 32 size classes for each doubling") {
     using tlsf::class_holding;
     using tlsf::class_serving;

@@ -155,7 +155,8 @@ public:
             }
         }
         if (leaf.count == kWidth) [[unlikely]] {
-            split(leaf);
+            // Keys that only rise would leave every leaf half empty.
+            split(leaf, leaf.next == nullptr && gap.index_ == kWidth - 1 ? kWidth - 1 : kWidth / 2);
         }
     }
 
@@ -316,8 +317,7 @@ private:
     Inner& make_sibling(Inner& /*left*/) { return *inners_.make(); }
 
     template <class Page>
-    void split(Page& left) {
-        constexpr std::uint32_t kHalf = kWidth / 2;
+    void split(Page& left, std::uint32_t kept) {
         if (left.parent == nullptr) {
             Inner& root = *inners_.make();
             put(root, 0, kBeyond, child_for(left));
@@ -325,18 +325,19 @@ private:
             ++height_;
         }
         Page& right = make_sibling(left);
-        const Key separator = left.keys[kHalf - 1];
-        std::copy_n(left.keys.begin() + kHalf, kHalf, right.keys.begin());
-        std::copy_n(left.items.begin() + kHalf, kHalf, right.items.begin());
-        std::fill(left.keys.begin() + (std::is_same_v<Page, Inner> ? kHalf - 1 : kHalf), left.keys.end(), kBeyond);
-        left.count = right.count = kHalf;
+        const Key separator = left.keys[kept - 1];
+        std::copy(left.keys.begin() + kept, left.keys.end(), right.keys.begin());
+        std::copy(left.items.begin() + kept, left.items.end(), right.items.begin());
+        std::fill(left.keys.begin() + (std::is_same_v<Page, Inner> ? kept - 1 : kept), left.keys.end(), kBeyond);
+        left.count = kept;
+        right.count = kWidth - kept;
         adopt(right, 0);
 
         Inner& parent = *left.parent;
         entry_of(left) = child_for(right);
         put(parent, left.place, separator, child_for(left));
         if (parent.count == kWidth) {
-            split(parent);
+            split(parent, kWidth / 2);
         }
     }
 
