@@ -32,9 +32,9 @@ The exit status is the command's.)",
             throw InputError(std::string(output_.is_wanted() ? "no command follows --" : "-o is required") +
                              "; write allocsim record -o TRACE -- COMMAND [ARGS...]");
         }
-        files.protect("-");
+        files.keep_outputs_off("-");
         for (const std::string& word : command_) {
-            files.protect(word);
+            files.keep_outputs_off(word);
         }
 #ifdef ALLOCSIM_HARDWARE
         // It opens its files anew, since their names may depend on the run, and the command may remake their folder.

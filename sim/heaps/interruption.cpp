@@ -7,6 +7,7 @@
 namespace allocsim {
 namespace {
 
+/// SIGQUIT and SIGXCPU ask for an end at once, so they do not wait for the heap to be released.
 constexpr std::array kWatchedSignals{SIGINT, SIGTERM, SIGHUP};
 
 // A handler can reach nothing but a global.

@@ -41,8 +41,8 @@ std::string figures_table(const Subject& subject, const Report& report, Paint pa
         table.add(
             {"retries", format_count(subject.retries.count) +
                             (subject.retries.may_be_collections
-                                 ? ": the allocator gave cached memory back, as garbage or because the GPU was full"
-                                 : ": the GPU was full, so the allocator gave cached memory back")});
+                                 ? ": the allocator gave cached memory back, as garbage or because memory ran short"
+                                 : ": memory ran short, so the allocator gave cached memory back")});
     }
     if (metrics.stalls > 0) {
         table.add({"stalls",

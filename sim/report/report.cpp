@@ -14,8 +14,6 @@
 namespace allocsim {
 namespace {
 
-constexpr std::size_t kEventsWorthAThread = 50'000;
-
 Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
     Origins origins(trace);
     const auto explained = [&](HeapPicture picture) {

@@ -29,6 +29,9 @@ struct Subject {
     Growth growth{};
 };
 
+/// A shorter trace is analysed on the engine's thread, even with a core to spare.
+inline constexpr std::size_t kEventsWorthAThread = 50'000;
+
 struct ReplayOptions {
     ModelDeviceOptions device{};
     EngineOptions engine{};

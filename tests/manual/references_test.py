@@ -89,6 +89,11 @@ class ReferencesTest(unittest.TestCase):
         ]
         self.assertFalse(broken)
 
+    def test_included_headers_exist(self):
+        headers = [header for page in MANUAL for header in re.findall(r'#include "(.*\.hpp)"', text_of(page))]
+        self.assertTrue(headers)
+        self.assertFalse([header for header in headers if not (ROOT / header).exists()])
+
     def test_readme_lists_every_page(self):
         rows = "\n".join(line for line in prose_of(README).splitlines() if line.startswith("|"))
         self.assertFalse([page.name for page in PAGES if f"]({page.relative_to(ROOT)})" not in rows])

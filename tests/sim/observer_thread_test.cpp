@@ -20,7 +20,7 @@ public:
 } // namespace
 
 TEST_CASE("an analysis beside the engine gives the same report") {
-    const Subject subject({.trace = generate("pipeline", 3, 55'000), .format = {}});
+    const Subject subject({.trace = generate("pipeline", 3, kEventsWorthAThread + 5000), .format = {}});
     // Too little for it, so that the log has stalls and failures as well as driver calls.
     ReplayOptions options = with_capacity(summarize(subject.loaded.trace).peak_requested);
     options.explains = true;

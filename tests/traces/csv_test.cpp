@@ -143,13 +143,13 @@ TEST_CASE("a damaged RMM row is refused and never taken for other text") {
         {"1,01:00:00.000000,alocate,0xa,1,0", "action 'alocate' is unknown"},
         {"1,01:00:00.000000,allocate,1.4E+14,1,0", "is not a pointer"},
         {"1,01:00:00.000000,allocate,0x10000000000000000,1,0", "is not a pointer"},
-        {"1,01:00:00.000000,allocate,0xa,1.05E+06,0", "size '1.05E+06' has lost digits"},
+        {"1,01:00:00.000000,allocate,0xa,1.05E+06,0", "size '1.05E+06' may have lost digits"},
         {"1,01:00:00.000000,allocate,0xa,1,024,0", "has 7 fields"},
         {"1,01:00:00.000000,allocate,0xa,1", "has 5 fields"},
         {"1,01:00:00.000000,allocate,0xa,-1,0", "is negative"},
         {"1,01:00:00.000000,allocate,0xa,1,0xg", "is not a stream"},
-        {"1,01:00:00.000000,allocate,0xa,1,9.4E+13", "has lost digits"},
-        {"2.3E+04,01:00:00.000000,allocate,0xa,1,0x2", "has lost digits"},
+        {"1,01:00:00.000000,allocate,0xa,1,9.4E+13", "may have lost digits"},
+        {"2.3E+04,01:00:00.000000,allocate,0xa,1,0x2", "may have lost digits"},
         {"1,30:49.7,allocate,0xa,1,0", "time '30:49.7' is not a time of day"},
         {"1,0.938075,allocate,0xa,1,0", "is not a time of day"},
         {"1,10:30:49 PM,allocate,0xa,1,0", "is not a time of day"},
@@ -240,7 +240,7 @@ TEST_CASE("doubtful interval rows are read with a warning") {
 TEST_CASE("a number is read exactly or not at all") {
     CHECK(events_of(load_buffers("caf\xe9,0.0,1.00,1.024E+03\n")) == "+caf\\xe9:1024@0 -caf\\xe9@1");
     const auto [row, cause] = GENERATE(table<const char*, const char*>({
-        {"a,0,9,1.05E+06,,", "has lost digits"},
+        {"a,0,9,1.05E+06,,", "may have lost digits"},
         {"a,0,9,1.000,,", "size '1.000' is not a whole number"},
         {"a,0,9,\"1,024\",,", "is not a whole number"},
         {"a,0,9,1,024,,", "has 7 fields"},

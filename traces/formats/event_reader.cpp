@@ -53,7 +53,18 @@ constexpr std::array<std::array<Key, 3>, kOpNames.size()> kRequiredKeys{{{Key::I
                                                                          {Key::Name},
                                                                          {Key::Call, Key::Addr, Key::Size}}};
 /// The optional keys that change a replay.
-constexpr std::array kWeightyKeys{Key::Time, Key::Queue, Key::After, Key::Align};
+constexpr std::array kWeightyKeys{Key::Time, Key::Queue, Key::After, Key::Align, Key::Pool, Key::Failed};
+constexpr auto kWeightyHeaderKeys = std::to_array<std::string_view>({"allocator", "capacity", "baseline_bytes"});
+
+/// Some keys have another name in the CSV formats.
+std::string_view native_name(std::string_view key) {
+    if (key == "alignment") {
+        return "align";
+    }
+    return key == "stream" ? "queue" : key;
+}
+
+bool is_unusual_key(std::string_view key) { return !is_folded(key) || native_name(key) != key; }
 
 bool is_header(const JsonValue& object) { return object.find("op") == nullptr && object.find("format") != nullptr; }
 
@@ -80,7 +91,7 @@ public:
         for (const JsonValue& member : object) {
             const std::size_t key = position_in<kKeyNames>(member.key);
             if (key == kKeyNames.size()) {
-                has_unfolded_key_ = has_unfolded_key_ || !is_folded(member.key);
+                has_unusual_key_ = has_unusual_key_ || is_unusual_key(member.key);
             } else if (member.type != JsonValue::Type::Null &&
                        std::exchange(positions_[key], static_cast<std::uint32_t>(&member - &object)) != 0) {
                 throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
@@ -96,7 +107,7 @@ public:
         return value != nullptr ? *value : object_->at(kKeyNames[raw(key)]);
     }
 
-    [[nodiscard]] bool has_unfolded_key() const { return has_unfolded_key_; }
+    [[nodiscard]] bool has_unusual_key() const { return has_unusual_key_; }
     /// Whether the op and all that it requires are spelled as the format has them.
     [[nodiscard]] bool is_complete() const {
         const std::size_t op = position_in<kOpNames>(find(Key::Op) != nullptr ? at(Key::Op).content : "");
@@ -108,7 +119,7 @@ private:
     const JsonValue* object_;
     /// Counted from the object, which makes the table small enough to clear cheaply.
     std::array<std::uint32_t, kKeyNames.size()> positions_{};
-    bool has_unfolded_key_ = false;
+    bool has_unusual_key_ = false;
 };
 
 bool EventReader::read_header(const JsonValue& object) {
@@ -118,6 +129,12 @@ bool EventReader::read_header(const JsonValue& object) {
     }
     folds_keys_ = &header != &object;
     builder_.header() = parse_header(header);
+    for (const JsonValue& member : header) {
+        if (const std::string key = folded(member.key);
+            std::ranges::count(kWeightyHeaderKeys, key) > 0 && header.find(key) == nullptr) {
+            ignored_key_ = member.key;
+        }
+    }
     if (const JsonValue* start = header.find(kStartStateKey)) {
         for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
     }
@@ -126,7 +143,7 @@ bool EventReader::read_header(const JsonValue& object) {
 
 void EventReader::read_event(const JsonValue& object) {
     Fields fields(object);
-    if (fields.has_unfolded_key()) [[unlikely]] {
+    if (fields.has_unusual_key()) [[unlikely]] {
         fields = with_keys_folded(object, fields);
     }
     if (fields.find(Key::Op) == nullptr && is_header(folded_.of(object))) {
@@ -172,23 +189,21 @@ void EventReader::read_event(const JsonValue& object) {
 Trace EventReader::finish(std::vector<std::string>& warnings) && {
     if (!ignored_key_.empty()) {
         warnings.push_back(fmt::format("the key {} is unknown, and was ignored; if '{}' is meant, write it so",
-                                       in_quotes(ignored_key_), folded(ignored_key_)));
+                                       in_quotes(ignored_key_), native_name(folded(ignored_key_))));
     }
     return std::move(builder_).finish();
 }
 
 [[gnu::noinline]] EventReader::Fields EventReader::with_keys_folded(const JsonValue& object, const Fields& fields) {
     folds_keys_ = folds_keys_ || !fields.is_complete();
-    if (folds_keys_) {
-        return Fields(folded_.of(object));
-    }
+    const Fields known = folds_keys_ ? Fields(folded_.of(object)) : fields;
     for (const JsonValue& member : object) {
-        if (ignored_key_.empty() && !is_folded(member.key)) {
-            const auto key = static_cast<Key>(position_in<kKeyNames>(folded(member.key)));
-            ignored_key_ = std::ranges::count(kWeightyKeys, key) > 0 && fields.find(key) == nullptr ? member.key : "";
+        if (ignored_key_.empty() && is_unusual_key(member.key) && member.type != JsonValue::Type::Null) {
+            const auto key = static_cast<Key>(position_in<kKeyNames>(native_name(folded(member.key))));
+            ignored_key_ = std::ranges::count(kWeightyKeys, key) > 0 && known.find(key) == nullptr ? member.key : "";
         }
     }
-    return fields;
+    return known;
 }
 
 void EventReader::read_start_block(const JsonValue& block) {

@@ -82,10 +82,10 @@ std::string_view format_for_name(const std::string& path) {
         ": the name does not tell the format; end it in .jsonl, .atb or .csv, then .gz or .zst to compress");
 }
 
-void save_trace(const Trace& trace, const std::string& path, const Progress& progress) {
+void save_trace(const Trace& trace, const std::string& path) {
     const std::string_view format = format_for_name(path);
     const std::unique_ptr<Output> output = open_output(path);
-    write_trace(trace, format, *output, progress);
+    write_trace(trace, format, *output, {});
     output->commit();
 }
 

@@ -17,7 +17,7 @@ struct ReadOptions {
 LoadedTrace load_trace(const std::string& path, const ReadOptions& options = {}, const Progress& progress = {});
 
 /// Writes a trace in the format and compression that the name asks for; `-` is JSON Lines on standard output.
-void save_trace(const Trace& trace, const std::string& path, const Progress& progress = {});
+void save_trace(const Trace& trace, const std::string& path);
 
 /// The format that `save_trace` writes under this name. Throws InputError if the name does not tell.
 std::string_view format_for_name(const std::string& path);

@@ -55,8 +55,12 @@ FileOutput::FileOutput(const std::string& path)
     if (is_standard_output(path)) {
         return;
     }
-    std::error_code ignored;
-    const fs::file_status status = fs::status(path, ignored);
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error == std::errc::filename_too_long) { // Else only the rename would fail, after all the work.
+        errno = error.value();
+        check(false);
+    }
     if (names_descriptor(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
         owned_.reset(std::fopen(path.c_str(), "abe"));
     } else {
@@ -68,7 +72,7 @@ FileOutput::FileOutput(const std::string& path)
     file_ = owned_.get();
     check(file_ != nullptr);
     if (!target_.empty() && fs::exists(status)) {
-        fs::permissions(unnamed_.empty() ? partial_ : fs::path(unnamed_), status.permissions(), ignored);
+        fs::permissions(unnamed_.empty() ? partial_ : fs::path(unnamed_), status.permissions(), error);
     }
 }
 

@@ -82,11 +82,15 @@ void CommandFiles::add_output(const std::string& option, OutputArgument& output)
 }
 
 void CommandFiles::add_input(const std::string& option, const std::string& path) {
+    keep_apart(add_use(option, path), {"-", "standard output", FileIdentity::of_stream(STDOUT_FILENO)});
+}
+
+const CommandFiles::Use& CommandFiles::add_use(const std::string& option, const std::string& path) {
     const Use& input = inputs_.emplace_back(Use{option, input_name(path), FileIdentity::of_input(path)});
     for (const Use& output : outputs_) {
         keep_apart(input, output);
     }
-    keep_apart(input, {"-", "standard output", FileIdentity::of_stream(STDOUT_FILENO)});
+    return input;
 }
 
 void CommandFiles::claim(const std::string& option, OutputArgument& output) {

@@ -14,6 +14,8 @@ public:
 
     /// For an input that no option names, such as a trace of a suite.
     void protect(const std::string& path) { add_input("", path); }
+    /// For what may be an input of another program, which may as well write to it, as to `/dev/stdout`.
+    void keep_outputs_off(const std::string& path) { add_use("", path); }
     /// For a plugin's library, and any file among its settings.
     void protect_strategy(std::string_view spec);
     /// For an output whose name is the default, or is that of the input `option`, which it alone may then replace.
@@ -34,6 +36,7 @@ private:
     };
 
     void add_input(const std::string& option, const std::string& path);
+    const Use& add_use(const std::string& option, const std::string& path);
     void claim(const std::string& option, OutputArgument& output);
     static void keep_apart(const Use& input, const Use& output);
 

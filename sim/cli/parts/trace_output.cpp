@@ -6,6 +6,8 @@
 #include "traces/formats/trace_files.hpp"
 #include "traces/formats/write_trace.hpp"
 
+#include <filesystem>
+
 namespace allocsim {
 
 void check_trace_name(const OutputArgument& output) {
@@ -22,12 +24,17 @@ void write_trace_to(OutputArgument& output, const Trace& trace) {
 }
 
 void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
+    loaded.format = format_for_name(output.path());
+    // It keeps the blocks only, so it is another trace.
+    const bool reads_back = wants_json && loaded.format == kIntervalsName;
+    if (std::error_code missing; reads_back && std::filesystem::is_other(output.path(), missing)) {
+        throw InputError("--json reads a CSV output back, which a pipe or device does not allow; name a plain file");
+    }
     write_trace_to(output, loaded.trace);
     if (!wants_json) {
         return;
     }
-    loaded.format = format_for_name(output.path());
-    if (loaded.format == kIntervalsName) { // It keeps the blocks only, so it is another trace.
+    if (reads_back) {
         files.commit();
         loaded.trace = load_trace(output.path()).trace;
     }

@@ -61,6 +61,23 @@ TEST_CASE("no output replaces an input, under any of its names") {
     }
 }
 
+TEST_CASE("an output that cannot work is refused before the others appear") {
+    const std::string before = input_checksums();
+    const ProgramResult result = run_script(R"(cd "$1" && allocsim replay t.jsonl --placements new.csv --html "$2")",
+                                            {inputs().path(""), std::string(300, 'a')});
+    CHECK_THAT(result.err, has("too long"));
+    CHECK(input_checksums() == before);
+    std::filesystem::create_symlink("/dev/null", inputs().path("null.csv"));
+    check_changes_nothing("convert t.jsonl null.csv --json", "name a plain file");
+}
+
+TEST_CASE("a recorded command may name standard output") {
+    const Scratch scratch;
+    const ProgramResult result =
+        run_script(R"(allocsim record -o "$1" -- echo /dev/stdout | cat)", {scratch.path("t.jsonl")});
+    CHECK_THAT(result.err, !has("would replace"));
+}
+
 TEST_CASE("two outputs never share a file or standard output") {
     for (const char* command :
          {"replay t.jsonl --html new --placements ./new", "sweep suite.json -o base.json --csv base.json",

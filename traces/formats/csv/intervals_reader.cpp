@@ -2,6 +2,7 @@
 #include "traces/formats/csv/intervals.hpp"
 #include "traces/formats/csv/layout.hpp"
 #include "traces/formats/csv/row.hpp"
+#include "traces/formats/csv/row_tally.hpp"
 #include "traces/formats/csv/unique_ids.hpp"
 #include "traces/formats/text/lines.hpp"
 #include "traces/formats/text/preamble.hpp"
@@ -20,7 +21,7 @@ constexpr auto kBufferColumns = std::to_array<CsvColumn>({{{"id", "buffer", "buf
                                                           {{"lower", "start", "begin"}, true},
                                                           {{"upper", "end"}, true},
                                                           {{"size"}, true},
-                                                          {{"alignment"}},
+                                                          {{"alignment", "align"}},
                                                           {{"offset"}},
                                                           {{"hint"}},
                                                           {{"gaps"}}});
@@ -29,21 +30,6 @@ constexpr auto kTotalLabels = std::to_array<std::string_view>({"total", "totals"
 
 /// A cell may hold line breaks, but a quote that is open for longer than this is a mistake.
 constexpr std::uint64_t kMostLinesInRow = 100;
-
-/// Rows that deserve one warning between them.
-struct RowTally {
-    void add(std::uint64_t line) { first_line = count++ == 0 ? line : first_line; }
-
-    void append_warning(std::vector<std::string>& warnings, std::string_view message) const {
-        if (count > 0) {
-            warnings.push_back(
-                fmt::format("{}, the first at line {}, {}", count_of(count, "row"), first_line, message));
-        }
-    }
-
-    std::uint64_t count = 0;
-    std::uint64_t first_line = 0;
-};
 
 class IntervalsReader {
 public:
@@ -75,6 +61,9 @@ public:
         renamed_.append_warning(warnings_, "repeated an id, which got a suffix such as #2");
         windowed_.append_warning(warnings_,
                                  "had a gap with @, in which the whole buffer is held: peaks may be too high");
+        commented_.append_warning(warnings_, kCommentedRowWarning);
+        swallowed_.append_warning(warnings_, "lay inside quotes that an earlier line opened, and made no request; if "
+                                             "those are stray, remove them");
         append_events();
         return {.trace = std::move(builder_).finish(), .format = kIntervalsName, .warnings = std::move(warnings_)};
     }
@@ -89,9 +78,16 @@ private:
         auto operator<=>(const Edge&) const = default;
     };
 
+    /// Such as `|---|---|`, under the header of a table that was printed.
+    static bool is_rule(std::string_view line) { return line.find_first_not_of("-=+:| \t") == std::string_view::npos; }
+
     void read_line(std::string_view line, const CsvLayout& layout) {
+        const bool looks_commented = is_comment(line);
+        if (is_rule(line)) {
+            return;
+        }
         const bool is_closed = layout.split(line, row_) || split_with_next_lines(line, layout);
-        if (is_closed && (row_.is_blank() || (row_.fields().size() == 1 && is_comment(line)))) {
+        if (is_closed && (row_.is_blank() || (row_.fields().size() == 1 && looks_commented))) {
             return;
         }
         // Sound files lack the final newline too, so only a missing value shows a cut.
@@ -104,6 +100,12 @@ private:
             throw InputError("a quote is opened and not closed; close it, or remove it");
         }
         layout.check_width(row_.fields());
+        if (const CsvCell size = cell(layout, BufferColumn::Size); to_lower(size.text) == size.column) {
+            throw InputError("the header is repeated, as in files that were joined; remove it, or give one file");
+        }
+        if (looks_commented) {
+            commented_.add(line_);
+        }
         read_buffer(layout);
     }
 
@@ -114,6 +116,10 @@ private:
             if (!next || lines_.number() - line_ >= kMostLinesInRow ||
                 joined_.size() + next->size() > kLineLimits.bytes) {
                 return false;
+            }
+            if (layout.split(*next, row_) && row_.fields().size() == layout.full_width() &&
+                parse_digits(cell(layout, BufferColumn::Size).text)) {
+                swallowed_.add(lines_.number());
             }
             joined_.append("\n").append(*next);
         }
@@ -225,6 +231,8 @@ private:
     RowTally never_live_;
     RowTally renamed_;
     RowTally windowed_;
+    RowTally commented_;
+    RowTally swallowed_;
     std::vector<std::string> warnings_;
 };
 

@@ -69,7 +69,10 @@ CsvLayout::CsvLayout(Fields header, char separator, std::span<const CsvColumn> c
             needs_last_value_ = needs_last_value_ || (column.is_required && field + 1 == named_width_);
         }
         if (column.is_required && place.name.empty()) {
-            throw InputError(fmt::format("the header has no column '{}'; add it", column.names[0]));
+            const bool has_odd_space = std::ranges::any_of(
+                header, [](std::string_view field) { return field.find("\u00a0") != std::string_view::npos; });
+            throw InputError(fmt::format("the header has no column '{}'; {}", column.names[0],
+                                         has_odd_space ? "remove its no-break spaces" : "add it"));
         }
     }
 }

@@ -4,7 +4,9 @@
 #include "traces/formats/csv/layout.hpp"
 #include "traces/formats/csv/rmm_clock.hpp"
 #include "traces/formats/csv/row.hpp"
+#include "traces/formats/csv/row_tally.hpp"
 #include "traces/formats/text/lines.hpp"
+#include "traces/formats/text/preamble.hpp"
 #include "traces/formats/text/whole_number.hpp"
 #include "traces/support/quantities.hpp"
 #include "traces/support/text.hpp"
@@ -86,6 +88,8 @@ public:
             warnings_.push_back(fmt::format("passed over {} of other text among the rows, the first at line {}",
                                             count_of(other_lines_, "line"), first_other_line_));
         }
+        commented_.append_warning(warnings_, kCommentedRowWarning);
+        damaged_.append_warning(warnings_, "was damaged or ran into the next, and was dropped");
         if (clock_.has_lost_digits()) {
             warnings_.emplace_back("times have lost decimals, as in a spreadsheet: the order of events is right, but "
                                    "durations are not; use the original log for those");
@@ -101,6 +105,9 @@ private:
         }
         if (!layout_) {
             layout_ = layout_of_log_header(line);
+            if (!layout_ && line.find(",0x") != std::string_view::npos) {
+                damaged_.add(lines_.number());
+            }
             return;
         }
         const CsvLayout& layout = *layout_;
@@ -110,12 +117,20 @@ private:
         }
         fields_ = row_.fields();
         if (layout.starts_with(raw(LogColumn::Thread)) && fields_.size() > layout.full_width()) {
-            fields_ = fields_.last(layout.full_width()); // Other output in front of a row may hold separators too.
+            // Other output in front of a row may hold separators too.
+            const CsvLayout::Fields in_front = fields_.first(fields_.size() - layout.full_width());
+            if (std::ranges::any_of(in_front, is_action) && std::ranges::any_of(in_front, is_pointer)) {
+                damaged_.add(lines_.number());
+            }
+            fields_ = fields_.last(layout.full_width());
         }
         if (!lines_.is_terminated() && !is_surely_whole(layout)) {
             warnings_.push_back(cut_off_warning(lines_.number()));
         } else if (is_meant_as_row(layout)) {
             read_row(layout);
+            if (is_comment(line)) {
+                commented_.add(lines_.number());
+            }
         } else if (std::optional<CsvLayout> next = layout_of_log_header(line)) {
             layout_ = std::move(next);
         } else if (other_lines_++ == 0) {
@@ -212,6 +227,8 @@ private:
     /// Of the streams seen so far, other than the default ones.
     IntMap<bool> handles_;
     std::vector<std::string> warnings_;
+    RowTally commented_;
+    RowTally damaged_;
     std::uint64_t other_lines_ = 0;
     std::uint64_t first_other_line_ = 0;
 };

@@ -46,6 +46,9 @@ std::string_view usual_cause(std::string_view text, std::size_t offset) {
     const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return rest.starts_with(start); });
     };
+    if (text.find(std::string_view("\"\0", 2)) != std::string_view::npos) {
+        return "it is UTF-16 amid UTF-8, as PowerShell's >> appends it; write all of the file in one encoding";
+    }
     if (!is_valid_utf8(text)) {
         return "it is not valid UTF-8, but in an encoding such as Windows-1252; save it as UTF-8";
     }

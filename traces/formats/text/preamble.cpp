@@ -16,9 +16,8 @@ bool starts_list_of_objects(std::string_view text) {
 }
 
 std::optional<Preamble> find_preamble(std::string_view text) {
-    constexpr std::uint64_t kMostTitles = 20;
     Preamble preamble;
-    for (std::string_view rest = text; !rest.empty() && preamble.titles <= kMostTitles; ++preamble.lines) {
+    for (std::string_view rest = text; !rest.empty(); ++preamble.lines) {
         rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
         if (rest.starts_with('{') || starts_list_of_objects(rest)) {
             preamble.length = text.size() - rest.size();

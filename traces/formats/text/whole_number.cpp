@@ -30,8 +30,8 @@ WholeNumber from_scientific(std::string_view whole, std::string_view fraction, s
         return kNotWhole;
     }
     if (*exponent > fraction.size() || whole.size() + *exponent > kExactDigits) {
-        return {.problem =
-                    "has lost digits, as in a spreadsheet; use the original file, or save the column as whole numbers"};
+        return {.problem = "may have lost digits, as in a spreadsheet; use the original file, or save the column as "
+                           "whole numbers"};
     }
     if (!consists_of(fraction.substr(*exponent), "0")) {
         return kNotWhole;
