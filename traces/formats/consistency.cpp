@@ -21,7 +21,9 @@ inline void require(bool holds, const char* problem) {
 
 template <class Item, class Items>
 bool are_distinct(const Items& items) {
-    std::vector<Item> sorted(items.begin(), items.end());
+    // GCC 15 warns falsely of the constructor that takes a range.
+    std::vector<Item> sorted(items.size());
+    std::ranges::copy(items, sorted.begin());
     std::ranges::sort(sorted);
     return std::ranges::adjacent_find(sorted) == sorted.end();
 }
