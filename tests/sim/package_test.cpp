@@ -43,7 +43,9 @@ void check_installation(const std::string& prefix) {
     if (kIsForShipping) {
         const ProgramResult mentions = run_script(R"(grep -rlF -e "$2" -e "$3" "$1/"; find "$1/" -type l)",
                                                   {prefix, source_path(""), package_build_folder()});
-        CHECK(mentions.out + mentions.err == "");
+        INFO(mentions.out << mentions.err);
+        CHECK(mentions.out.empty());
+        CHECK(mentions.err.empty());
     }
 }
 

@@ -103,8 +103,7 @@ public:
         return positions_[raw(key)] != 0 ? object_ + positions_[raw(key)] : nullptr;
     }
     [[nodiscard]] const JsonValue& at(Key key) const {
-        const JsonValue* value = find(key);
-        return value != nullptr ? *value : object_->at(kKeyNames[raw(key)]);
+        return positions_[raw(key)] != 0 ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
     }
 
     [[nodiscard]] bool has_unusual_key() const { return has_unusual_key_; }

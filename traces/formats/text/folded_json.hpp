@@ -14,6 +14,7 @@ public:
     /// A key stays as it is if its object has the folded one too. The values' text does not change.
     /// The result lasts as long as `root` does, and until the next call.
     const JsonValue& of(const JsonValue& root);
+    const JsonValue& of(JsonValue&& root) = delete;
 
 private:
     std::vector<JsonValue> values_;
