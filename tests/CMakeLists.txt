@@ -36,6 +36,8 @@ target_compile_options(allocsim_tests PRIVATE -O0)
 target_compile_options(allocsim_test_main PRIVATE -O0)
 
 if(ALLOCSIM_HARDWARE)
+    # Tests choose libraries with LD_LIBRARY_PATH, which the old kind of run path, conda's default, would override.
+    add_link_options(LINKER:--enable-new-dtags)
     add_subdirectory(stand_ins)
     add_subdirectory(abi)
     add_subdirectory(recorded)
