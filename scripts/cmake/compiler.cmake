@@ -18,6 +18,9 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 warns falsely about ordinary std::string concatenation (its bug 105329).
     add_compile_options(-Wno-restrict)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # GCC 12's library calls its own deprecated functions, and Clang blames us. GCC's builds keep the warning.
+    add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(ALLOCSIM_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
