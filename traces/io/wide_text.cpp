@@ -84,6 +84,10 @@ private:
         while (text_.empty() && wide_.extend()) {
             decode_window();
         }
+        if (text_.empty() && line_is_narrow_ && wide_.position() > line_start_ &&
+            (wide_.window().empty() ? last_byte_ : wide_.window().back()) == '\n') {
+            refuse_narrow_line();
+        }
         if (text_.empty() && !wide_.window().empty()) {
             // Tools that know only bytes add a line end of one byte. Anything else is the start of a character.
             is_cut_off_ = wide_.window() != "\n" && wide_.window() != "\r";
@@ -117,8 +121,27 @@ private:
                                               wide_.position() + index * units_.width, 8 * units_.width));
             }
             append_utf8(text_, character);
+            follow_line(character, wide_.position() + (index + 1) * units_.width);
         }
+        last_byte_ = index > 0 ? bytes[index * units_.width - 1] : last_byte_;
         wide_.consume(index * units_.width);
+    }
+
+    /// UTF-8 that was appended decodes as one last line without any ASCII, which no format has.
+    void follow_line(char32_t character, std::uint64_t end) {
+        constexpr std::uint64_t kLongestTitle = 4096;
+        line_is_narrow_ = character == '\n' || (line_is_narrow_ && character >= 0x80);
+        if (character == '\n') {
+            line_start_ = end;
+        } else if (line_is_narrow_ && end - line_start_ > kLongestTitle) {
+            refuse_narrow_line();
+        }
+    }
+
+    [[noreturn]] void refuse_narrow_line() const {
+        throw SourceError(fmt::format("byte {}: the file starts as UTF-{} and goes on as UTF-8, as when two programs "
+                                      "write to it; write all of it as UTF-8",
+                                      line_start_, 8 * units_.width));
     }
 
     Input wide_;
@@ -126,6 +149,9 @@ private:
     std::string text_;
     std::string_view unread_;
     bool is_cut_off_ = false;
+    std::uint64_t line_start_ = 0;
+    bool line_is_narrow_ = false;
+    char last_byte_ = 0;
 };
 
 } // namespace

@@ -226,17 +226,18 @@ TEST_CASE("what may have been meant otherwise is read with a warning") {
     const std::string log = kCleanLog;
     const std::string row = "1,01:00:01.000000,allocate,0xb,9,0x0";
     const std::string alloc = R"({"op":"alloc","id":1,"size":4)";
-    for (const auto& [saved, warning] :
-         Edits{{buffers + "# c,0,5,100\n", "line 4, started like a comment"},
-               {log + "# " + row + "\n", "line 3, started like a comment"},
-               {log + "1,01:00:00.500000,free,0xa,9,0x0" + row + "\n", "line 3, was damaged"},
-               {"1,01:00:00.000000,alocate,0xa,9,0x0\n" + row + "\n", "line 1, was damaged"},
-               {"id,lower,upper,size,note\na,0,5,4,\"open\nb,0,5,8,x\nc,0,5,9,3.5\"\n", "line 3, lay inside quotes"},
-               {alloc + R"(,"Failed":true})", "if 'failed' is meant"},
-               {alloc + R"(,"alignment":512})", "if 'align' is meant"},
-               {alloc + R"(,"stream":3})", "if 'queue' is meant"},
-               {R"({"format":"allocsim","Capacity":100})" + ("\n" + alloc) + "}", "if 'capacity' is meant"},
-               {edited(std::string(50, '.'), {{".", "hello\n"}}) + alloc + "}", "50 lines of other text"}}) {
+    const Edits cases{
+        {buffers + "# c,0,5,100\n", "line 4, started like a comment"},
+        {log + "# " + row + "\n", "line 3, started like a comment"},
+        {log + "1,01:00:00.500000,free,0xa,9,0x0" + row + "\n", "line 3, was damaged"},
+        {"1,01:00:00.000000,alocate,0xa,9,0x0\n" + row + "\n", "line 1, was damaged"},
+        {"id,lower,upper,size,note\na,0,5,4,\"open\nb,0,5,8,x\nc,0,5,9,3.5\"\n", "line 3, lay inside quotes"},
+        {alloc + R"(,"Failed":true})", "if 'failed' is meant"},
+        {alloc + R"(,"alignment":512})", "if 'align' is meant"},
+        {alloc + R"(,"stream":3})", "if 'queue' is meant"},
+        {R"({"format":"allocsim","Capacity":100})" + ("\n" + alloc) + "}", "if 'capacity' is meant"},
+        {edited(std::string(50, '.'), {{".", "hello\n"}}) + alloc + "}", "50 lines of other text"}};
+    for (const auto& [saved, warning] : cases) {
         INFO(saved);
         const std::vector<std::string> warnings = load_saved(saved).warnings;
         REQUIRE(warnings.size() == 1);
@@ -250,6 +251,15 @@ TEST_CASE("a printed table reads, and a mixture of files names its cause") {
     CHECK_THROWS_WITH(load_saved(std::string(kCleanBuffers) + kCleanBuffers), has("line 4") && has("repeated"));
     CHECK_THROWS_WITH(load_saved(edited(kCleanBuffers, {{"id", "id\u00a0"}})), has("no-break"));
     CHECK_THROWS_WITH(load_saved(kCleanEvents + wide_bytes(std::string("{\"op\":\"trim\"}\r\n"))), has("UTF-16"));
+    for (const std::string& appended :
+         {std::string("c,1,3,2\n"), std::string("c,1,3,20\n"), std::string("c,1,3,20\r\n"),
+          edited(std::string(1000, '.'), {{".", "c,1,3,20\n"}})}) {
+        CHECK_THROWS_WITH(load_saved(redirected(kCleanBuffers) + appended),
+                          has("byte " + std::to_string(redirected(kCleanBuffers).size())) && has("goes on as UTF-8"));
+    }
+    // These characters have the bytes of a comma and a line end.
+    CHECK(load_saved(redirected(kCleanBuffers) + wide_bytes(std::u16string(u"本上,1,3,20\n"))).trace.events.size() ==
+          6);
 }
 
 } // namespace allocsim::test
