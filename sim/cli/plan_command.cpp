@@ -16,6 +16,7 @@ class PlanCommand final : public Command {
 public:
     Usage usage() override {
         std::vector<std::string_view> techniques;
+        techniques.reserve(planning::kTechniqueSwitches.size());
         for (const auto& technique : planning::kTechniqueSwitches) {
             techniques.push_back(technique.name);
         }

@@ -7,7 +7,7 @@ namespace allocsim {
 
 /// For destructors: one thing that cannot be given back must not keep the others. Returns whether it worked.
 template <class Action>
-bool attempt(Action action) noexcept {
+bool attempt(const Action& action) noexcept {
     try {
         action();
         return true;

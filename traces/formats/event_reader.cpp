@@ -99,19 +99,17 @@ public:
         }
     }
 
-    [[nodiscard]] const JsonValue* find(Key key) const {
-        return positions_[raw(key)] != 0 ? object_ + positions_[raw(key)] : nullptr;
-    }
+    [[nodiscard]] bool has(Key key) const { return positions_[raw(key)] != 0; }
+    [[nodiscard]] const JsonValue* find(Key key) const { return has(key) ? object_ + positions_[raw(key)] : nullptr; }
     [[nodiscard]] const JsonValue& at(Key key) const {
-        return positions_[raw(key)] != 0 ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
+        return has(key) ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
     }
 
     [[nodiscard]] bool has_unusual_key() const { return has_unusual_key_; }
     /// Whether the op and all that it requires are spelled as the format has them.
     [[nodiscard]] bool is_complete() const {
-        const std::size_t op = position_in<kOpNames>(find(Key::Op) != nullptr ? at(Key::Op).content : "");
-        return op < kOpNames.size() &&
-               std::ranges::all_of(kRequiredKeys.at(op), [this](Key key) { return find(key) != nullptr; });
+        const std::size_t op = position_in<kOpNames>(has(Key::Op) ? at(Key::Op).content : "");
+        return op < kOpNames.size() && std::ranges::all_of(kRequiredKeys.at(op), [this](Key key) { return has(key); });
     }
 
 private:
@@ -145,7 +143,7 @@ void EventReader::read_event(const JsonValue& object) {
     if (fields.has_unusual_key()) [[unlikely]] {
         fields = with_keys_folded(object, fields);
     }
-    if (fields.find(Key::Op) == nullptr && is_header(folded_.of(object))) {
+    if (!fields.has(Key::Op) && is_header(folded_.of(object))) {
         throw InputError("a header is allowed on the first line only; remove this one");
     }
     if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
@@ -207,7 +205,7 @@ Trace EventReader::finish(std::vector<std::string>& warnings) && {
 
 void EventReader::read_start_block(const JsonValue& block) {
     const Fields fields(block);
-    if (fields.find(Key::Failed) != nullptr || fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
+    if (fields.has(Key::Failed) || fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
         block.refuse("has a block that failed, or is shorter than its size");
     }
     read_alloc(fields);

@@ -9,7 +9,7 @@ namespace allocsim::test {
 namespace {
 
 /// Readline's key that inserts every candidate.
-const std::string kInsertAll = "\033*";
+constexpr const char* kInsertAll = "\033*";
 
 /// Types each line into an interactive bash, in which allocsim prints its arguments between bars.
 std::vector<std::string> typed(const std::vector<std::string>& lines, const std::string& setting = "") {
@@ -100,7 +100,7 @@ TEST_CASE("bash offers what the help and the listings name") {
     const std::string word = "([^|]+)";
     const std::string help = run_program({"--help"}).out;
     const std::set<std::string> commands = matches_in(help.substr(0, help.find("Examples")), "\n  ([a-z]+) ");
-    std::vector<std::string> lines{kInsertAll, "fuzz -s " + kInsertAll};
+    std::vector<std::string> lines{kInsertAll, std::string("fuzz -s ") + kInsertAll};
     for (const std::string& command : commands) {
         lines.push_back(command + " --" + kInsertAll);
     }

@@ -58,6 +58,7 @@ TEST_CASE("model agrees on tlsf with a backlog of busy holes") {
 
 TEST_CASE("rmm-pool finds its lender and counts its waits among hundreds of queues") {
     std::vector<std::string> events;
+    events.reserve(200);
     for (int queue = 0; queue < 200; ++queue) {
         events.push_back(fmt::format("alloc {0} 256 queue={0}", queue));
     }
