@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <utility>
 
 namespace allocsim {
@@ -33,15 +34,17 @@ constexpr auto kKeyNames =
     std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
                                      "pool", "stack", "addr", "failed", "call"});
 
-/// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is an inlined
-/// comparison with a constant.
-template <const auto& Names>
-std::size_t position_in(std::string_view name) {
-    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-        std::size_t position = Names.size();
-        static_cast<void>(((name == Names[Index] && (position = Index, true)) || ...));
-        return position;
-    }(std::make_index_sequence<Names.size()>{});
+/// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is a comparison with
+/// a constant; the inlining is forced, because GCC gives it up as callers are added.
+template <const auto& Names, std::size_t Index = 0>
+[[gnu::always_inline]] inline std::size_t position_in(std::string_view name) {
+    if constexpr (Index == Names.size()) {
+        return Index;
+    } else {
+        constexpr std::string_view kName = Names[Index];
+        const bool is_found = name.size() == kName.size() && std::memcmp(name.data(), kName.data(), kName.size()) == 0;
+        return is_found ? Index : position_in<Names, Index + 1>(name);
+    }
 }
 
 /// By Op. Shorter lists are filled up with `Key::Op`.
