@@ -2,8 +2,10 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     message(FATAL_ERROR "libFuzzer needs Clang; use the preset 'fuzzers'")
 endif()
 
-target_compile_options(allocsim_traces PRIVATE -fsanitize=fuzzer-no-link)
-target_compile_options(allocsim_strategies PRIVATE -fsanitize=fuzzer-no-link)
+# Clang wants the same sanitizers in a precompiled header and in all that use it.
+foreach(target allocsim_headers allocsim_traces allocsim_strategies allocsim_sim)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
 
 # The harness itself has no coverage counters, so that only the product's branches guide the search.
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *.cpp)
