@@ -1,4 +1,4 @@
-# A compiler and every library, without root. docs/install.md has the commands.
+# A compiler and every library, without root. docs/guide/install.md has the commands.
 name: allocsim
 channels:
   - conda-forge

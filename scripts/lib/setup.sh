@@ -58,7 +58,7 @@ is_present() {
 
 cannot_install() {
     say "$1"
-    say "or take the compiler and the libraries from conda-forge, which needs no root (see docs/install.md):"
+    say "or take the compiler and the libraries from conda-forge, which needs no root (see docs/guide/install.md):"
     say "    micromamba create -f $root/environment.yml && micromamba activate allocsim"
     exit 3
 }

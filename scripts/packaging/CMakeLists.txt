@@ -1,4 +1,4 @@
-# What scripts/package ships. docs/install.md gives the reasons.
+# What scripts/package ships. docs/guide/install.md gives the reasons.
 
 # Gives a program or library its own C++ runtime, which needs no more than glibc 2.34. Hide it with a version script.
 add_library(allocsim_static_runtime INTERFACE)

@@ -121,7 +121,7 @@ class ExamplesTest(unittest.TestCase):
         self.assertIn("<canvas", (self.folder / "memory.html").read_text(encoding="utf-8"))
 
     def test_walk(self):
-        walk = ROOT / "docs/out-of-memory.md"
+        walk = ROOT / "docs/guide/out-of-memory.md"
         printed = "".join(self.follow(walk))
         pasted = blocks_of(walk)[-1].lines[0].removeprefix("export ")
         self.assertIn(pasted, printed.splitlines())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ALLOCSIM", ROOT / "build/release/allocsim")).resolve()
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").glob("*.md")) + [ROOT / "traces/samples/README.md"]
+PAGES = sorted((ROOT / "docs").rglob("*.md")) + [ROOT / "traces/samples/README.md"]
 
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 

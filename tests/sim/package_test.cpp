@@ -64,7 +64,7 @@ bool cannot_package() {
 TEST_CASE("an installation can be moved and needs neither the sources nor the build") {
     const Scratch scratch;
     require_success(R"(cd "$1"; cmake --install "$2" --prefix "$PWD/first"; mv first 'a folder'
-        test -s 'a folder/share/doc/allocsim/README.md' -a -s 'a folder/share/doc/allocsim/docs/install.md')",
+        test -s 'a folder/share/doc/allocsim/README.md' -a -s 'a folder/share/doc/allocsim/docs/guide/install.md')",
                     {scratch.path(""), package_build_folder()});
     check_installation(scratch.path("a folder"));
 }
@@ -96,7 +96,7 @@ TEST_CASE("the archive holds a program that needs only the C library") {
     require_success(R"(cd "$1"
         "$2" --from "$3" -o first.tar.gz; "$2" --from "$3" -o second.tar.gz; cmp first.tar.gz second.tar.gz
         mkdir 'a folder'; tar -C 'a folder' -xf first.tar.gz; ln -s 'a folder'/allocsim-*-linux-* top
-        ln -s top/bin/allocsim link; test -s top/README.md -a -s top/docs/install.md
+        ln -s top/bin/allocsim link; test -s top/README.md -a -s top/docs/guide/install.md
         test -s top/share/doc/allocsim/licences/libsimdjson.txt)",
                     {scratch.path(""), source_path("scripts/package"), package_build_folder()});
     check_installation(scratch.path("top"));

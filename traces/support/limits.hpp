@@ -5,7 +5,8 @@
 #include <cstdint>
 
 // How far an input may go, so that a wrong or hostile one is refused before it takes the machine.
-// docs/limits.md states the same figures. The number of events is `kMaxEvents`, which the layout of a Trace sets.
+// docs/reference/limits.md states the same figures. The number of events is `kMaxEvents`, which the layout of a Trace
+// sets.
 
 namespace allocsim {
 

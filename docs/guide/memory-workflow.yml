@@ -1,5 +1,5 @@
 # Guards GPU memory in pull requests, and publishes its history from the default branch.
-# Copy it to .github/workflows/, and change what is marked CHANGE. allocsim's docs/ci.md has the rest.
+# Copy it to .github/workflows/, and change what is marked CHANGE. allocsim's docs/guide/ci.md has the rest.
 name: GPU memory
 
 on:
