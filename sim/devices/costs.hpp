@@ -17,7 +17,7 @@ struct CallCost {
     Nanos per_mib{};
 };
 
-/// What driver calls take. docs/reference/engine.md says where the defaults come from.
+/// What driver calls take. docs/reference/measurements.md says where the defaults come from.
 struct Costs {
     /// By CallKind.
     std::array<CallCost, kCallKindNames.size()> calls{{
