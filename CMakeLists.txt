@@ -32,7 +32,7 @@ add_precompiled_headers(allocsim_text_headers ${common_headers} <nlohmann/json.h
 target_link_libraries(allocsim_text_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 # Folders of sim/ that mostly read and write text. Optimising them fully would only lengthen the first build.
-set(text_folders "^sim/(cli|dashboard|diff|fuzz/results|hardware|markup|pages|regress|report|search)/|^sim/plan/[^/]*$")
+set(text_folders "^sim/(cli|render|hardware/(drivers|record)|studies/(check|dashboard|diff|merge|results|sweep|tune))/")
 set(text_optimisation $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
 target_compile_options(allocsim_text_headers PRIVATE ${text_optimisation})
 
@@ -53,12 +53,11 @@ endfunction()
 foreach(folder traces strategies sim)
     file(GLOB_RECURSE ${folder}_sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ${folder}/*.cpp)
 endforeach()
-file(GLOB cli_sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS sim/cli/*.cpp)
+file(GLOB_RECURSE cli_sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS sim/cli/*.cpp)
 list(FILTER traces_sources EXCLUDE REGEX "^traces/recorders/")
 list(REMOVE_ITEM sim_sources ${cli_sources})
 if(NOT ALLOCSIM_HARDWARE)
-    list(FILTER sim_sources EXCLUDE REGEX "^sim/hardware/")
-    list(APPEND sim_sources sim/hardware/open_driver.cpp)
+    list(FILTER sim_sources EXCLUDE REGEX "^sim/hardware/(drivers|record)/")
 endif()
 set(text_sources ${sim_sources})
 list(FILTER text_sources INCLUDE REGEX "${text_folders}")
@@ -85,7 +84,7 @@ target_link_libraries(allocsim_strategies PUBLIC allocsim_traces PRIVATE ${CMAKE
 add_layer(sim ${sim_sources})
 target_link_libraries(allocsim_sim PUBLIC allocsim_strategies
     PRIVATE allocsim_sim_text nlohmann_json::nlohmann_json rapidcheck Threads::Threads ${CMAKE_DL_LIBS})
-include(sim/pages/pages.cmake)
+include(sim/render/html/pages.cmake)
 
 if(ALLOCSIM_HARDWARE)
     target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)

@@ -5,7 +5,8 @@ find_package(Catch2 REQUIRED)
 add_library(allocsim_test_main OBJECT main.cpp)
 target_link_libraries(allocsim_test_main PUBLIC Catch2::Catch2)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp traces/*.cpp strategies/*.cpp sim/*.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp traces/*.cpp strategies/*.cpp sim/*.cpp
+    naive_model/*.cpp packaging/*.cpp released/*.cpp)
 if(NOT ALLOCSIM_HARDWARE)
     list(FILTER test_sources EXCLUDE REGEX "/sim/hardware/")
 endif()

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/engine/run.hpp"
-#include "traces/trace.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

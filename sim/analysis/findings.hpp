@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/analysis/breakdown.hpp"
-#include "sim/devices/costs.hpp"
+#include "sim/engine/devices/costs.hpp"
 
 namespace allocsim {
 

@@ -4,8 +4,8 @@
 #include "sim/analysis/busy_bytes.hpp"
 #include "sim/analysis/granted_bytes.hpp"
 #include "sim/engine/run.hpp"
-#include "traces/support/prefetch.hpp"
-#include "traces/trace.hpp"
+#include "traces/base/containers/prefetch.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

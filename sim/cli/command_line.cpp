@@ -1,8 +1,8 @@
 #include "sim/cli/command_line.hpp"
 
-#include "sim/cli/parts/console.hpp"
-#include "sim/cli/parts/help.hpp"
-#include "traces/support/text.hpp"
+#include "sim/cli/help.hpp"
+#include "sim/cli/process/console.hpp"
+#include "traces/base/text.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/parts/command.hpp"
+#include "sim/cli/options/command.hpp"
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #include "sim/cli/command_line.hpp"
-#include "sim/cli/commands.hpp"
-#include "sim/cli/parts/endings.hpp"
+#include "sim/cli/commands/registry.hpp"
+#include "sim/cli/process/clean_exit.hpp"
 
 namespace allocsim {
 namespace {

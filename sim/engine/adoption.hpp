@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/devices/playback_device.hpp"
+#include "sim/engine/devices/playback_device.hpp"
 #include "sim/engine/run.hpp"
 
 namespace allocsim {

@@ -5,7 +5,7 @@
 #include "sim/engine/logged_device.hpp"
 #include "sim/engine/queue_work.hpp"
 #include "sim/engine/stall_planner.hpp"
-#include "traces/support/prefetch.hpp"
+#include "traces/base/containers/prefetch.hpp"
 
 namespace allocsim {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sim/engine/run.hpp"
-#include "strategies/registry.hpp"
-#include "traces/trace.hpp"
+#include "strategies/models/registry.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

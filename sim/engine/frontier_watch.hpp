@@ -1,7 +1,7 @@
 #pragma once
 
 #include "strategies/structures/pool.hpp"
-#include "traces/timelines.hpp"
+#include "traces/model/timelines.hpp"
 
 #include <functional>
 #include <queue>

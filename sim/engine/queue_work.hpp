@@ -1,7 +1,7 @@
 #pragma once
 
-#include "strategies/strategy.hpp"
-#include "traces/trace.hpp"
+#include "strategies/interface/strategy.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/devices/costs.hpp"
-#include "strategies/strategy.hpp"
+#include "sim/engine/devices/costs.hpp"
+#include "strategies/interface/strategy.hpp"
 
 #include <variant>
 

@@ -2,7 +2,7 @@
 
 #include "sim/engine/run.hpp"
 #include "strategies/structures/range_map.hpp"
-#include "traces/trace.hpp"
+#include "traces/model/trace.hpp"
 
 #include <queue>
 

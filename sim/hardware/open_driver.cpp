@@ -1,7 +1,7 @@
 #include "sim/hardware/open_driver.hpp"
 
-#include "sim/hardware/drivers.hpp"
-#include "traces/support/errors.hpp"
+#include "sim/hardware/drivers/drivers.hpp"
+#include "traces/base/errors.hpp"
 
 namespace allocsim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/heaps/backend.hpp"
+#include "sim/hardware/heaps/backend.hpp"
 
 namespace allocsim {
 

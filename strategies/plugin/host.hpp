@@ -1,7 +1,7 @@
 #pragma once
 
 #include "strategies/include/allocsim/plugin.h"
-#include "strategies/strategy_info.hpp"
+#include "strategies/interface/strategy_info.hpp"
 #include "strategies/structures/range_map.hpp"
 
 #include <exception>

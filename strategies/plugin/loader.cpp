@@ -2,8 +2,8 @@
 
 #include "strategies/plugin/plugin_strategy.hpp"
 #include "strategies/plugin/running_plugin.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/host_shortage.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/host_shortage.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "strategies/registry.hpp"
+#include "strategies/models/registry.hpp"
 
 namespace allocsim {
 

@@ -3,9 +3,9 @@
 #include "strategies/plugin/host.hpp"
 #include "strategies/plugin/running_plugin.hpp"
 #include "strategies/structures/pool.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/host_shortage.hpp"
-#include "traces/support/quantities.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/host_shortage.hpp"
+#include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
 

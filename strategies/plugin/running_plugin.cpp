@@ -1,6 +1,6 @@
 #include "strategies/plugin/running_plugin.hpp"
 
-#include "traces/support/text.hpp"
+#include "traces/base/text.hpp"
 
 #include <array>
 #include <csignal>

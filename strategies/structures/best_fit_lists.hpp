@@ -1,9 +1,9 @@
 #pragma once
 
-#include "strategies/strategy.hpp"
+#include "strategies/interface/range.hpp"
+#include "strategies/interface/strategy.hpp"
 #include "strategies/structures/pool.hpp"
-#include "strategies/structures/range.hpp"
-#include "traces/support/sorted_map.hpp"
+#include "traces/base/containers/sorted_map.hpp"
 
 namespace allocsim {
 

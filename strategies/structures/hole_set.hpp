@@ -1,7 +1,7 @@
 #pragma once
 
 #include "strategies/structures/tiling.hpp"
-#include "traces/support/sorted_map.hpp"
+#include "traces/base/containers/sorted_map.hpp"
 
 namespace allocsim {
 

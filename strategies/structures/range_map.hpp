@@ -1,8 +1,8 @@
 #pragma once
 
-#include "strategies/device.hpp"
-#include "strategies/structures/range.hpp"
-#include "traces/support/sorted_map.hpp"
+#include "strategies/interface/device.hpp"
+#include "strategies/interface/range.hpp"
+#include "traces/base/containers/sorted_map.hpp"
 
 namespace allocsim {
 

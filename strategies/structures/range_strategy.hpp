@@ -1,7 +1,7 @@
 #pragma once
 
-#include "strategies/strategy_info.hpp"
-#include "strategies/structures/range.hpp"
+#include "strategies/interface/range.hpp"
+#include "strategies/interface/strategy_info.hpp"
 
 namespace allocsim {
 

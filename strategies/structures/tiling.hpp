@@ -1,8 +1,8 @@
 #pragma once
 
+#include "strategies/interface/range.hpp"
 #include "strategies/structures/pool.hpp"
-#include "strategies/structures/range.hpp"
-#include "traces/support/prefetch.hpp"
+#include "traces/base/containers/prefetch.hpp"
 
 namespace allocsim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/hardware/gpu_abi.hpp"
+#include "sim/hardware/drivers/gpu_abi.hpp"
 
 #include <string_view>
 

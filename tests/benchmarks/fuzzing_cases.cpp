@@ -1,4 +1,4 @@
-#include "strategies/registry.hpp"
+#include "strategies/models/registry.hpp"
 #include "tests/benchmarks/cases.hpp"
 #include "tests/support/files.hpp"
 

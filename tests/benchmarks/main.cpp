@@ -1,4 +1,4 @@
-#include "sim/report/table.hpp"
+#include "sim/render/text/table.hpp"
 #include "tests/benchmarks/cases.hpp"
 #include "traces/generators/workloads.hpp"
 

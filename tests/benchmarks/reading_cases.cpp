@@ -1,7 +1,7 @@
 #include "tests/benchmarks/cases.hpp"
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/atb.hpp"
-#include "traces/formats/jsonl.hpp"
+#include "traces/formats/atb/atb.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
 #include "traces/io/string_output.hpp"
 
 #include <benchmark/benchmark.h>

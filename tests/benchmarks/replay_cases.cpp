@@ -1,4 +1,4 @@
-#include "sim/report/report.hpp"
+#include "sim/studies/shared/report.hpp"
 #include "tests/benchmarks/cases.hpp"
 #include "tests/support/files.hpp"
 #include "traces/formats/trace_files.hpp"

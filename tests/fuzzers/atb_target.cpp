@@ -1,6 +1,6 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/atb.hpp"
+#include "traces/formats/atb/atb.hpp"
 
 #include <zlib.h>
 

@@ -1,8 +1,8 @@
 // libFuzzer's entry points. One program holds every target, and `--target=NAME` picks one.
 
 #include "tests/fuzzers/target.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/parameters.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/parameters.hpp"
 
 #include <array>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/csv/intervals.hpp"
+#include "traces/formats/intervals/intervals.hpp"
 
 namespace allocsim::fuzzers {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/jsonl.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
 
 namespace allocsim::fuzzers {
 

@@ -1,6 +1,6 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/kineto.hpp"
+#include "traces/formats/kineto/kineto.hpp"
 
 namespace allocsim::fuzzers {
 namespace {

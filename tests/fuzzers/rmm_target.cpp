@@ -1,6 +1,6 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/csv/rmm_log.hpp"
+#include "traces/formats/rmm/rmm_log.hpp"
 
 namespace allocsim::fuzzers {
 

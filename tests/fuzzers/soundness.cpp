@@ -1,12 +1,12 @@
 #include "tests/fuzzers/soundness.hpp"
 
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/atb.hpp"
-#include "traces/formats/consistency.hpp"
-#include "traces/formats/csv/intervals.hpp"
+#include "traces/formats/atb/atb.hpp"
+#include "traces/formats/atb/consistency.hpp"
 #include "traces/formats/detect.hpp"
-#include "traces/formats/json_document.hpp"
-#include "traces/formats/jsonl.hpp"
+#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
+#include "traces/io/json/json_document.hpp"
 #include "traces/io/string_output.hpp"
 
 namespace allocsim::fuzzers {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "traces/formats/loaded_trace.hpp"
 #include "traces/io/input.hpp"
+#include "traces/model/loaded_trace.hpp"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
-#include "strategies/caching/options.hpp"
-#include "strategies/registry.hpp"
+#include "strategies/models/caching/options.hpp"
+#include "strategies/models/registry.hpp"
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/json_document.hpp"
+#include "traces/io/json/json_document.hpp"
 
 namespace allocsim::fuzzers {
 namespace {

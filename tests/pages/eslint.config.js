@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   { rules: { curly: "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["sim/pages/web/**/*.js"],
+    files: ["sim/render/html/web/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-properties": [

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/formats/loaded_trace.hpp"
+#include "traces/model/loaded_trace.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 

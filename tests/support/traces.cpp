@@ -1,7 +1,7 @@
 #include "tests/support/traces.hpp"
 
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/jsonl.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/report/report.hpp"
+#include "sim/studies/shared/report.hpp"
 
 namespace allocsim::test {
 

@@ -1,15 +1,15 @@
 #include "traces/formats/detect.hpp"
 
-#include "traces/formats/atb.hpp"
-#include "traces/formats/csv/detect_csv.hpp"
-#include "traces/formats/csv/rmm_log.hpp"
-#include "traces/formats/json_scanner.hpp"
-#include "traces/formats/kinds/other_kinds.hpp"
-#include "traces/formats/text/folding.hpp"
-#include "traces/formats/text/preamble.hpp"
-#include "traces/formats/text/text_limits.hpp"
+#include "traces/base/text.hpp"
+#include "traces/formats/atb/atb.hpp"
+#include "traces/formats/detect_csv.hpp"
+#include "traces/formats/other_kinds.hpp"
+#include "traces/formats/rmm/rmm_log.hpp"
+#include "traces/io/json/json_scanner.hpp"
+#include "traces/io/text/folding.hpp"
+#include "traces/io/text/preamble.hpp"
+#include "traces/io/text/text_limits.hpp"
 #include "traces/io/wide_text.hpp"
-#include "traces/support/text.hpp"
 
 #include <fmt/format.h>
 

@@ -1,15 +1,15 @@
 #include "traces/formats/trace_files.hpp"
 
-#include "traces/formats/atb.hpp"
-#include "traces/formats/csv/intervals.hpp"
-#include "traces/formats/csv/rmm_log.hpp"
+#include "traces/base/text.hpp"
+#include "traces/formats/atb/atb.hpp"
 #include "traces/formats/detect.hpp"
-#include "traces/formats/devices.hpp"
-#include "traces/formats/jsonl.hpp"
-#include "traces/formats/kineto.hpp"
+#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
+#include "traces/formats/kineto/kineto.hpp"
+#include "traces/formats/rmm/rmm_log.hpp"
 #include "traces/formats/snapshot/snapshot.hpp"
 #include "traces/formats/write_trace.hpp"
-#include "traces/support/text.hpp"
+#include "traces/model/devices.hpp"
 
 namespace allocsim {
 namespace {

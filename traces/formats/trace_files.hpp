@@ -1,7 +1,7 @@
 #pragma once
 
-#include "traces/formats/loaded_trace.hpp"
-#include "traces/support/progress.hpp"
+#include "traces/base/progress.hpp"
+#include "traces/model/loaded_trace.hpp"
 
 namespace allocsim {
 

@@ -1,8 +1,8 @@
 #include "traces/formats/write_trace.hpp"
 
-#include "traces/formats/atb.hpp"
-#include "traces/formats/csv/intervals.hpp"
-#include "traces/formats/jsonl.hpp"
+#include "traces/formats/atb/atb.hpp"
+#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/jsonl/jsonl.hpp"
 
 namespace allocsim {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "traces/base/progress.hpp"
 #include "traces/io/output.hpp"
-#include "traces/support/progress.hpp"
-#include "traces/trace.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

@@ -1,6 +1,6 @@
+#include "traces/base/errors.hpp"
 #include "traces/generators/script.hpp"
 #include "traces/generators/workloads.hpp"
-#include "traces/support/errors.hpp"
 
 namespace allocsim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/units.hpp"
+#include "traces/base/units.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "traces/base/parameters.hpp"
+#include "traces/base/progress.hpp"
 #include "traces/generators/random.hpp"
-#include "traces/support/parameters.hpp"
-#include "traces/support/progress.hpp"
-#include "traces/trace_builder.hpp"
+#include "traces/model/trace_builder.hpp"
 
 namespace allocsim {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "traces/support/parameters.hpp"
-#include "traces/support/progress.hpp"
-#include "traces/trace.hpp"
+#include "traces/base/parameters.hpp"
+#include "traces/base/progress.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/support/limits.hpp"
+#include "traces/base/limits.hpp"
 
 #include <string_view>
 

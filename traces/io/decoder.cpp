@@ -1,7 +1,7 @@
 #include "traces/io/decoder.hpp"
 
-#include "traces/support/limits.hpp"
-#include "traces/support/quantities.hpp"
+#include "traces/base/limits.hpp"
+#include "traces/base/quantities.hpp"
 
 #define ZLIB_CONST
 #include <fmt/format.h>

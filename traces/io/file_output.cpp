@@ -1,7 +1,7 @@
 #include "traces/io/file_output.hpp"
 
-#include "traces/support/errors.hpp"
-#include "traces/support/text.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

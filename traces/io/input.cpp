@@ -1,6 +1,6 @@
 #include "traces/io/input.hpp"
 
-#include "traces/support/limits.hpp"
+#include "traces/base/limits.hpp"
 
 #include <fmt/format.h>
 

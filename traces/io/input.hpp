@@ -1,7 +1,7 @@
 #pragma once
 
+#include "traces/base/containers/column.hpp"
 #include "traces/io/source.hpp"
-#include "traces/support/column.hpp"
 
 #include <string_view>
 #include <vector>

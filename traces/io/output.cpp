@@ -1,9 +1,9 @@
 #include "traces/io/output.hpp"
 
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
 #include "traces/io/archive_pace.hpp"
 #include "traces/io/file_output.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/text.hpp"
 
 #define ZLIB_CONST
 #include <fmt/format.h>

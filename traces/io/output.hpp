@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/support/errors.hpp"
+#include "traces/base/errors.hpp"
 
 #include <memory>
 #include <string>

@@ -1,9 +1,9 @@
 #include "traces/io/source.hpp"
 
+#include "traces/base/limits.hpp"
+#include "traces/base/quantities.hpp"
 #include "traces/io/decoder.hpp"
 #include "traces/io/file_handle.hpp"
-#include "traces/support/limits.hpp"
-#include "traces/support/quantities.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "traces/support/errors.hpp"
-#include "traces/support/progress.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/progress.hpp"
 
 #include <memory>
 #include <span>

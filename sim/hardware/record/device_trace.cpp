@@ -1,6 +1,6 @@
 #include "sim/hardware/record/device_trace.hpp"
 
-#include "traces/support/quantities.hpp"
+#include "traces/base/quantities.hpp"
 
 namespace allocsim {
 

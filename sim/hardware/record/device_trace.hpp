@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sim/hardware/record/process_log.hpp"
-#include "traces/formats/loaded_trace.hpp"
-#include "traces/trace_builder.hpp"
+#include "traces/model/loaded_trace.hpp"
+#include "traces/model/trace_builder.hpp"
 
 namespace allocsim {
 

@@ -1,8 +1,8 @@
 #include "sim/hardware/record/log_folder.hpp"
 
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
 #include "traces/io/file_handle.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/text.hpp"
 
 #include <fmt/format.h>
 #include <sys/file.h>

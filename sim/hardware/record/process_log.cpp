@@ -1,7 +1,7 @@
 #include "sim/hardware/record/process_log.hpp"
 
-#include "traces/support/int_map.hpp"
-#include "traces/support/text.hpp"
+#include "traces/base/containers/int_map.hpp"
+#include "traces/base/text.hpp"
 
 namespace allocsim {
 namespace {

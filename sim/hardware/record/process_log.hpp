@@ -1,7 +1,7 @@
 #pragma once
 
+#include "traces/base/units.hpp"
 #include "traces/recorders/raw_log.hpp"
-#include "traces/units.hpp"
 
 #include <memory>
 #include <span>

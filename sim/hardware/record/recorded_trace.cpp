@@ -1,7 +1,7 @@
 #include "sim/hardware/record/recorded_trace.hpp"
 
 #include "sim/hardware/record/process_blocks.hpp"
-#include "traces/support/quantities.hpp"
+#include "traces/base/quantities.hpp"
 
 #include <queue>
 

@@ -1,8 +1,8 @@
 #include "sim/hardware/record/recorders.hpp"
 
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
 #include "traces/recorders/raw_log.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/text.hpp"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "sim/hardware/record/supervisor.hpp"
 
-#include "sim/heaps/cleanup.hpp"
+#include "sim/hardware/heaps/cleanup.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
 #include "traces/io/file_handle.hpp"
-#include "traces/support/errors.hpp"
-#include "traces/support/text.hpp"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -1,7 +1,7 @@
 #include "traces/formats/snapshot/recording.hpp"
 
-#include "traces/formats/devices.hpp"
 #include "traces/formats/snapshot/stacks.hpp"
+#include "traces/model/devices.hpp"
 
 #include <fmt/format.h>
 

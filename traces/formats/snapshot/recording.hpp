@@ -2,7 +2,7 @@
 
 #include "traces/formats/snapshot/settings.hpp"
 #include "traces/io/input.hpp"
-#include "traces/trace_builder.hpp"
+#include "traces/model/trace_builder.hpp"
 
 namespace allocsim::snapshot {
 

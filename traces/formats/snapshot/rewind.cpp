@@ -1,7 +1,7 @@
 #include "traces/formats/snapshot/rewind.hpp"
 
+#include "traces/base/containers/sorted_map.hpp"
 #include "traces/formats/snapshot/held_memory.hpp"
-#include "traces/support/sorted_map.hpp"
 
 #include <fmt/format.h>
 

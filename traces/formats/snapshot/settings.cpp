@@ -1,7 +1,7 @@
 #include "traces/formats/snapshot/settings.hpp"
 
+#include "traces/base/parameters.hpp"
 #include "traces/formats/snapshot/stacks.hpp"
-#include "traces/support/parameters.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "traces/formats/pickle/pickle.hpp"
-#include "traces/start_state.hpp"
-#include "traces/torch_sizes.hpp"
+#include "traces/formats/snapshot/pickle/pickle.hpp"
+#include "traces/model/start_state.hpp"
+#include "traces/model/torch_sizes.hpp"
 
 #include <map>
 

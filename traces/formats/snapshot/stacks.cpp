@@ -1,7 +1,7 @@
 #include "traces/formats/snapshot/stacks.hpp"
 
-#include "traces/formats/json_document.hpp"
-#include "traces/support/text.hpp"
+#include "traces/base/text.hpp"
+#include "traces/io/json/json_document.hpp"
 
 #include <charconv>
 

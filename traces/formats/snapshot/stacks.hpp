@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/formats/pickle/record.hpp"
+#include "traces/formats/snapshot/pickle/record.hpp"
 #include "traces/formats/snapshot/recording.hpp"
 
 namespace allocsim::snapshot {

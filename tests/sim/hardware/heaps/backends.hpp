@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/heaps/driver.hpp"
+#include "sim/hardware/heaps/driver.hpp"
 #include "tests/support/reports.hpp"
 
 #include <fmt/format.h>

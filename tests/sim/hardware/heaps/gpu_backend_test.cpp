@@ -1,4 +1,4 @@
-#include "sim/hardware/gpu_abi.hpp"
+#include "sim/hardware/drivers/gpu_abi.hpp"
 #include "tests/sim/hardware/heaps/backends.hpp"
 
 #include <csignal>

@@ -1,6 +1,6 @@
-#include "sim/hardware/host_memory.hpp"
+#include "sim/hardware/drivers/host_memory.hpp"
 
-#include "sim/hardware/drivers.hpp"
+#include "sim/hardware/drivers/drivers.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 

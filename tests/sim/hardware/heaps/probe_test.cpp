@@ -1,4 +1,4 @@
-#include "sim/heaps/probe.hpp"
+#include "sim/hardware/heaps/probe.hpp"
 #include "tests/sim/hardware/heaps/backends.hpp"
 
 #include <iostream>

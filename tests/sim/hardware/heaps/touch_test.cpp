@@ -1,5 +1,5 @@
-#include "sim/fuzz/word_source.hpp"
-#include "sim/heaps/pattern.hpp"
+#include "sim/hardware/heaps/pattern.hpp"
+#include "sim/studies/fuzz/word_source.hpp"
 #include "tests/sim/hardware/heaps/backends.hpp"
 #include "tests/support/puppet.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "tests/sim/hardware/record/recordings.hpp"
 
-#include "strategies/registry.hpp"
+#include "strategies/models/registry.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/traces.hpp"
 

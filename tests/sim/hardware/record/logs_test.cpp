@@ -5,7 +5,7 @@
 #include "sim/hardware/record/log_folder.hpp"
 #include "sim/hardware/record/recorded_trace.hpp"
 #include "tests/support/catch.hpp"
-#include "traces/timelines.hpp"
+#include "traces/model/timelines.hpp"
 
 #include <fstream>
 #include <random>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tests/support/files.hpp"
-#include "traces/trace.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim::test {
 

@@ -1,0 +1,205 @@
+#include "sim/analysis/explain/heap.hpp"
+
+namespace allocsim {
+namespace {
+
+constexpr std::size_t kMostSites = 10;
+constexpr std::size_t kMostParts = 3;
+constexpr std::size_t kMostPins = 5;
+
+/// The positions of a block's alloc and free.
+struct Life {
+    std::size_t alloc = 0;
+    /// The number of events, if it is never freed.
+    std::size_t free = 0;
+
+    [[nodiscard]] std::size_t length() const { return free - alloc; }
+};
+
+/// One for each block.
+std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blocks) {
+    constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+    std::vector<std::pair<BlockId, std::uint32_t>> by_id;
+    by_id.reserve(blocks.size());
+    for (const GrantedBlock& block : blocks) {
+        by_id.emplace_back(block.id, static_cast<std::uint32_t>(by_id.size()));
+    }
+    std::ranges::sort(by_id);
+
+    std::vector<Life> lives(blocks.size(), {.free = trace.events.size()});
+    std::vector<std::uint32_t> in_slot(trace.slot_count, kNone);
+    auto next = by_id.begin();
+    const auto next_id = [&] { return next != by_id.end() ? raw(next->first) : kNone; };
+    std::uint32_t wanted = next_id();
+    std::uint32_t allocs = 0;
+    for (std::size_t index = 0, open = blocks.size(); open > 0 && index < trace.events.size(); ++index) {
+        const Event& event = trace.events[index];
+        if (event.op > Op::Free) {
+            continue;
+        }
+        allocs += static_cast<std::uint32_t>(event.op == Op::Alloc);
+        std::uint32_t& block = in_slot[raw(event.slot())];
+        // The next event of a slot that has a block is its free.
+        if (block != kNone) {
+            lives[std::exchange(block, kNone)].free = index;
+            --open;
+        } else if (allocs > wanted) {
+            lives[next->second] = {index, event.failed() ? index : trace.events.size()};
+            block = event.failed() ? kNone : next->second;
+            ++next;
+            wanted = next_id();
+        }
+    }
+    return lives;
+}
+
+void add_block(Share& share, Bytes size) {
+    share.bytes = saturating_add(share.bytes, size);
+    share.largest_block = std::max(share.largest_block, size);
+    ++share.blocks;
+}
+
+/// The items come in order of name, which so decides among equals.
+template <class Item, class Size>
+void keep_largest(std::vector<Item>& items, std::size_t count, Size size_of) {
+    std::ranges::stable_sort(items, std::greater{}, size_of);
+    items.resize(std::min(items.size(), count));
+}
+
+/// A run of live blocks that touch.
+struct Island {
+    Extent extent;
+    /// The block that lives longest.
+    std::size_t anchor = 0;
+    Bytes pinned;
+};
+
+class HeapExplainer {
+public:
+    HeapExplainer(const Trace& trace, Origins& origins, std::vector<GrantedBlock> by_place)
+        : trace_(trace), origins_(origins), blocks_(std::move(by_place)), lives_(lives_of(trace, blocks_)) {}
+
+    std::vector<SiteShare> sites() {
+        std::map<Origin, Share> by_origin;
+        for (std::size_t block = 0; block < blocks_.size(); ++block) {
+            add_block(by_origin[origins_.of(lives_[block].alloc)], blocks_[block].requested);
+        }
+        std::vector<SiteShare> sites;
+        for (auto& [origin, share] : by_origin) {
+            if (sites.empty() || sites.back().whole.name != origin.site) {
+                sites.emplace_back().whole.name = origin.site;
+            }
+            Share& whole = sites.back().whole;
+            whole.bytes = saturating_add(whole.bytes, share.bytes);
+            whole.blocks += share.blocks;
+            whole.largest_block = std::max(whole.largest_block, share.largest_block);
+            if (!origin.via.empty()) {
+                share.name = origin.via;
+                sites.back().parts.push_back(share);
+            }
+        }
+        for (SiteShare& site : sites) {
+            keep_largest(site.parts, kMostParts, &Share::bytes);
+        }
+        return sites;
+    }
+
+    /// Each stranded range is charged to the longer-lived of the islands beside it that are smaller than it is.
+    std::vector<Pin> pins(const std::vector<Extent>& stranded, StrategyTraits traits) {
+        std::vector<Island> islands = find_islands();
+        for (const Extent& hole : stranded) {
+            const auto above = std::ranges::lower_bound(islands, hole.end_key(), {},
+                                                        [](const Island& island) { return island.extent.start_key(); });
+            Island* high = above != islands.end() && above->extent.start_key() == hole.end_key() ? &*above : nullptr;
+            Island* low =
+                above != islands.begin() && (above - 1)->extent.end_key() == hole.start_key() ? &*(above - 1) : nullptr;
+            // The two ends of a fixed range are there whatever is live.
+            if (!traits.is_fixed_range || (low != nullptr && high != nullptr)) {
+                charge(hole.range.length(), low, high);
+            }
+        }
+        std::ranges::stable_sort(islands, std::greater{}, &Island::pinned);
+        std::map<Origin, Pin> by_origin;
+        for (const Island& island : islands) {
+            if (island.pinned > 0_B) {
+                add_pin(by_origin, island);
+            }
+        }
+        std::vector<Pin> pins;
+        pins.reserve(by_origin.size());
+        for (auto& [origin, pin] : by_origin) {
+            pins.push_back(std::move(pin));
+        }
+        return pins;
+    }
+
+private:
+    [[nodiscard]] std::vector<Island> find_islands() const {
+        std::vector<Island> islands;
+        for (std::size_t block = 0; block < blocks_.size(); ++block) {
+            const Extent& extent = blocks_[block].extent;
+            if (islands.empty() || islands.back().extent.end_key() < extent.start_key()) {
+                islands.push_back({extent, block, 0_B});
+                continue;
+            }
+            Island& island = islands.back();
+            island.extent.range.end = std::max(island.extent.range.end, extent.range.end);
+            island.anchor = lives_[block].length() > lives_[island.anchor].length() ? block : island.anchor;
+        }
+        return islands;
+    }
+
+    void charge(Bytes hole, Island* low, Island* high) const {
+        Island* culprit = nullptr;
+        for (Island* island : {low, high}) {
+            if (island != nullptr && island->extent.range.length() < hole &&
+                (culprit == nullptr || lives_[island->anchor].length() > lives_[culprit->anchor].length())) {
+                culprit = island;
+            }
+        }
+        if (culprit != nullptr) {
+            culprit->pinned += hole;
+        }
+    }
+
+    void add_pin(std::map<Origin, Pin>& by_origin, const Island& island) {
+        const Life life = lives_[island.anchor];
+        const auto [entry, is_new] = by_origin.try_emplace(origins_.of(life.alloc));
+        Pin& pin = entry->second;
+        if (is_new) {
+            pin.origin = entry->first;
+            pin.worst = blocks_[island.anchor].id;
+            if (life.alloc >= trace_.start_blocks) {
+                pin.allocated_at = trace_.number_in_file(life.alloc);
+            }
+            if (life.free < trace_.events.size()) {
+                pin.freed_at = trace_.number_in_file(life.free);
+            }
+        }
+        pin.pinned += island.pinned;
+        pin.size = saturating_add(pin.size, blocks_[island.anchor].requested);
+        ++pin.blocks;
+    }
+
+    const Trace& trace_;
+    Origins& origins_;
+    /// By place.
+    std::vector<GrantedBlock> blocks_;
+    std::vector<Life> lives_;
+};
+
+} // namespace
+
+HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits) {
+    std::ranges::sort(picture.live, {},
+                      [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
+    HeapExplainer explainer(trace, origins, picture.live);
+    HeapExplanation heap{.sites = explainer.sites(),
+                         .pins = explainer.pins(stranded_ranges(std::move(picture)), traits)};
+    heap.site_count = heap.sites.size();
+    keep_largest(heap.sites, kMostSites, [](const SiteShare& site) { return site.whole.bytes; });
+    keep_largest(heap.pins, kMostPins, &Pin::pinned);
+    return heap;
+}
+
+} // namespace allocsim

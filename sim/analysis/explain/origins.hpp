@@ -1,0 +1,59 @@
+#pragma once
+
+#include "sim/analysis/explain/explanation.hpp"
+#include "sim/analysis/explain/frame_roles.hpp"
+#include "traces/io/json/json_document.hpp"
+#include "traces/model/trace.hpp"
+
+#include <map>
+
+namespace allocsim {
+
+/// A mark's name with `N` for each number, which the marks of one kind of step share.
+std::string mark_family(std::string_view name);
+
+/// Names the origins of a trace's allocs. A stack is parsed only when it is first asked for.
+class Origins {
+public:
+    explicit Origins(const Trace& trace);
+
+    /// The positions of the marks, rising.
+    [[nodiscard]] const std::vector<std::size_t>& marks() const { return marks_; }
+    [[nodiscard]] bool is_labelled(const Event& alloc) const {
+        return trace_.detail(alloc).stack != TextId::None || trace_.detail(alloc).tag != TextId::None;
+    }
+
+    /// An alloc's site starts with this.
+    [[nodiscard]] std::string tag_of(const Event& alloc) const {
+        return trace_.text(trace_.detail(alloc).tag).substr(0, kLongestName);
+    }
+    /// Of the alloc at that position.
+    Origin of(std::size_t event);
+    /// The same, but with no size as its `via`: what all allocs with its stack and tag, or of its phase, share.
+    Origin shared_by(std::size_t event);
+    /// The line of the outermost module's `forward` that the alloc was made under; empty if there is none.
+    std::string outermost_forward(const Event& alloc);
+    /// Its stack, innermost first, without the frames that every stack has unless there are no others.
+    std::vector<std::string> frames_of(const Event& alloc);
+
+private:
+    /// Calls `visit(frame)`, innermost first, while it returns true.
+    template <class Visit>
+    void walk(TextId stack, Visit visit);
+    const Origin& of_stack(TextId stack);
+    const NamedFrame& frame_for(const JsonValue& item);
+    std::string phase_at(std::size_t event);
+
+    const Trace& trace_;
+    std::vector<std::size_t> marks_;
+    /// How many different names each family has.
+    std::map<std::string, std::size_t> family_sizes_;
+    JsonDocument document_;
+    std::map<TextId, Origin> stacks_;
+    /// By position in the header.
+    std::vector<std::optional<NamedFrame>> header_frames_;
+    /// By their JSON.
+    std::map<std::string, NamedFrame, std::less<>> inline_frames_;
+};
+
+} // namespace allocsim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "sim/analysis/explain/origins.hpp"
+
+namespace allocsim {
+
+/// The steps of a program that repeats itself.
+struct Steps {
+    /// A one-off rise, as when an optimiser makes its state, spans up to two steps. So a trend takes three rises.
+    static constexpr std::size_t kFewest = 4;
+
+    /// The position of each one's first event; empty if there are too few.
+    std::vector<std::size_t> starts;
+    /// The marks' family, or the site whose allocs recur.
+    std::string name;
+    bool is_by_marks = true;
+};
+
+Steps find_steps(const Trace& trace, Origins& origins);
+
+} // namespace allocsim

@@ -1,0 +1,46 @@
+#include "sim/cli/commands/registry.hpp"
+#include "sim/cli/options/trace_argument.hpp"
+#include "sim/cli/outputs/trace_output.hpp"
+#include "sim/cli/process/console.hpp"
+
+namespace allocsim {
+namespace {
+
+class ConvertCommand final : public Command {
+public:
+    Usage usage() override {
+        std::vector<Option> options = input_.options("IN");
+        options.push_back(
+            {"OUT", "", "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress; - is standard output", &output_});
+        options.push_back({"--json", "", "Describe the written trace as JSON", &json_});
+        return {"convert", "Write a trace as JSON Lines, .atb or interval CSV", options, R"(Examples:
+  allocsim convert profile.json.gz profile.atb --device cuda:1
+  allocsim convert run.atb run.jsonl.zst
+  allocsim convert rmm_log.dev0.csv buffers.csv
+  allocsim convert run.atb - | head)"};
+    }
+
+    ExitStatus run(CommandFiles& files) override {
+        check_trace_name(output_);
+        LoadedTrace loaded = input_.load();
+        // A profile nearly always has the host beside its one GPU, which is not worth a word.
+        const auto is_gpu = [](const std::string& device) { return device != "cpu"; };
+        if (!input_.names_device() && std::ranges::count_if(loaded.devices, is_gpu) > 1) {
+            print_warning("the recording has several GPUs, and only " + loaded.trace.header.device +
+                          " is written; --device chooses another");
+        }
+        deliver_trace(std::move(loaded), output_, files, json_);
+        return ExitStatus::Success;
+    }
+
+private:
+    TraceArgument input_;
+    OutputArgument output_;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_convert_command() { return std::make_unique<ConvertCommand>(); }
+
+} // namespace allocsim

@@ -1,0 +1,44 @@
+#include "sim/cli/outputs/trace_output.hpp"
+
+#include "sim/cli/process/console.hpp"
+#include "sim/render/json/json.hpp"
+#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/trace_files.hpp"
+#include "traces/formats/write_trace.hpp"
+
+#include <filesystem>
+
+namespace allocsim {
+
+void check_trace_name(const OutputArgument& output) {
+    if (output.is_wanted()) {
+        format_for_name(output.path());
+    }
+}
+
+void write_trace_to(OutputArgument& output, const Trace& trace) {
+    ProgressBar bar("writing");
+    // A bar would garble a trace that goes to the same terminal.
+    write_trace(trace, format_for_name(output.path()), output.stream(),
+                output.takes_standard_output() ? Progress{} : bar.callback());
+}
+
+void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
+    loaded.format = format_for_name(output.path());
+    // It keeps the blocks only, so it is another trace.
+    const bool reads_back = wants_json && loaded.format == kIntervalsName;
+    if (std::error_code missing; reads_back && std::filesystem::is_other(output.path(), missing)) {
+        throw InputError("--json reads a CSV output back, which a pipe or device does not allow; name a plain file");
+    }
+    write_trace_to(output, loaded.trace);
+    if (!wants_json) {
+        return;
+    }
+    if (reads_back) {
+        files.commit();
+        loaded.trace = load_trace(output.path()).trace;
+    }
+    files.report(info_json(PreparedTrace(std::move(loaded))));
+}
+
+} // namespace allocsim

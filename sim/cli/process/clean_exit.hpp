@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/cli/options/command.hpp"
+
+namespace allocsim {
+
+/// Runs the whole program. However that ends, by an exception, a signal or a crash, there is at most one message, the
+/// documented status, and no `Leftover`.
+ExitStatus run_to_clean_end(ExitStatus (*program)(std::span<char*>), std::span<char*> arguments) noexcept;
+
+} // namespace allocsim

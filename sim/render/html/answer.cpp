@@ -1,0 +1,161 @@
+#include "sim/render/html/answer.hpp"
+
+#include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "sim/render/text/plan_gain.hpp"
+#include "sim/render/text/text.hpp"
+#include "traces/base/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// A pin below this share of the footprint is not worth a sentence.
+constexpr double kLeastPinShare = 0.01;
+
+std::string footprint_clause(const Metrics& metrics) {
+    return fmt::format("memory peaks at {} for {} of requests: {} efficient.", format_size(metrics.peak_footprint),
+                       format_size(metrics.peak_requested), percent(metrics.efficiency()));
+}
+
+std::string waste_sentence(const Report& report) {
+    if (!report.traits.has_segments) {
+        return "The driver's pool shows no segments, so the waste cannot be told apart.";
+    }
+    const Breakdown& peak = report.metrics.at_peak;
+    const auto waste = std::span(kBreakdownParts).subspan<1>();
+    const BreakdownPart& worst =
+        *std::ranges::max_element(waste, {}, [&](const auto& part) { return peak.*part.bytes; });
+    if (peak.*worst.bytes == 0_B) {
+        return "Nothing is wasted at the peak.";
+    }
+    // Without this, the waste would seem to contradict the efficiency, which goes by the most that is ever requested.
+    const std::string when = format_size(peak.requested) == format_size(report.metrics.peak_requested)
+                                 ? ""
+                                 : fmt::format(", when only {} is requested,", format_size(peak.requested));
+    std::string text = fmt::format("The largest waste at the peak{} is {} {} ({} of the footprint): {}.", when,
+                                   format_size(peak.*worst.bytes), worst.name,
+                                   percent(ratio(peak.*worst.bytes, peak.total)), worst.meaning);
+    const std::vector<Pin>& pins = report.explanation.peak.pins;
+    if (!pins.empty() && ratio(pins[0].pinned, peak.total) >= kLeastPinShare) {
+        text += fmt::format(" {} is stranded by {} in {} ({}).", format_size(pins[0].pinned), format_size(pins[0].size),
+                            count_of(pins[0].blocks, "block"), origin_text(pins[0].origin));
+    }
+    return text;
+}
+
+/// The worst first. Each starts in lower case.
+std::vector<std::string> finding_clauses(const Trace& trace, const Report& report) {
+    std::vector<std::string> clauses;
+    if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
+        clauses.push_back(fmt::format("a request for {} runs out of memory {}. Cause: {}.", format_size(oom->size),
+                                      oom->is_in_start ? "at the start" : "at event " + format_count(oom->event),
+                                      kOomCauseNames.at(raw(oom->cause))));
+    }
+    if (report.corrupted_blocks() > 0) {
+        clauses.push_back(
+            fmt::format("the device shows corrupted bytes in {}.", count_of(report.corrupted_blocks(), "block")));
+    }
+    if (report.verdict && report.verdict->count > 0) {
+        const Violation& first = report.verdict->listed.front();
+        clauses.push_back(fmt::format("the verifier finds {}. The first, at event {}: {} ({}).",
+                                      count_of(report.verdict->count, "violation"), format_count(first.event),
+                                      kViolationNames.at(raw(first.kind)), violation_text(trace, first)));
+    }
+    if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected) {
+        clauses.push_back(fmt::format("a request for {} is rejected for its size or alignment at event {}.",
+                                      format_size(rejected->size), format_count(rejected->event)));
+    }
+    clauses.push_back(footprint_clause(report.metrics));
+    return clauses;
+}
+
+std::string failure_sentences(const PreparedTrace& prepared, const Report& report) {
+    const std::optional<FirstOom>& oom = report.metrics.first_oom;
+    if (!oom) {
+        return "";
+    }
+    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
+    return fmt::format("{}{} The request: {}.", oom->failed_in_recording ? history : "",
+                       explain_failure(report, *oom, prepared.summary.peak_requested),
+                       origin_text(report.explanation.failed_request));
+}
+
+std::string recording_sentence(const PreparedTrace& prepared, const Report& report) {
+    if (const std::optional<Fidelity>& fidelity = report.fidelity) {
+        return prepared.lacks_history()
+                   ? ""
+                   : fmt::format("{} replay: {} of {} addresses match the recording.",
+                                 fidelity->first_difference ? "Inexact" : "Exact",
+                                 format_count(fidelity->allocs_matched), format_count(fidelity->allocs));
+    }
+    const std::string caveat = prepared.what_if_caveat();
+    return caveat.empty() ? "" : fmt::format("A what-if, started cold. It may be too low: {}.", caveat);
+}
+
+std::string device_sentence(const Report& report) {
+    if (!report.real) {
+        return "";
+    }
+    const DriverIdentity& identity = report.real->figures.identity;
+    return fmt::format("It ran on {} ({}), and not on the model.", identity.backend, printable(identity.device));
+}
+
+std::string growth_sentence(const Growth& growth) {
+    if (growth.sites.empty()) {
+        return "";
+    }
+    const GrowingSite& site = growth.sites.front();
+    return fmt::format("Live memory grows from step to step, as a leak or a cache does: by {} in {} ({}).",
+                       format_size(site.total), count_of(site.rises, "rise"), origin_text({site.site, site.via}));
+}
+
+} // namespace
+
+std::vector<std::string> lines_of(std::string_view text) {
+    std::vector<std::string> lines;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        if (!line.empty()) {
+            lines.emplace_back(line);
+        }
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    return lines;
+}
+
+Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, const Report& report) {
+    std::vector<std::string> clauses = finding_clauses(prepared.loaded.trace, report);
+    Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
+    std::string rest;
+    for (std::string& clause : std::span(clauses).subspan(1)) {
+        clause.front() = static_cast<char>(std::toupper(clause.front()));
+        rest += clause + ' ';
+    }
+    std::string holes(trim(blocked_holes_note(prepared, report)));
+    std::ranges::replace(holes, '\n', ' ');
+    answer.details = {
+        failure_sentences(prepared, report), rest + waste_sentence(report),        holes,
+        growth_sentence(prepared.growth),    recording_sentence(prepared, report), device_sentence(report)};
+    std::erase(answer.details, "");
+    return answer;
+}
+
+Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row> rows) {
+    std::vector<std::string> lines = lines_of(compare_conclusion(prepared, rows) + plan_gain_text(rows));
+    const auto best = std::ranges::find(rows, 1U, &Row::rank);
+    if (best == rows.end() || lines.empty()) {
+        return {"None of these strategies has a rank."};
+    }
+    if (std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.failed_requests() > 0; })) {
+        lines.emplace_back("Where requests failed, the footprint leaves them out.");
+    }
+    if (std::ranges::count(rows, Role::Cold, &Row::role) > 0) {
+        lines.push_back(fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.",
+                                    prepared.what_if_caveat().empty() ? "" : " and may be too low"));
+    }
+    return {lines.front(), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
+}
+
+} // namespace allocsim

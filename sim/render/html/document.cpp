@@ -1,0 +1,64 @@
+#include "sim/render/html/document.hpp"
+
+#include <nlohmann/json.hpp>
+#include <zlib.h>
+
+namespace allocsim {
+namespace {
+
+std::string compact(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string replaced(std::string_view text, char unsafe, std::string_view escape) {
+    std::string result;
+    result.reserve(text.size());
+    for (const char c : text) {
+        result += c == unsafe ? escape : std::string_view(&c, 1);
+    }
+    return result;
+}
+
+std::string base64(std::span<const unsigned char> bytes) {
+    constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::string text;
+    text.reserve(bytes.size() / 3 * 4 + 4);
+    for (std::size_t at = 0; at < bytes.size(); at += 3) {
+        const std::size_t count = std::min<std::size_t>(3, bytes.size() - at);
+        std::uint32_t group = 0;
+        for (std::size_t byte = 0; byte < 3; ++byte) {
+            group = (group << 8U) | (byte < count ? bytes[at + byte] : 0U);
+        }
+        for (std::size_t digit = 0; digit < 4; ++digit) {
+            text += digit <= count ? kDigits[(group >> (18 - 6 * digit)) & 63U] : '=';
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+std::string fill_page(std::string_view page_template, std::string_view title, const Json& data) {
+    std::string page;
+    const auto fill = [&](std::string_view slot, std::string_view text) {
+        const std::size_t at = page_template.find(slot);
+        page.append(page_template.substr(0, at)).append(text);
+        page_template.remove_prefix(at + slot.size());
+    };
+    fill("{{title}}", replaced(replaced(title, '&', "&amp;"), '<', "&lt;"));
+    // Without a `<`, nothing in the data can end its script element or start a comment.
+    fill("{{data}}", replaced(compact(data), '<', "\\u003c"));
+    return page.append(page_template);
+}
+
+std::string packed(const Json& json) {
+    // Higher levels take several times as long on columns of numbers, and save little.
+    constexpr int kLevel = 4;
+    const std::string text = compact(json);
+    uLongf size = compressBound(text.size());
+    std::vector<unsigned char> bytes(size);
+    if (compress2(bytes.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size(), kLevel) != Z_OK) {
+        throw std::bad_alloc();
+    }
+    return base64(std::span(bytes).first(size));
+}
+
+} // namespace allocsim

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "sim/analysis/explain/origins.hpp"
+#include "sim/render/json/json_parts.hpp"
+
+namespace allocsim {
+
+/// What a page says of blocks, in tables that hold each text, stack and label once.
+class BlockLabels {
+public:
+    explicit BlockLabels(const Trace& trace) : trace_(trace), origins_(trace) {}
+
+    /// The number of the label of the alloc at that position.
+    std::uint32_t of(std::size_t event);
+    [[nodiscard]] Json json() const;
+
+private:
+    /// Its site, via, tag, queue and stack. The last is a position in `stacks_`, the others in `texts_`.
+    using Label = std::array<std::uint32_t, 5>;
+
+    std::uint32_t number_text(const std::string& text);
+    std::uint32_t number_stack(const Event& alloc);
+
+    const Trace& trace_;
+    Origins origins_;
+    std::map<std::string, std::uint32_t> texts_;
+    std::map<Label, std::uint32_t> labels_;
+    std::map<TextId, std::uint32_t> stack_numbers_;
+    std::vector<std::vector<std::uint32_t>> stacks_;
+    std::size_t frames_kept_ = 0;
+};
+
+} // namespace allocsim

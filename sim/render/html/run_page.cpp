@@ -1,0 +1,137 @@
+#include "sim/render/html/run_page.hpp"
+
+#include "sim/render/html/answer.hpp"
+#include "sim/render/html/assets.hpp"
+#include "sim/render/html/columns.hpp"
+#include "sim/render/html/document.hpp"
+#include "sim/render/html/trace_overview.hpp"
+#include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "sim/render/text/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace allocsim {
+namespace {
+
+Tick peak_tick(const Metrics& metrics) { return metrics.peaks_in_start ? Tick::Start : tick_after(metrics.peak_event); }
+Tick failure_tick(const FirstOom& oom) { return oom.is_in_start ? Tick::Start : tick_after(oom.event); }
+
+Json answer_json(const Answer& answer) {
+    return {{"verdict", answer.verdict}, {"details", answer.details}, {"isBad", answer.is_bad}};
+}
+
+/// `heap` is as in the report's JSON.
+Json moment_json(std::string_view kind, Tick tick, const Breakdown& breakdown, Json heap) {
+    heap["kind"] = kind;
+    heap["tick"] = raw(tick);
+    heap["footprint"] = raw(breakdown.total);
+    add_breakdown(heap, breakdown, {});
+    // As text, since an id can be a number beyond JavaScript's.
+    for (Json& pin : heap["pins"]) {
+        pin["id"] = pin["id"].is_string() ? pin["id"] : Json(pin["id"].dump());
+    }
+    return heap;
+}
+
+Json moments_json(const PreparedTrace& prepared, const Report& report) {
+    const Json heaps = explanation_json(prepared, report);
+    const Metrics& metrics = report.metrics;
+    Json json = Json::array();
+    if (metrics.first_oom) {
+        json.push_back(
+            moment_json("failure", failure_tick(*metrics.first_oom), metrics.first_oom->held, heaps["first_oom"]));
+        json.back()["request"] = raw(metrics.first_oom->size);
+    }
+    json.push_back(moment_json("peak", peak_tick(metrics), metrics.at_peak, heaps["peak"]));
+    for (std::size_t index = 0; const ExplainedMoment& moment : report.explanation.moments) {
+        json.push_back(moment_json("asked", tick_after(moment.event), moment.breakdown, heaps["at"][index++]));
+    }
+    return json;
+}
+
+Json figures_json(const Report& report) {
+    const Metrics& metrics = report.metrics;
+    return {{"footprint", raw(metrics.peak_footprint)},
+            {"requested", raw(metrics.peak_requested)},
+            {"efficiency", metrics.efficiency()},
+            {"driverCalls", report.driver_calls()},
+            {"failed", metrics.failed_requests()},
+            {"stalls", metrics.stalls},
+            {"violations", report.verdict ? Json(report.violation_count()) : Json()},
+            {"corrupted", report.real && report.real->touch ? Json(report.corrupted_blocks()) : Json()}};
+}
+
+Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const Row& row) {
+    const Report& report = row.report;
+    Json json;
+    json["name"] = name_of(row);
+    json["rank"] = row.rank;
+    json["role"] = kRoleNames.at(raw(row.role));
+    json["answer"] = answer_json(answer_for_run(name_of(row), prepared, report));
+    json["figures"] = figures_json(report);
+    json["capacity"] = raw(report.capacity);
+    json["isFixedRange"] = report.traits.is_fixed_range;
+    json["hasSegments"] = report.traits.has_segments;
+    json["moments"] = moments_json(prepared, report);
+    json["violations"] = Json::array();
+    for (const Violation& violation : report.verdict.value_or(Verdict{}).listed) {
+        json["violations"].push_back({{"tick", raw(tick_after(violation.event))},
+                                      {"name", kViolationNames.at(raw(violation.kind))},
+                                      {"text", violation_text(prepared.loaded.trace, violation)}});
+    }
+    json["text"] = replay_text(trace_name, prepared, report, {});
+    return json;
+}
+
+std::string page_of(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows,
+                    std::span<const RunPicture* const> pictures, Json comparison) {
+    const Trace& trace = prepared.loaded.trace;
+    Json data;
+    data["headline"] = lines_of(headline(name, prepared, rows.back().report.capacity));
+    data["warnings"] = prepared.loaded.warnings;
+    data["lowerBound"] = raw(prepared.summary.peak_requested);
+    data["comparison"] = std::move(comparison);
+    for (const BreakdownPart& part : kBreakdownParts) {
+        data["parts"].push_back({{"name", part.name}, {"meaning", part.meaning}});
+    }
+    BlockLabels labels(trace);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        data["runs"].emplace_back(run_json(name, prepared, rows[row]))["picture"] =
+            packed(picture_json(trace, *pictures[row], labels));
+    }
+    data["labels"] = packed(labels.json());
+    data["trace"] = packed(trace_overview_json(trace));
+    return fill_page(run_page_template(), name, data);
+}
+
+} // namespace
+
+std::vector<Tick> explained_ticks(const Report& report) {
+    std::vector<Tick> ticks;
+    if (report.metrics.first_oom) {
+        ticks.push_back(failure_tick(*report.metrics.first_oom));
+    }
+    ticks.push_back(peak_tick(report.metrics));
+    if (report.verdict && !report.verdict->listed.empty()) {
+        ticks.push_back(tick_after(report.verdict->listed.front().event));
+    }
+    for (const ExplainedMoment& moment : report.explanation.moments) {
+        ticks.push_back(tick_after(moment.event));
+    }
+    return ticks;
+}
+
+std::string replay_page(std::string_view name, const PreparedTrace& prepared, const Report& report,
+                        const RunPicture& picture) {
+    return page_of(name, prepared, std::array{Row{report}}, std::array{&picture}, {});
+}
+
+std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows,
+                         std::span<const RunPicture* const> pictures) {
+    Json comparison = answer_json(answer_for_comparison(prepared, rows));
+    comparison["text"] = compare_text(name, prepared, rows, {});
+    return page_of(name, prepared, rows, pictures, std::move(comparison));
+}
+
+} // namespace allocsim

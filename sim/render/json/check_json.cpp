@@ -1,0 +1,80 @@
+#include "sim/studies/check/check.hpp"
+
+#include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "traces/base/quantities.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace allocsim::regress {
+namespace {
+
+Json side_json(const ResultRow* row) {
+    if (row == nullptr) {
+        return {};
+    }
+    Json json;
+    json["error"] = text_or_null(row->error);
+    for (const MetricInfo& info : kMetrics) {
+        if (info.is_always_judged && row->has_run()) {
+            json[std::string(info.key)] = row->value(info.metric);
+        }
+    }
+    return json;
+}
+
+Json judgement_json(const Judgement& row) {
+    const RowKey& key = row.key();
+    Json json;
+    json["trace"] = key.trace;
+    json["strategy"] = key.strategy;
+    json["capacity"] = key.capacity ? Json(raw(*key.capacity)) : Json();
+    json["status"] = kStandingNames.at(raw(row.standing));
+    json["regression"] = is_regression(row.standing);
+    json["old"] = side_json(row.before);
+    json["new"] = side_json(row.after);
+    json["changes"] = Json::array();
+    for (const Change& change : row.changes) {
+        json["changes"].push_back({{"metric", info_of(change.metric).key},
+                                   {"old", change.before},
+                                   {"new", change.after},
+                                   {"tolerance", change.allowance},
+                                   {"regression", change.is_worse()}});
+    }
+    return json;
+}
+
+} // namespace
+
+std::string check_json(const Check& check) {
+    Json json;
+    json["schema"] = kSchema;
+    json["passed"] = check.passes();
+    json["updated"] = check.is_accepted;
+    json["regressions"] = check.regressions();
+    json["label"] = text_or_null(check.current.label);
+    json["baseline_label"] = text_or_null(check.baseline.label);
+    json["results"] = Json::array();
+    for (const Judgement& row : check.rows) {
+        json["results"].push_back(judgement_json(row));
+    }
+    return dump(json);
+}
+
+std::string benchmark_json(const Results& results) {
+    Json list = Json::array();
+    for (const ResultRow& row : results.rows) {
+        if (row.has_run()) {
+            list.push_back({{"name", row.key.name()},
+                            {"unit", "bytes"},
+                            {"value", row.value(Metric::PeakFootprint)},
+                            {"extra", fmt::format("efficiency {}, {}, {}", percent(row.efficiency()),
+                                                  count_of(row.failed_requests(), "failed request"),
+                                                  count_of(row.value(Metric::ViolationCount), "violation"))}});
+        }
+    }
+    return dump(list);
+}
+
+} // namespace allocsim::regress

@@ -1,0 +1,66 @@
+#include "sim/studies/diff/diff.hpp"
+
+#include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/phrases.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace allocsim::diff {
+namespace {
+
+Json difference_json(Bytes before, Bytes after) {
+    constexpr std::uint64_t kMostFall = std::numeric_limits<std::int64_t>::max();
+    return after >= before ? Json(raw(after - before))
+                           : Json(-static_cast<std::int64_t>(std::min(raw(before - after), kMostFall)));
+}
+
+Json shift_json(const Shift& shift, const char* name_key) {
+    Json json;
+    json[name_key] = shift.name;
+    json["delta"] = difference_json(shift.before.bytes, shift.after.bytes);
+    json["old_bytes"] = raw(shift.before.bytes);
+    json["new_bytes"] = raw(shift.after.bytes);
+    json["old_blocks"] = shift.before.blocks;
+    json["new_blocks"] = shift.after.blocks;
+    return json;
+}
+
+Json peak_json(const Peak& peak) {
+    Json json;
+    json["event"] = peak.event;
+    json["requested"] = raw(peak.held.bytes);
+    json["blocks"] = peak.held.blocks;
+    json["baseline_bytes"] = raw(peak.baseline);
+    if (peak.metrics) {
+        json["peak_footprint"] = raw(peak.metrics->peak_footprint);
+        for (const BreakdownPart& part : kBreakdownParts) {
+            json["at_peak"][std::string(part.name)] = raw(peak.metrics->at_peak.*part.bytes);
+        }
+        json["oom"] = peak.metrics->oom;
+    }
+    return json;
+}
+
+} // namespace
+
+std::string diff_json(const PeakDiff& diff) {
+    Json json;
+    json["schema"] = kSchema;
+    json["strategy"] = diff.strategy ? Json(diff.strategy->spelled_out()) : Json();
+    json["old"] = peak_json(diff.before);
+    json["new"] = peak_json(diff.after);
+    json["delta"] = difference_json(diff.before.held.bytes, diff.after.held.bytes);
+    json["sites"] = Json::array();
+    for (const SiteShift& site : diff.sites) {
+        Json& entry = json["sites"].emplace_back(shift_json(site.whole, "site"));
+        entry["old_site"] = text_or_null(site.old_name);
+        entry["gone"] = site.is_gone;
+        entry["parts"] = Json::array();
+        for (const Shift& part : site.parts) {
+            entry["parts"].push_back(shift_json(part, "via"));
+        }
+    }
+    return dump(json);
+}
+
+} // namespace allocsim::diff

@@ -1,0 +1,91 @@
+#include "sim/render/json/json_parts.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace allocsim {
+namespace {
+
+Json number_or_null(std::optional<std::size_t> number) { return number ? Json(*number) : Json(); }
+
+Json share_json(const char* name_key, const Share& share) {
+    Json json;
+    json[name_key] = share.name;
+    json["bytes"] = raw(share.bytes);
+    json["blocks"] = share.blocks;
+    json["largest_block"] = raw(share.largest_block);
+    return json;
+}
+
+Json origin_json(const Origin& origin) {
+    Json json;
+    json["site"] = origin.site;
+    json["via"] = text_or_null(origin.via);
+    return json;
+}
+
+Json pin_json(const Trace& trace, const Pin& pin) {
+    Json json = origin_json(pin.origin);
+    json["pinned"] = raw(pin.pinned);
+    json["bytes"] = raw(pin.size);
+    json["blocks"] = pin.blocks;
+    json["id"] = id_json(trace, pin.worst);
+    json["allocated_at"] = number_or_null(pin.allocated_at);
+    json["freed_at"] = number_or_null(pin.freed_at);
+    return json;
+}
+
+void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
+    json["site_count"] = heap.site_count;
+    json["sites"] = Json::array();
+    for (const SiteShare& site : heap.sites) {
+        Json& parts = json["sites"].emplace_back(share_json("site", site.whole))["parts"] = Json::array();
+        for (const Share& part : site.parts) {
+            parts.push_back(share_json("via", part));
+        }
+    }
+    json["pins"] = Json::array();
+    for (const Pin& pin : heap.pins) {
+        json["pins"].push_back(pin_json(trace, pin));
+    }
+}
+
+Json growth_json(const Growth& growth) {
+    Json json;
+    json["steps"] = growth.steps;
+    json["steps_by"] = text_or_null(growth.steps_by);
+    json["sites"] = Json::array();
+    for (const GrowingSite& site : growth.sites) {
+        Json& entry = json["sites"].emplace_back(origin_json({site.site, site.via}));
+        entry["bytes"] = raw(site.total);
+        entry["per_step"] = raw(site.per_step);
+        entry["rises"] = site.rises;
+    }
+    return json;
+}
+
+} // namespace
+
+Json explanation_json(const PreparedTrace& prepared, const Report& report) {
+    const Trace& trace = prepared.loaded.trace;
+    const Explanation& explanation = report.explanation;
+    Json json;
+    add_heap(json["peak"], trace, explanation.peak);
+    json["first_oom"] = nullptr;
+    if (report.metrics.first_oom) {
+        json["first_oom"]["request"] = origin_json(explanation.failed_request);
+        add_heap(json["first_oom"], trace, explanation.first_oom);
+    }
+    json["at"] = Json::array();
+    for (const ExplainedMoment& moment : explanation.moments) {
+        Json& entry = json["at"].emplace_back();
+        entry["event"] = moment.event;
+        entry["mark"] = text_or_null(moment.mark);
+        entry["footprint"] = report.traits.has_segments ? Json(raw(moment.breakdown.total)) : Json();
+        add_breakdown(entry, moment.breakdown, report.traits);
+        add_heap(entry, trace, moment.heap);
+    }
+    json["growth"] = prepared.growth.sites.empty() ? Json() : growth_json(prepared.growth);
+    return json;
+}
+
+} // namespace allocsim

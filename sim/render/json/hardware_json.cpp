@@ -1,0 +1,106 @@
+#include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/probe_report.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace allocsim {
+namespace {
+
+Json identity_json(const DriverIdentity& identity, Bytes total) {
+    Json json;
+    json["backend"] = identity.backend;
+    json["device"] = identity.device;
+    json["version"] = text_or_null(identity.version);
+    json["total"] = raw(total);
+    json["granularity"] = size_or_null(identity.granularity);
+    return json;
+}
+
+Json call_times_json(const CallTimes& times) {
+    Json json;
+    json["count"] = times.count;
+    json["time_ns"] = raw(times.time);
+    return json;
+}
+
+Json prediction_json(const Metrics& predicted, const Metrics& real) {
+    Json json;
+    json["peak_reserved"] = raw(predicted.peak_reserved);
+    json["peak_footprint"] = raw(predicted.peak_footprint);
+    json["oom"] = predicted.oom;
+    json["time_ns"] = raw(predicted.driver_time);
+    json["digest"] = fmt::format("{:016x}", predicted.digest);
+    json["same_placements"] = predicted.digest == real.digest;
+    return json;
+}
+
+} // namespace
+
+Json hardware_json(const Report& report) {
+    if (!report.real) {
+        return {};
+    }
+    const HardwareFigures& figures = report.real->figures;
+    Json json = identity_json(figures.identity, figures.total);
+    json["free_before"] = raw(figures.free_before);
+    json["free_at_peak"] = raw(figures.free_at_peak);
+    json["free_after"] = raw(figures.free_after);
+    json["streams"] = figures.streams;
+    json["refusals"] = figures.refusals;
+    for (std::size_t kind = 0; kind < kCallKindNames.size(); ++kind) {
+        json["calls"][std::string(kCallKindNames[kind])] = call_times_json(figures.calls[kind]);
+    }
+    json["calls"]["pool_alloc"] = call_times_json(figures.pool_allocs);
+    json["calls"]["pool_free"] = call_times_json(figures.pool_frees);
+    json["time_ns"] = raw(figures.time());
+    json["model"] = report.real->predicted ? prediction_json(*report.real->predicted, report.metrics) : Json();
+    return json;
+}
+
+Json touch_json(const Trace& trace, const Report& report) {
+    if (!report.real || !report.real->touch) {
+        return {};
+    }
+    const TouchResult& touch = *report.real->touch;
+    Json json;
+    json["blocks"] = touch.blocks;
+    json["checks"] = touch.checks;
+    json["checked_bytes"] = raw(touch.checked_bytes);
+    json["corrupted_blocks"] = touch.corrupted_blocks;
+    json["corrupted_bytes"] = raw(touch.corrupted_bytes);
+    json["corruptions"] = Json::array();
+    for (const Corruption& corruption : touch.listed) {
+        Json& entry = json["corruptions"].emplace_back();
+        entry["event"] = corruption.event;
+        entry["id"] = id_json(trace, corruption.block);
+        entry["queue"] = trace.queue_labels[raw(corruption.queue)];
+        entry["bytes"] = raw(corruption.bytes);
+        entry["other_id"] = corruption.other ? id_json(trace, *corruption.other) : Json();
+    }
+    return json;
+}
+
+std::string cost_file(const Probe& probe) {
+    Json json;
+    json["format"] = kCostFormat;
+    json["version"] = kCostVersion;
+    Json measured = identity_json(probe.identity, probe.total);
+    measured["allocation_step"] = size_or_null(probe.allocation_step);
+    for (std::size_t kind = 0; kind < kCallKindNames.size(); ++kind) {
+        const std::string name(kCallKindNames[kind]);
+        if (probe.timings[kind].empty()) {
+            continue;
+        }
+        const CallCost cost = fit_cost(probe.timings[kind]);
+        json[name]["base_ns"] = raw(cost.base);
+        json[name]["per_mib_ns"] = raw(cost.per_mib);
+        for (const Timing& timing : probe.timings[kind]) {
+            measured["median_ns"][name][std::to_string(raw(timing.size))] = raw(timing.time);
+        }
+    }
+    json[std::string(kProbeKey)] = std::move(measured);
+    return dump(json);
+}
+
+} // namespace allocsim

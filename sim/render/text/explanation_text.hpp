@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/render/text/table.hpp"
+#include "sim/studies/shared/report.hpp"
+
+namespace allocsim {
+
+/// The breakdown, the largest sites and the pins of one moment.
+std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint);
+/// The largest sites alone. `requested` is their whole.
+std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint);
+/// Nothing, if nothing grows.
+std::string growth_text(const Growth& growth, Paint paint);
+std::string origin_text(const Origin& origin);
+/// A clause with the ids of the blocks.
+std::string violation_text(const Trace& trace, const Violation& violation);
+
+} // namespace allocsim

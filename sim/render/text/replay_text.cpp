@@ -1,0 +1,194 @@
+#include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/hardware_text.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "sim/render/text/text.hpp"
+#include "traces/base/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+constexpr std::size_t kViolationsShown = 10;
+
+std::string driver_text(const Metrics& metrics) {
+    std::string text;
+    for (const CallKind kind : {CallKind::Reserve, CallKind::Release, CallKind::Map, CallKind::Unmap}) {
+        if (metrics.calls(kind) > 0) {
+            text += count_of(metrics.calls(kind), kCallKindNames.at(raw(kind))) + ", ";
+        }
+    }
+    return text.empty() ? "none" : text + format_duration(metrics.driver_time) + " modelled";
+}
+
+std::string figures_table(const PreparedTrace& prepared, const Report& report, Paint paint) {
+    const Metrics& metrics = report.metrics;
+    Table table("<<");
+    table.add({"peak footprint", format_size(metrics.peak_footprint)}, Tone::Strong);
+    table.add({"peak requested", format_size(metrics.peak_requested)});
+    if (metrics.peak_requested != prepared.summary.peak_requested) {
+        table.add({"lower bound", format_size(prepared.summary.peak_requested) + " to serve every request"});
+    }
+    table.add({"efficiency", percent(metrics.efficiency())});
+    if (report.traits.has_segments) {
+        table.add(
+            {"fragmentation",
+             fmt::format("{} internal, {} external; largest free range {}", percent(metrics.internal_fragmentation()),
+                         percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
+        table.add({"driver calls", driver_text(metrics)});
+    }
+    if (report.fidelity && prepared.retries.count > 0) {
+        table.add(
+            {"retries", format_count(prepared.retries.count) +
+                            (prepared.retries.may_be_collections
+                                 ? ": the allocator gave cached memory back, as garbage or because memory ran short"
+                                 : ": memory ran short, so the allocator gave cached memory back")});
+    }
+    if (metrics.stalls > 0) {
+        table.add({"stalls",
+                   fmt::format("{}, lasting {}", format_count(metrics.stalls), format_duration(metrics.stall_time))});
+    }
+    if (metrics.queue_waits > 0) {
+        table.add({"queue waits", format_count(metrics.queue_waits)});
+    }
+    const bool has_failures = metrics.oom + metrics.rejected > 0;
+    table.add({"failed requests", has_failures ? fmt::format("{} out of memory, {} rejected", format_count(metrics.oom),
+                                                             format_count(metrics.rejected))
+                                               : "none"},
+              metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
+    if (report.violation_count() > 0) {
+        table.add({"violations", format_count(report.violation_count())}, Tone::Bad);
+    } else {
+        table.add({"violations", report.verdict ? "none" : "not checked"});
+    }
+    if (report.real && report.real->touch) {
+        table.add({"touched", touch_summary(*report.real->touch)},
+                  report.corrupted_blocks() > 0 ? Tone::Bad : Tone::Plain);
+    }
+    return table.render(paint);
+}
+
+std::string moment_text(const Trace& trace, const Report& report, const Breakdown& breakdown,
+                        const HeapExplanation& heap, Paint paint) {
+    return report.traits.has_segments ? heap_text(trace, breakdown, heap, paint)
+                                      : sites_text(heap, breakdown.requested, paint);
+}
+
+std::string oom_text(const PreparedTrace& prepared, const Report& report, const FirstOom& oom, Paint paint) {
+    const Trace& trace = prepared.loaded.trace;
+    const std::string title = fmt::format(
+        "First out of memory, {}: id {} asked for {}. Cause: {}.",
+        oom.is_in_start ? "among the blocks that were live at the start" : fmt::format("at event {}", oom.event),
+        shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
+    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
+    const std::string advice = explain_failure(report, oom, prepared.summary.peak_requested);
+    const std::string held = report.traits.has_segments
+                                 ? fmt::format("The strategy held {} then:", format_size(oom.held.total))
+                                 : fmt::format("{} was live then, and {} freed but busy.",
+                                               format_size(oom.held.requested), format_size(oom.held.pending));
+    return fmt::format("\n{}\n{}The request: {}\n\n{}\n{}", paint(Tone::Bad, title),
+                       paragraph(oom.failed_in_recording ? history + advice : advice),
+                       origin_text(report.explanation.failed_request), held,
+                       moment_text(trace, report, oom.held, report.explanation.first_oom, paint));
+}
+
+std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
+    const Metrics& metrics = report.metrics;
+    if (!report.traits.has_segments) {
+        return metrics.peak_requested == 0_B
+                   ? ""
+                   : fmt::format(
+                         "\n{}\n{}",
+                         paint(Tone::Strong, fmt::format("The pool shows no segments. The requests peak at event {}.",
+                                                         metrics.peak_event)),
+                         sites_text(report.explanation.peak, metrics.at_peak.requested, paint));
+    }
+    const std::string title =
+        "The footprint at its peak, " +
+        (metrics.peaks_in_start ? "when the recording began" : fmt::format("event {}", metrics.peak_event));
+    if (metrics.first_oom && metrics.first_oom->held == metrics.at_peak) {
+        return fmt::format("\n{}, is the same.\n", title);
+    }
+    return fmt::format("\n{}\n{}", paint(Tone::Strong, title + ':'),
+                       heap_text(trace, metrics.at_peak, report.explanation.peak, paint));
+}
+
+/// The strategy, and how the run relates to a recording.
+std::string run_text(const PreparedTrace& prepared, const Report& report, Paint paint) {
+    constexpr std::size_t kLongestSpec = 150;
+    const std::string spec = report.strategy.spelled_out();
+    std::string text = (spec.size() <= kLongestSpec ? spec : printable(report.strategy.as_written())) + '\n';
+    if (prepared.lacks_history() && report.fidelity) {
+        return text + "The heap as the snapshot shows it. There is no history to replay.\n";
+    }
+    if (const std::optional<Fidelity>& fidelity = report.fidelity) {
+        const bool differs = fidelity->first_difference.has_value();
+        return text +
+               paint(differs ? Tone::Bad : Tone::Good,
+                     fmt::format("{}: {} of {} addresses and {} of {} driver calls match the recording.",
+                                 differs ? "Inexact replay" : "Exact replay", format_count(fidelity->allocs_matched),
+                                 format_count(fidelity->allocs), format_count(fidelity->driver_events_matched),
+                                 format_count(fidelity->driver_events))) +
+               '\n';
+    }
+    if (prepared.loaded.trace.header.start) {
+        return text + fmt::format("A what-if, started cold{}.\n",
+                                  prepared.what_if_caveat().empty() ? "" : ": it may be too low");
+    }
+    return text;
+}
+
+std::string rejected_text(const Trace& trace, const FirstRejected& request, Paint paint) {
+    const std::string title =
+        fmt::format("First rejected, at event {}: id {} asked for {}, aligned to {}.", request.event,
+                    shown_id(trace, request.block), format_size(request.size), raw(request.align));
+    return fmt::format("\n{}\nThe strategy cannot express that: it exceeds its whole heap or slab, or has an alignment "
+                       "that it lacks.\n",
+                       paint(Tone::Bad, title));
+}
+
+std::string violations_text(const Trace& trace, const Verdict& verdict, Paint paint) {
+    Table table("<<<", 2);
+    for (const Violation& violation :
+         std::span(verdict.listed).first(std::min(verdict.listed.size(), kViolationsShown))) {
+        table.add({fmt::format("event {}", violation.event), std::string(kViolationNames.at(raw(violation.kind))),
+                   violation_text(trace, violation)});
+    }
+    const std::string title = verdict.count > kViolationsShown
+                                  ? fmt::format("The first {} violations (--json lists more):", kViolationsShown)
+                                  : "Violations:";
+    return fmt::format("\n{}\n{}", paint(Tone::Bad, title), table.render(paint));
+}
+
+} // namespace
+
+std::string replay_text(std::string_view name, const PreparedTrace& prepared, const Report& report, Paint paint) {
+    const Metrics& metrics = report.metrics;
+    const Trace& trace = prepared.loaded.trace;
+    std::string text = fmt::format("{}{}\n{}", headline(name, prepared, report.capacity),
+                                   run_text(prepared, report, paint), figures_table(prepared, report, paint));
+    text += hardware_text(report, paint);
+    if (metrics.first_oom) {
+        text += oom_text(prepared, report, *metrics.first_oom, paint);
+    }
+    text += peak_text(trace, report, paint);
+    text += blocked_holes_note(prepared, report);
+    for (const ExplainedMoment& moment : report.explanation.moments) {
+        const std::string title =
+            fmt::format("The footprint of {}{} after event {}{}:", report.traits.has_segments ? "" : "at least ",
+                        format_size(moment.breakdown.total), moment.event,
+                        moment.mark.empty() ? "" : ", the mark " + in_quotes(moment.mark));
+        text += fmt::format("\n{}\n{}", paint(Tone::Strong, title),
+                            moment_text(trace, report, moment.breakdown, moment.heap, paint));
+    }
+    text += growth_text(prepared.growth, paint);
+    if (metrics.first_rejected) {
+        text += rejected_text(trace, *metrics.first_rejected, paint);
+    }
+    if (report.verdict && report.verdict->count > 0) {
+        text += violations_text(trace, *report.verdict, paint);
+    }
+    return text + corruptions_text(trace, report, paint);
+}
+
+} // namespace allocsim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "sim/studies/results/results.hpp"
+
+namespace allocsim::regress {
+
+/// How a row stands against its baseline. The first three fail a check.
+enum class Standing : std::uint8_t {
+    /// A metric rose beyond its tolerance, or a new row has failures or violations.
+    Worse,
+    /// It could not run, though it could before or is new.
+    Broken,
+    Vanished,
+    /// It could run neither before nor now.
+    StillBroken,
+    New,
+    /// A metric rose, but within its tolerance.
+    Tolerated,
+    /// A metric fell and none rose, or it runs again.
+    Better,
+    Same,
+};
+inline constexpr auto kStandingNames = std::to_array<std::string_view>(
+    {"worse", "broken", "vanished", "still-broken", "new", "tolerated", "better", "same"});
+
+constexpr bool is_regression(Standing standing) { return standing <= Standing::Vanished; }
+
+/// A judged metric that moved.
+struct Change {
+    Metric metric{};
+    std::uint64_t before = 0;
+    std::uint64_t after = 0;
+    /// How far it might rise.
+    std::uint64_t allowance = 0;
+
+    [[nodiscard]] bool is_worse() const { return after > before && after - before > allowance; }
+};
+
+/// It points into the results that were judged.
+struct Judgement {
+    /// One of the two may be null.
+    const ResultRow* before = nullptr;
+    const ResultRow* after = nullptr;
+    Standing standing = Standing::Same;
+    /// In the order of kMetrics.
+    std::vector<Change> changes{};
+
+    [[nodiscard]] const RowKey& key() const { return (after != nullptr ? after : before)->key; }
+    /// What happened, for people, a line each, safe for a terminal. None for `Same`.
+    [[nodiscard]] std::vector<std::string> reasons() const;
+};
+
+/// One row against the same row of the baseline. Null stands for a row that is not there.
+Judgement judge(const ResultRow* before, const ResultRow* after, const Tolerances& tolerances);
+
+/// Every row of `current` in its order, under its tolerances, and then the rows that vanished.
+std::vector<Judgement> judge_all(const Results& baseline, const Results& current);
+
+} // namespace allocsim::regress

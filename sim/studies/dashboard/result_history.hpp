@@ -1,0 +1,43 @@
+#pragma once
+
+#include "sim/studies/check/judge.hpp"
+#include "sim/studies/results/dates.hpp"
+
+namespace allocsim {
+
+struct SkippedFile {
+    std::string file;
+    std::string reason;
+};
+
+/// The results of many sweeps.
+struct ResultHistory {
+    /// Oldest first, and never empty.
+    std::vector<regress::StoredResults> sweeps;
+    /// By name.
+    std::vector<SkippedFile> skipped;
+};
+
+/// Reads the files directly in a folder, but for hidden ones and the page, which may lie there. Throws InputError if
+/// there are no results, or if some are damaged.
+ResultHistory read_history(const std::string& folder, const std::string& page);
+
+/// One row through all sweeps. It points into the history.
+struct Trend {
+    struct Point {
+        std::size_t sweep = 0;
+        /// Against the sweep before, as `check` judges. In the first sweep every row is new.
+        regress::Judgement judgement;
+        /// The earlier sweep that it is judged against instead, if the row has had no figures since.
+        std::optional<std::size_t> last_ran{};
+    };
+
+    regress::RowKey key;
+    /// For each sweep that has the row, or that is the first to lack it.
+    std::vector<Point> points;
+};
+
+/// In order of their keys.
+std::vector<Trend> trends_of(const ResultHistory& history);
+
+} // namespace allocsim

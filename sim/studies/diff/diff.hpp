@@ -1,0 +1,45 @@
+#pragma once
+
+#include "sim/render/text/table.hpp"
+#include "sim/studies/diff/census.hpp"
+
+namespace allocsim::diff {
+
+/// What one site, or one via of it, holds at the two peaks.
+struct Shift {
+    /// As in the new recording, if it is there.
+    std::string name;
+    Holding before{};
+    Holding after{};
+
+    [[nodiscard]] bool has_changed() const { return before.bytes != after.bytes; }
+};
+
+struct SiteShift {
+    Shift whole;
+    /// Its name in the old recording; empty if it never allocates there.
+    std::string old_name{};
+    /// Its old line, if it has moved; else 0.
+    std::uint64_t moved_from = 0;
+    /// It never allocates in the new recording.
+    bool is_gone = false;
+    std::vector<Shift> parts{};
+};
+
+/// Sites and parts come in order of growth, so those that shrank most are last.
+struct PeakDiff {
+    /// The strategy, if the peaks are its.
+    std::optional<StrategyChoice> strategy;
+    Peak before;
+    Peak after;
+    /// All that hold something at either peak.
+    std::vector<SiteShift> sites{};
+};
+
+PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<StrategyChoice> strategy);
+
+std::string diff_text(const PeakDiff& diff, std::string_view old_name, std::string_view new_name, Paint paint);
+std::string diff_markdown(const PeakDiff& diff, std::string_view old_name, std::string_view new_name);
+std::string diff_json(const PeakDiff& diff);
+
+} // namespace allocsim::diff

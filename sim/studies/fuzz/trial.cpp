@@ -1,0 +1,173 @@
+#include "sim/studies/fuzz/trial.hpp"
+
+#include "sim/analysis/run_analysis.hpp"
+#include "sim/studies/fuzz/recovery.hpp"
+#include "sim/studies/fuzz/unsettled_memory.hpp"
+#include "traces/base/host_shortage.hpp"
+#include "traces/base/quantities.hpp"
+#include "traces/model/retire_lag.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace allocsim {
+namespace {
+
+class PlacementLog final : public RunObserver {
+public:
+    Flow take(const RunChunk& chunk) override {
+        placements.insert(placements.end(), chunk.placements.begin(), chunk.placements.end());
+        return Flow::Continue;
+    }
+
+    std::vector<Placement> placements;
+};
+
+/// A long trace need not be run past the failure that is looked for.
+class StopAtFailure final : public RunObserver {
+public:
+    StopAtFailure(const RunAnalysis& analysis, const Checks& checks) : analysis_(analysis), checks_(checks) {}
+
+    Flow take(const RunChunk& /*chunk*/) override {
+        const bool only_first_oom = checks_.fragmentation && !checks_.safety;
+        return analysis_.first_violation() != nullptr || (only_first_oom && analysis_.first_oom()) ? Flow::Stop
+                                                                                                   : Flow::Continue;
+    }
+
+private:
+    const RunAnalysis& analysis_;
+    const Checks& checks_;
+};
+
+/// Exactly what the digest covers.
+std::string outcome_of(const Placement& placement) {
+    if (placement.status != Status::Ok) {
+        return placement.status == Status::Rejected ? "rejected" : "out of memory";
+    }
+    return fmt::format("{} bytes at {} of segment {}", raw(placement.length), raw(placement.offset),
+                       raw(placement.handle.segment));
+}
+
+bool is_same_outcome(const Placement& a, const Placement& b) {
+    return (a.status == Status::Rejected) == (b.status == Status::Rejected) && a.handle.segment == b.handle.segment &&
+           a.offset == b.offset && a.length == b.length;
+}
+
+Failure fragmentation_failure(const FirstOom& oom) {
+    const Breakdown& held = oom.held;
+    Failure failure =
+        Failure::of(FailureKind::Fragmentation, oom.event,
+                    fmt::format("it asks for {}, and {} is held and free, in ranges of up to {}", format_size(oom.size),
+                                format_size(held.stranded + held.idle), format_size(held.largest_free)));
+    failure.has_long_range = held.largest_free >= oom.size;
+    return failure;
+}
+
+class Examiner {
+public:
+    Examiner(const Target& target, const Trial& trial)
+        : target_(target), trial_(trial), strategy_(trial.applied_to(target.strategy)),
+          trace_(trial.retire_lag ? with_retire_lag(trace_of(trial.draft), *trial.retire_lag) : trace_of(trial.draft)) {
+    }
+
+    std::optional<Failure> examine(const Checks& checks) {
+        if (target_.against) {
+            return difference(FailureKind::Mismatch, placements_of(trace_, strategy_),
+                              placements_of(trace_, trial_.applied_to(*target_.against)), "the reference");
+        }
+        RunAnalysis analysis(trace_, checks.safety ? Verify::Yes : Verify::No);
+        PlacementLog log;
+        StopAtFailure stop(analysis, checks);
+        run(trace_, strategy_, std::array<RunObserver*, 3>{&analysis, &log, &stop});
+        if (const Violation* violation = analysis.first_violation()) {
+            static_assert(raw(FailureKind::OutOfBounds) == raw(ViolationKind::OutOfBounds));
+            return Failure::of(static_cast<FailureKind>(violation->kind), violation->event,
+                               "the block got " + outcome_of(log.placements[raw(violation->block)]));
+        }
+        const std::optional<FirstOom>& oom = analysis.first_oom();
+        if (checks.fragmentation && oom && oom->cause == OomCause::Fragmentation) {
+            return fragmentation_failure(*oom);
+        }
+        std::optional<Failure> failure;
+        for (unsigned repeat = 0; repeat < checks.repeats && !failure; ++repeat) {
+            with_unsettled_memory(trial_.draft.size() + repeat, target_.has_plugin(), [&] {
+                failure = difference(FailureKind::Nondeterministic, log.placements, placements_of(trace_, strategy_),
+                                     "a second run");
+            });
+        }
+        const bool may_leak = checks.recovery && oom && analysis.run_start().traits.recovers;
+        return failure || !may_leak ? failure : leak(log.placements);
+    }
+
+private:
+    void run(const Trace& trace, const StrategyChoice& strategy, std::span<RunObserver* const> observers) const {
+        ModelDevice device(trial_.device);
+        run_engine(trace, strategy, device, trial_.engine, observers);
+    }
+
+    [[nodiscard]] std::vector<Placement> placements_of(const Trace& trace, const StrategyChoice& strategy) const {
+        PlacementLog log;
+        log.placements.reserve(trace.name_values.size());
+        run(trace, strategy, std::array<RunObserver*, 1>{&log});
+        return std::move(log.placements);
+    }
+
+    [[nodiscard]] std::optional<Failure> difference(FailureKind kind, const std::vector<Placement>& ours,
+                                                    const std::vector<Placement>& theirs,
+                                                    std::string_view whose) const {
+        const auto [our, their] = std::ranges::mismatch(ours, theirs, is_same_outcome);
+        if (our == ours.end()) {
+            return std::nullopt;
+        }
+        const auto alloc = std::ranges::find_if(trial_.draft, [block = our - ours.begin()](const DraftEvent& event) {
+            return event.op == Op::Alloc && event.block == block;
+        });
+        return Failure::of(kind, alloc - trial_.draft.begin(),
+                           fmt::format("the result is {}, but in {} {}", outcome_of(*our), whose, outcome_of(*their)));
+    }
+
+    [[nodiscard]] std::optional<Failure> leak(const std::vector<Placement>& placements) const {
+        const std::optional<std::size_t> event = least_refusal_when_empty(trace_, placements);
+        if (!event) {
+            return std::nullopt;
+        }
+        const std::size_t position = trace_.number_in_file(*event);
+        if (placements_of(trace_of({trial_.draft[position]}), strategy_)[0].status != Status::Ok) {
+            return std::nullopt;
+        }
+        return Failure::of(FailureKind::Leak, position,
+                           "nothing is live or busy, yet a request fails that a new heap serves");
+    }
+
+    const Target& target_;
+    const Trial& trial_;
+    StrategyChoice strategy_;
+    Trace trace_;
+};
+
+} // namespace
+
+Failure Failure::of(FailureKind kind, std::optional<std::size_t> event, std::string_view detail) {
+    Failure failure{kind, event};
+    detail.copy(failure.detail.data(), failure.detail.size() - 1);
+    return failure;
+}
+
+StrategyChoice Trial::applied_to(const StrategyChoice& strategy) const {
+    return varied.empty() ? strategy : strategy.with(fmt::format("{}", fmt::join(varied, ",")));
+}
+
+std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks) {
+    try {
+        const std::optional<Failure> failure = Examiner(target, trial).examine(checks);
+        // A plugin can pass a failure of its own `malloc` on only as a refusal.
+        if (failure && target.has_plugin()) {
+            check_host_memory();
+        }
+        return failure;
+    } catch (const StrategyFault& fault) {
+        return Failure::of(FailureKind::Misuse, std::nullopt, fault.what());
+    }
+}
+
+} // namespace allocsim

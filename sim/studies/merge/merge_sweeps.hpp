@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/studies/results/results.hpp"
+#include "sim/studies/shared/json_file.hpp"
+
+#include <deque>
+
+namespace allocsim::regress {
+
+/// Takes one file or more, in any order, and gives what the sweep would have without `--shard`. Throws InputError for
+/// a shard that is missing, repeated or foreign.
+Results merge_sweeps(const std::deque<JsonFile>& files);
+
+} // namespace allocsim::regress

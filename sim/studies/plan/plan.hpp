@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/studies/plan/solver/solver.hpp"
+#include "traces/model/trace.hpp"
+
+namespace allocsim {
+
+/// `--effort` counts in these, and so many of them are the default.
+inline constexpr std::uint64_t kStepsInEffort = 1'000'000;
+inline constexpr std::uint64_t kEffortToMinimise = 2000;
+/// More, since giving up leaves the user with nothing.
+inline constexpr std::uint64_t kEffortToFit = 20'000;
+
+/// What to make of the `offset` column of interval CSV. A recording's addresses never bind.
+enum class GivenOffsets : bool { Ignored, Fixed };
+
+/// Where each block of a trace goes, in one range of memory.
+struct Plan {
+    /// It speaks of buffers. The blocks of an interval CSV row with gaps are one buffer.
+    planning::Solution solution;
+    std::optional<Bytes> capacity;
+    /// By buffer.
+    std::vector<BlockId> first_blocks{};
+    std::size_t fixed_buffers = 0;
+    /// By block, if the solution has a height.
+    std::vector<Offset> offsets{};
+
+    [[nodiscard]] bool fits() const { return solution.answer == planning::Answer::Fits; }
+};
+
+/// Each block keeps its bytes for its `Lifetime`. A plan with a height has passed the verifier.
+Plan make_plan(const Trace& trace, GivenOffsets given, const planning::SolverOptions& options);
+
+} // namespace allocsim

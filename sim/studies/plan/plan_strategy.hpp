@@ -1,0 +1,16 @@
+#pragma once
+
+#include "strategies/models/registry.hpp"
+#include "traces/model/trace.hpp"
+
+namespace allocsim {
+
+inline constexpr std::string_view kPlanName = "plan";
+
+/// A strategy that reserves one segment of that height, and answers the requests with these offsets, in order.
+StrategyChoice plan_strategy(std::vector<Offset> offsets, Bytes height);
+
+/// Replays the offsets under the verifier. Throws std::logic_error if it objects, since that is the planner's fault.
+void verify_plan(const Trace& trace, std::vector<Offset> offsets, Bytes height);
+
+} // namespace allocsim

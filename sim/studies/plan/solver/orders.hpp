@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sim/studies/plan/solver/first_fit.hpp"
+#include "traces/generators/random.hpp"
+
+namespace allocsim::planning {
+
+/// Six rules, each with time running either way.
+inline constexpr std::size_t kGreedyOrders = 12;
+
+/// One of the orders in which first fit is tried at the start.
+Order greedy_order(const Part& part, std::size_t which);
+
+/// The order of a next attempt, in which the items that ended above `target` come earlier.
+Order promote_the_high(const Part& part, Order order, const Layout& layout, Grains target, Random& random);
+
+/// Stands the layout on its head, so that everything settles anew. Without constraints, first fit then does no worse.
+Order order_from_above(const Part& part, const Layout& layout);
+
+/// A greedy order with some chance in it.
+Order noisy_order(const Part& part, Random& random);
+
+} // namespace allocsim::planning

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "traces/model/trace.hpp"
+
+namespace allocsim {
+
+/// The positions of the events that `--at` names, rising and each once. Throws InputError.
+std::vector<std::size_t> find_moments(const Trace& trace, const std::vector<std::string>& wanted);
+
+} // namespace allocsim

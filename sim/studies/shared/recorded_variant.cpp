@@ -1,0 +1,89 @@
+#include "sim/engine/devices/playback_device.hpp"
+#include "sim/studies/shared/report.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// Bounds the search for where collection began to about a second.
+constexpr std::size_t kMostEventsSearched = 20'000'000;
+
+class StopAtDifference final : public RunObserver {
+public:
+    explicit StopAtDifference(const FidelityCheck& check) : check_(check) {}
+
+    Flow take(const RunChunk& /*chunk*/) override {
+        return check_.result().first_difference ? Flow::Stop : Flow::Continue;
+    }
+
+private:
+    const FidelityCheck& check_;
+};
+
+enum class Until : bool { End, Difference };
+
+Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy, Until until = Until::End) {
+    PlaybackDevice device(trace, 1_B);
+    FidelityCheck check(trace);
+    StopAtDifference stop(check);
+    const std::array<RunObserver*, 2> observers{&check, &stop};
+    run_exactly(trace, strategy, device, {}, std::span(observers).first(until == Until::End ? 1 : 2));
+    return check.result();
+}
+
+/// The size, above which garbage is collected, under which the replay follows the recording longest.
+std::optional<Bytes> find_collection_start(const Trace& trace, const StrategyChoice& recorded) {
+    std::optional<Bytes> best;
+    std::size_t furthest = 0;
+    std::size_t searched = 0;
+    for (const Bytes size : possible_collection_starts(trace)) {
+        const std::optional<Difference> difference =
+            fidelity_under(trace, recorded.with(fmt::format("collection_start={}", raw(size))), Until::Difference)
+                .first_difference;
+        if (!difference) {
+            return size;
+        }
+        if (difference->event > furthest) {
+            furthest = difference->event;
+            best = size;
+        }
+        if (searched += trace.start_blocks + difference->event; searched > kMostEventsSearched) {
+            break;
+        }
+    }
+    return best;
+}
+
+} // namespace
+
+StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded) {
+    const auto merit = [](const Fidelity& fidelity) {
+        return std::pair{!fidelity.first_difference, fidelity.allocs_matched + fidelity.driver_events_matched};
+    };
+    StrategyChoice best = recorded;
+    Fidelity best_fidelity = fidelity_under(trace, recorded);
+    const auto consider = [&](const StrategyChoice& candidate) {
+        if (const Fidelity fidelity = fidelity_under(trace, candidate); merit(fidelity) > merit(best_fidelity)) {
+            best = candidate;
+            best_fidelity = fidelity;
+        }
+    };
+    std::vector<StrategyChoice> variants{recorded};
+    for (const std::string_view variant : recorded.info().unrecorded_variants) {
+        if (best_fidelity.first_difference && !recorded.names(variant)) {
+            consider(variants.emplace_back(recorded.with(variant)));
+        }
+    }
+    if (recorded.names(kCollectionKey) && !recorded.names("collection_start")) {
+        for (const StrategyChoice& variant : variants) {
+            if (const auto start =
+                    best_fidelity.first_difference ? find_collection_start(trace, variant) : std::nullopt) {
+                consider(variant.with(fmt::format("collection_start={}", raw(*start))));
+            }
+        }
+    }
+    return best;
+}
+
+} // namespace allocsim

@@ -1,0 +1,70 @@
+#include "sim/studies/shrink/reduction.hpp"
+
+#include "sim/studies/fuzz/isolation.hpp"
+
+namespace allocsim {
+namespace {
+
+std::vector<Bytes> sizes_by_block(const Draft& draft) {
+    std::vector<Bytes> sizes;
+    for (const DraftEvent& event : draft) {
+        if (event.op == Op::Alloc) {
+            sizes.push_back(event.size);
+        }
+    }
+    return sizes;
+}
+
+} // namespace
+
+std::optional<Reduction> reduce(const Target& target, Trial trial, const ReductionOptions& options,
+                                const Progress& progress) {
+    const Checks all{.safety = options.verifies, .fragmentation = true};
+    const TimeLimit limit = TimeLimit::for_trial(options.timeout, trial.draft.size());
+    const std::optional<Failure> failure =
+        target.has_plugin() ? examine_isolated(target, trial, all, limit) : examine(target, trial, all);
+    if (!failure) {
+        return std::nullopt;
+    }
+
+    const FailureKind kind = failure->kind;
+    const Prober prober(target,
+                        {.safety = options.verifies && kind != FailureKind::Fragmentation,
+                         .fragmentation = kind == FailureKind::Fragmentation,
+                         .recovery = kind == FailureKind::Leak,
+                         .repeats = 0},
+                        options.timeout, *failure);
+    const Counterexample original{std::move(trial), *failure};
+    std::uint64_t effort = options.effort;
+    const Oracle oracle = [&](const Trial& candidate) -> std::optional<Failure> {
+        const std::optional<Failure> found = prober.probe(candidate);
+        if (!found || found->kind != kind) {
+            return std::nullopt;
+        }
+        if (progress) {
+            progress(original.trial.draft.size() - candidate.draft.size(), original.trial.draft.size());
+        }
+        return found;
+    };
+    bool has_refused = false;
+    // Merging could end in a request that fails by itself, or beside a range that fits: not the user's failure.
+    const Oracle faithful = [&, sizes = sizes_by_block(original.trial.draft)](const Trial& candidate) {
+        const std::optional<Failure> found = oracle(candidate);
+        if (!found || !found->event || kind != FailureKind::Fragmentation) {
+            return found;
+        }
+        const DraftEvent& request = candidate.draft[*found->event];
+        const bool is_alike = request.size <= sizes[raw(request.source_block)] &&
+                              (original.failure.has_long_range || !found->has_long_range);
+        has_refused = has_refused || !is_alike;
+        return is_alike ? found : std::nullopt;
+    };
+    Counterexample smallest = shrink(original, faithful, options.freedom, effort);
+    // It is minimal but for the drops that were refused as unfaithful.
+    if (has_refused) {
+        smallest = shrink(std::move(smallest), oracle, Freedom::None, effort);
+    }
+    return Reduction{prober.confirms(smallest) ? smallest : original, effort > 0};
+}
+
+} // namespace allocsim

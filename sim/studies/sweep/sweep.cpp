@@ -1,0 +1,178 @@
+#include "sim/studies/sweep/sweep.hpp"
+
+#include "sim/engine/devices/capacity.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "sim/studies/shared/json_file.hpp"
+#include "sim/studies/sweep/staged_work.hpp"
+#include "traces/formats/trace_files.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace allocsim::regress {
+namespace {
+
+void record(ResultRow& row, const PreparedTrace& prepared, const Report& report) {
+    const Metrics& metrics = report.metrics;
+    for (const auto& [metric, value] : std::array<std::pair<Metric, std::uint64_t>, kMetrics.size()>{{
+             {Metric::PeakFootprint, raw(metrics.peak_footprint)},
+             {Metric::Oom, metrics.oom},
+             {Metric::Rejected, metrics.rejected},
+             {Metric::ViolationCount, report.violation_count()},
+             {Metric::LowerBound, raw(prepared.summary.peak_requested)},
+             {Metric::PeakRequested, raw(metrics.peak_requested)},
+             {Metric::PeakAllocated, raw(metrics.peak_allocated)},
+             {Metric::PeakReserved, raw(metrics.peak_reserved)},
+             {Metric::Rounding, raw(metrics.at_peak.rounding)},
+             {Metric::Pending, raw(metrics.at_peak.pending)},
+             {Metric::Stranded, raw(metrics.at_peak.stranded)},
+             {Metric::Idle, raw(metrics.at_peak.idle)},
+             {Metric::Reserves, metrics.calls(CallKind::Reserve)},
+             {Metric::Releases, metrics.calls(CallKind::Release)},
+             {Metric::Maps, metrics.calls(CallKind::Map)},
+             {Metric::Unmaps, metrics.calls(CallKind::Unmap)},
+             {Metric::DriverTime, raw(metrics.driver_time)},
+             {Metric::Stalls, metrics.stalls},
+             {Metric::StallTime, raw(metrics.stall_time)},
+             {Metric::QueueWaits, metrics.queue_waits},
+             {Metric::FailedInRecording, prepared.summary.failed_allocs},
+             {Metric::BaselineBytes, raw(prepared.loaded.trace.header.baseline)},
+         }}) {
+        row.figures.at(raw(metric)) = value;
+    }
+    row.events = prepared.summary.events;
+    row.rejected_empty = metrics.rejected_empty;
+    if (metrics.first_oom) {
+        row.first_oom = {metrics.first_oom->event, std::string(kOomCauseNames.at(raw(metrics.first_oom->cause)))};
+    }
+    if (report.verdict && !report.verdict->listed.empty()) {
+        const Violation& first = report.verdict->listed.front();
+        row.first_violation = {first.event, std::string(kViolationNames.at(raw(first.kind)))};
+    }
+    row.may_be_too_low = !prepared.what_if_caveat().empty();
+    row.warnings = prepared.loaded.warnings;
+    std::ranges::move(report.strategy.warnings(report.capacity), std::back_inserter(row.warnings));
+    row.digest = fmt::format("{:016x}", metrics.digest);
+}
+
+/// By trace, then strategy, then capacity, so that a shard needs few traces.
+std::vector<ResultRow> planned_rows(const Suite& suite) {
+    std::vector<ResultRow> rows;
+    for (const SuiteTrace& trace : suite.traces) {
+        for (const SuiteStrategy& strategy : suite.strategies) {
+            for (const std::optional<Bytes> capacity : suite.capacities) {
+                rows.push_back({{trace.name, strategy.name, capacity}, strategy.choice.spelled_out()});
+            }
+        }
+    }
+    return rows;
+}
+
+class Sweeper {
+public:
+    /// It fills the planned rows from `begin` up to `end`.
+    Sweeper(const Suite& suite, std::span<ResultRow> rows, std::size_t begin, std::size_t end)
+        : suite_(suite), rows_(rows), total_(end - begin) {
+        const std::size_t per_trace = suite.strategies.size() * suite.capacities.size();
+        for (std::size_t row = begin; row < end; row += counts_.back()) {
+            groups_.push_back({&suite.traces[row / per_trace], row});
+            counts_.push_back(std::min(per_trace - row % per_trace, end - row));
+        }
+    }
+
+    void run(std::size_t jobs, const Progress& progress) {
+        std::atomic<std::size_t> done = 0;
+        run_staged(counts_, jobs,
+                   {.open = [&](std::size_t group) { read(groups_[group]); },
+                    .run =
+                        [&](std::size_t group, std::size_t task) {
+                            fill(groups_[group], groups_[group].first_row + task);
+                            if (progress) {
+                                progress(++done, total_);
+                            }
+                        },
+                    .close = [&](std::size_t group) { groups_[group].prepared.reset(); }});
+    }
+
+private:
+    /// The rows of one trace.
+    struct Group {
+        const SuiteTrace* trace = nullptr;
+        std::size_t first_row = 0;
+        /// Null if the trace is bad.
+        std::unique_ptr<PreparedTrace> prepared{};
+        std::string error{};
+    };
+
+    static void read(Group& group) {
+        try {
+            group.prepared = std::make_unique<PreparedTrace>(load_trace(group.trace->path));
+        } catch (const InputError& error) {
+            group.error = error.what();
+            return;
+        }
+        if (group.prepared->lacks_history()) {
+            group.prepared->loaded.warnings.emplace_back(kHistoryHint);
+        }
+        order_start_state(group.prepared->loaded.trace, ModelDeviceOptions{}.address_order);
+    }
+
+    void fill(const Group& group, std::size_t position) {
+        ResultRow& row = rows_[position];
+        if (!group.prepared) {
+            row.error = group.error;
+            return;
+        }
+        const Trace& trace = group.prepared->loaded.trace;
+        const StrategyChoice& strategy =
+            suite_.strategies[position / suite_.capacities.size() % suite_.strategies.size()].choice;
+        const auto turn = strategy.info().is_thread_safe ? std::unique_lock<std::mutex>() : std::unique_lock(unsafe_);
+        try {
+            ReplayOptions options;
+            options.device.capacity =
+                at_place("capacity", [&] { return usable_capacity(trace.header, row.key.capacity); });
+            record(row, *group.prepared, replay(trace, strategy, options));
+        } catch (const InputError& error) {
+            row.error = error.what();
+        } catch (const StrategyFault& fault) {
+            row.error = std::string("the plugin broke a rule of its interface (misuse): ") + fault.what();
+        }
+    }
+
+    const Suite& suite_;
+    std::span<ResultRow> rows_;
+    std::size_t total_;
+    std::vector<Group> groups_;
+    std::vector<std::size_t> counts_;
+    /// Held by a plugin that is not safe for threads.
+    std::mutex unsafe_;
+};
+
+} // namespace
+
+Results sweep(const Suite& suite, const std::optional<Shard>& shard, std::size_t jobs, const Progress& progress) {
+    std::vector<ResultRow> rows = planned_rows(suite);
+    const std::size_t begin = shard.value_or(Shard{}).begin(rows.size());
+    const std::size_t end = shard.value_or(Shard{}).end(rows.size());
+    Results results{.tolerances = suite.tolerances};
+    if (shard) {
+        results.shard = {*shard, sweep_fingerprint(rows)};
+    }
+    Sweeper(suite, rows, begin, end).run(jobs, progress);
+    std::ranges::move(std::span(rows).subspan(begin, end - begin), std::back_inserter(results.rows));
+    return results;
+}
+
+std::string sweep_fingerprint(std::span<const ResultRow> rows) {
+    std::vector<std::string> words;
+    for (const ResultRow& row : rows) {
+        const RowKey& key = row.key;
+        words.insert(words.end(),
+                     {key.trace, key.strategy, std::to_string(raw(key.capacity.value_or(0_B))), row.spelled_out});
+    }
+    return fingerprint(words);
+}
+
+} // namespace allocsim::regress

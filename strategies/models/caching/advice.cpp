@@ -1,0 +1,88 @@
+#include "strategies/models/caching/advice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace allocsim::caching {
+namespace {
+
+bool is_model_key(std::string_view key) {
+    return key == "tie" || key == "expandable_private_pools" || key == "collection_start";
+}
+
+/// From 24, since older releases refuse 20. Beyond the largest segment a limit changes nothing.
+std::vector<std::string> split_limits(Bytes largest_request) {
+    constexpr std::uint64_t kMostMib = 65536;
+    const std::uint64_t largest_segment =
+        std::clamp<std::uint64_t>(raw(largest_request) / raw(1_MiB), 64, kMostMib) * 2;
+    std::vector<std::string> limits;
+    for (std::uint64_t power = std::bit_floor(largest_segment); power >= 32; power /= 2) {
+        limits.push_back(std::to_string(power));
+        limits.push_back(std::to_string(power / 4 * 3));
+    }
+    return limits;
+}
+
+} // namespace
+
+std::string alloc_conf(const StrategyChoice& strategy) {
+    const std::vector<Parameter>& declared = strategy.info().parameters;
+    const Settings settings(strategy.spelled_out(), declared);
+    std::vector<std::string> items;
+    for (const std::string_view item : spec_items(strategy.as_written())) {
+        const std::string_view key = spec_key(item);
+        std::string value(trim(item.substr(item.find_first_of("=:") + 1)));
+        if (const auto parameter = std::ranges::find(declared, key, &Parameter::name); parameter != declared.end()) {
+            // PyTorch has no word for "unset", and none of our other spellings, such as `false` or `1k`.
+            const bool is_default = settings.text(key) == parameter->default_value;
+            if (is_model_key(key) || (is_default && parameter->kind != Parameter::Kind::Flag)) {
+                continue;
+            }
+            value = parameter->kind == Parameter::Kind::Text ? value : settings.text(key);
+        }
+        items.push_back(fmt::format("{}:{}", key, value));
+    }
+    return fmt::format("{}", fmt::join(items, ","));
+}
+
+std::vector<std::string> advisable_values(std::string_view key, Bytes largest_request) {
+    if (key == "expandable_segments") {
+        return {"True"};
+    }
+    if (key == "max_split_size_mb") {
+        return split_limits(largest_request);
+    }
+    if (key == "max_non_split_rounding_mb") {
+        return {"64", "256", "1024"};
+    }
+    if (key == "large_segment_size_mb") {
+        return {"16", "12", "24", "32", "64"};
+    }
+    if (key == "roundup_power2_divisions") {
+        return {"4", "8", "2", "16", "32"};
+    }
+    return key == "garbage_collection_threshold" ? std::vector<std::string>{"0.8", "0.6", "0.9"}
+                                                 : std::vector<std::string>{};
+}
+
+bool is_recent_key(std::string_view key) {
+    return key == "max_non_split_rounding_mb" || key == "large_segment_size_mb";
+}
+
+bool troubles_old_releases(const StrategyChoice& strategy) {
+    const Settings settings(strategy.spelled_out(), strategy.info().parameters);
+    return settings.flag("expandable_segments") && settings.is_set("max_split_size_mb");
+}
+
+std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
+    const Settings settings(fixed.spelled_out(), fixed.info().parameters);
+    if (settings.is_set("max_split_size_mb") && !fixed.names("expandable_segments")) {
+        return "expandable_segments";
+    }
+    return settings.flag("expandable_segments") && !fixed.names("max_split_size_mb") ? "max_split_size_mb" : "";
+}
+
+} // namespace allocsim::caching

@@ -1,0 +1,158 @@
+#include "strategies/models/caching/supply.hpp"
+#include "strategies/models/registry.hpp"
+
+namespace allocsim {
+namespace caching {
+namespace {
+
+class Caching final : public Strategy {
+public:
+    explicit Caching(const StrategyContext& context)
+        : options_(context.settings, context.device.capacity()), cache_(options_),
+          supply_(options_, cache_, context.device, context.queues) {}
+
+    [[nodiscard]] StrategyTraits traits() const override {
+        return {.understands = Understands::StreamOrder, .recovers = true};
+    }
+
+    Placement allocate(const Request& request) override {
+        if (request.size == 0_B || !is_multiple(torch::kGranule, request.align)) {
+            return Placement::refused(Status::Rejected);
+        }
+        const std::optional<Bytes> size = options_.rounding.round(request.size);
+        if (!size) {
+            return Placement::refused(Status::OutOfMemory);
+        }
+        FreeList& list = cache_.list_for(request.queue, request.pool, *size <= torch::kLargestSmall);
+        BlockRef block = take_cached(list, *size);
+        if (block == BlockRef::None) [[unlikely]] {
+            block = obtain(list, *size);
+        }
+        if (block == BlockRef::None) [[unlikely]] {
+            return Placement::refused(supply_.is_over_limit(*size) ? Status::OverLimit : Status::OutOfMemory);
+        }
+        if (is_worth_splitting(list, *size, cache_[block].size() - *size)) {
+            cache_.put(cache_.split(block, *size), BlockState::Free);
+        }
+        return placement_of(block);
+    }
+
+    void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override {
+        cache_.put(BlockRef{handle.token}, BlockState::Free);
+    }
+
+    void trim() override { supply_.flush(); }
+
+    [[nodiscard]] QueueId receiving_queue(Handle handle, QueueId /*freeing_queue*/) const override {
+        return cache_.home_of(BlockRef{handle.token}).list->queue;
+    }
+
+    std::vector<Placement> adopt(const AdoptedSegment& adopted) override {
+        BlockRef rest =
+            cache_.add_segment(adopted.segment, cache_.list_for(adopted.queue, adopted.pool, adopted.is_small));
+        // Cuts off what lies below `end`, and gives it that state.
+        const auto cut = [&](Offset end, BlockState state) {
+            const BlockRef low = rest;
+            if (low != BlockRef::None && cache_[low].range.start < end) {
+                rest = end < cache_[low].range.end ? cache_.split(low, end - cache_[low].range.start) : BlockRef::None;
+                if (state != BlockState::Taken) {
+                    cache_.put(low, state);
+                }
+            }
+            return low;
+        };
+        std::vector<Placement> placements;
+        auto block = adopted.blocks.begin();
+        for (const Range run : adopted.memory) {
+            supply_.note_adopted(run.length());
+            cut(run.start, BlockState::Unmapped);
+            for (; block != adopted.blocks.end() && block->start < run.end; ++block) {
+                cut(block->start, BlockState::Free);
+                placements.push_back(placement_of(cut(block->end, BlockState::Taken)));
+            }
+            cut(run.end, BlockState::Free);
+        }
+        cut(Offset{} + adopted.segment.size, BlockState::Unmapped);
+        return placements;
+    }
+
+private:
+    [[nodiscard]] Placement placement_of(BlockRef block) const {
+        return {cache_[block].range.start, cache_[block].size(), {cache_.home_of(block).segment.id, raw(block)}};
+    }
+
+    BlockRef take_cached(const FreeList& list, Bytes size) {
+        if (!list.is_small && !list.is_private) {
+            cache_.count_search();
+        }
+        auto entry = list.blocks.locate(two_part_key(raw(size), 0)).after();
+        // The growing end of an expandable segment is kept for last. With the option off, all of it is passed over.
+        while (
+            entry && cache_.is_expandable(entry.value()) &&
+            (!options_.is_expandable || (entry.next() && reach_of(entry.next().value()) < reach_of(entry.value())))) {
+            entry = entry.next();
+        }
+        if (!entry || is_too_large(cache_[entry.value()].size(), size)) {
+            return BlockRef::None;
+        }
+        const BlockRef block = entry.value();
+        cache_.take(block);
+        return block;
+    }
+
+    [[nodiscard]] Bytes reach_of(BlockRef block) const {
+        const Block& above = cache_[cache_[block].above];
+        return cache_[block].size() + (above.state == BlockState::Unmapped ? above.size() : 0_B);
+    }
+
+    [[nodiscard]] bool is_too_large(Bytes block, Bytes request) const {
+        return request < options_.max_split ? block >= options_.max_split
+                                            : block - request >= options_.max_non_split_rounding;
+    }
+
+    [[nodiscard]] bool is_worth_splitting(const FreeList& list, Bytes request, Bytes surplus) const {
+        if (list.is_small || options_.is_expandable) {
+            return surplus >= torch::kGranule;
+        }
+        return surplus > torch::kLargestSurplus && request < options_.max_split;
+    }
+
+    /// The retry ladder. The cache is not searched again on the way.
+    BlockRef obtain(FreeList& list, Bytes size) {
+        supply_.collect_garbage();
+        BlockRef block = supply_.grow(list, size);
+        if (block == BlockRef::None && supply_.release_oversized(list, size)) {
+            block = supply_.grow(list, size);
+        }
+        if (block == BlockRef::None) {
+            supply_.flush();
+            block = supply_.grow(list, size);
+        }
+        return block;
+    }
+
+    Options options_;
+    Cache cache_;
+    Supply supply_;
+};
+
+} // namespace
+} // namespace caching
+
+StrategyInfo caching_info() {
+    return {.name = "caching",
+            .models = "PyTorch",
+            .summary =
+                "Best fit among each stream's cached blocks. Its parameters are the keys of PYTORCH_CUDA_ALLOC_CONF.",
+            .parameters = caching::parameters(),
+            .create = create<caching::Caching>,
+            .translate = caching::translate,
+            .review = caching::review,
+            .can_adopt = true,
+            .unrecorded_variants = {"tie=age"},
+            .usual_alternatives = {"", "expandable_segments=True", "max_split_size_mb=128", "max_split_size_mb=512",
+                                   "roundup_power2_divisions=4"},
+            .inherited_keys = {"tie", "expandable_private_pools", "per_process_memory_fraction"}};
+}
+
+} // namespace allocsim

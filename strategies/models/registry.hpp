@@ -1,0 +1,57 @@
+#pragma once
+
+#include "strategies/interface/strategy_info.hpp"
+
+namespace allocsim {
+
+// Each is defined in the strategy's own file.
+StrategyInfo tlsf_info();
+StrategyInfo bump_info();
+StrategyInfo lds_info();
+StrategyInfo size_cache_info();
+StrategyInfo pow2_bins_info();
+StrategyInfo caching_info();
+StrategyInfo bfc_info();
+StrategyInfo rmm_pool_info();
+StrategyInfo best_fit_info();
+StrategyInfo direct_info();
+StrategyInfo driver_pool_info();
+
+/// Those that run on any device.
+const std::vector<StrategyInfo>& built_in_strategies();
+/// Those that need a GPU.
+const std::vector<StrategyInfo>& gpu_strategies();
+/// Of both kinds.
+std::vector<std::string_view> strategy_names();
+
+/// A strategy with its settings: what `-s` names. One choice can make any number of independent instances.
+class StrategyChoice {
+public:
+    /// Reads `NAME[:key=value,...]` for a built-in strategy. Throws InputError.
+    explicit StrategyChoice(std::string_view spec);
+    /// `info` must outlive the choice.
+    StrategyChoice(const StrategyInfo& info, std::string_view spec);
+    StrategyChoice(std::shared_ptr<const StrategyInfo> info, std::string_view spec);
+
+    [[nodiscard]] const StrategyInfo& info() const { return *info_; }
+    [[nodiscard]] const std::string& as_written() const { return as_written_; }
+    [[nodiscard]] std::string spelled_out() const { return settings_.spelled_out(); }
+    /// What in the spec does nothing on a device of that capacity.
+    [[nodiscard]] std::vector<std::string> warnings(Bytes capacity) const;
+    /// Whether the spec has that item's key.
+    [[nodiscard]] bool names(std::string_view item) const;
+    /// With these `key=value,...` added. Throws InputError.
+    [[nodiscard]] StrategyChoice with(std::string_view items) const;
+
+    [[nodiscard]] std::unique_ptr<Strategy> create(Device& device, Queues& queues) const {
+        return info_->create({settings_, device, queues});
+    }
+
+private:
+    std::shared_ptr<const StrategyInfo> info_;
+    std::string as_written_;
+    std::vector<std::string> spec_warnings_;
+    Settings settings_;
+};
+
+} // namespace allocsim

@@ -1,0 +1,92 @@
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/formats/trace_files.hpp"
+
+namespace allocsim::test {
+namespace {
+
+using namespace std::string_literals;
+
+std::string refusal_of_kind(std::string_view bytes) {
+    try {
+        load_trace(Scratch().write("file", bytes));
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    return "it was read";
+}
+
+std::string zip_holding(const std::string& name) { return "PK\x03\x04" + std::string(26, '\0') + name; }
+
+} // namespace
+
+TEST_CASE("a file of another kind is told what it is and what to do") {
+    const auto [bytes, name, remedy] = GENERATE(table<std::string, const char*, const char*>({
+        {zip_holding("model/data.pkl"), "model checkpoint", "_dump_snapshot"},
+        {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.", "model checkpoint", "_dump_snapshot"},
+        {"\x80\x02"
+         "ccollections\nOrderedDict\n",
+         "saved model", "_dump_snapshot"},
+        {"\x80\0\0\0\0\0\0\0{\"w\":{\"dtype\":\"F32\"}}"s, "safetensors", "allocsim record"},
+        {"{\0\0\0\0\0\0\0{\"w\":{\"dtype\":\"F32\"}}"s, "safetensors", "allocsim record"},
+        {"GGUF\3\0\0\0"s, "GGUF", "allocsim record"},
+        {"\x93NUMPY\1\0"s, ".npy", "allocsim record"},
+        {zip_holding("arr_0.npy"), ".npz", "allocsim record"},
+        {"\x89HDF\r\n\x1a\n", "HDF5", "allocsim record"},
+        {"\x08\x08\x12\x07pytorch\x1a\0052.1.0", "ONNX", "allocsim record"},
+        {"NVIDIA Tegra Profiler Report 2025@1", "Nsight Systems", "allocsim record"},
+        {"SQLite format 3\0"s, "Nsight Systems", "allocsim record"},
+        {zip_holding("[Content_Types].xml"), "workbook", "as CSV"},
+        {zip_holding("trace.jsonl"), "zip archive", "unpack"},
+        {"\3757zXZ\0"s, "xz", "unpack"},
+        {"BZh91AY&SY", "bzip2", "unpack"},
+        {"t.jsonl" + std::string(250, '\0') + "ustar", "tar", "unpack"},
+        {"\177ELF\2\1\1\0"s, "a program", "allocsim record --"},
+        {"{\\rtf1\\ansi", "rich text", "plain text"},
+        {"\xff\xfe\xc7\0\4\0\xf2\0"s, "PowerShell", "write the file itself"},
+        {"\ufffdATB\r\n\x1a\r\n\1\0\0\0"s, "PowerShell", "write the file itself"},
+        {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS", "git lfs pull"},
+        {"[ 12][10:00:00:000001][debug ] ----- RMM LOG [PTDS DISABLED] -----\n", "debug log", "logging=True"},
+        {"[ 12][10:00:00:000001][error ] [A][Stream 0x1][Upstream 256B][FAILURE]\n", "debug log", "logging=True"},
+        {"[[1700000000, 1700000005], [[0, 512], [0, 1024]]]", "export_memory_timeline", "export_chrome_trace"},
+        {"<html><head><title>GPU Memory Timeline HTML</title>", "export_memory_timeline", "export_chrome_trace"},
+        {R"({"traceEvents": [{"ph": "X", "name": "aten::add"}]})", "without memory events", "profile_memory=True"},
+        {R"({"segments": [], "device_traces": [[]]})", "snapshot saved as JSON", "_dump_snapshot"},
+        {"Traceback:\ntorch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", "out-of-memory error",
+         "_record_memory_history"},
+        {R"({"traces": ["*.jsonl"], "strategies": ["tlsf"]})", "a suite", "allocsim sweep"},
+        {"hello\n", "line 1", "allocsim reads JSON Lines"},
+    }));
+    CHECK_THAT(refusal_of_kind(bytes), has(name) && has(remedy));
+}
+
+TEST_CASE("what allocsim writes beside traces is known again") {
+    const auto [command, name] = GENERATE(table<const char*, const char*>({
+        {"replay t.jsonl --json >out", "a report"},
+        {"compare t.jsonl -s tlsf -s bump --json >out", "a report"},
+        {"replay t.jsonl >out", "a report"},
+        {"info t.jsonl >out", "a report"},
+        {"fit t.jsonl >out", "a report"},
+        {"plan t.jsonl >out", "a report"},
+        {"replay t.jsonl --placements out", "--placements"},
+        {"replay t.jsonl --html out", "a page"},
+        {"sweep suite.json -o out", "allocsim check"},
+        {"sweep suite.json --csv out", "table of results"},
+    }));
+    const Scratch scratch;
+    static_cast<void>(scratch.write("t.jsonl", read_bytes(source_path("traces/samples/two_queues.jsonl"))));
+    static_cast<void>(scratch.write("suite.json", R"({"traces": ["t.jsonl"], "strategies": ["tlsf"]})"));
+    REQUIRE(run_script(R"(cd "$1" && allocsim )"s + command, {scratch.path("")}).status == 0);
+    CHECK_THROWS_WITH(load_trace(scratch.path("out")), has(name));
+}
+
+TEST_CASE("a trace that quotes another kind of file is still a trace") {
+    CHECK(refusal_of_kind(R"({"schema":1,"op":"mark","name":"CUDA out of memory. Tried to allocate"})") ==
+          "it was read");
+    CHECK(refusal_of_kind("GGUF model, NVIDIA-SMI 550\nid,lower,upper,size\na,0,1,4\n") == "it was read");
+}
+
+TEST_CASE("a folder is called a folder") { CHECK_THROWS_WITH(load_trace(Scratch().path("")), has("a folder")); }
+
+} // namespace allocsim::test

@@ -1,0 +1,313 @@
+#include "traces/formats/jsonl/event_reader.hpp"
+
+#include "traces/base/parameters.hpp"
+#include "traces/formats/shared/header_line.hpp"
+#include "traces/io/text/folding.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <utility>
+
+namespace allocsim {
+namespace {
+
+enum class Key : std::uint8_t {
+    Op,
+    Id,
+    Time,
+    Size,
+    Queue,
+    After,
+    Value,
+    On,
+    Align,
+    Tag,
+    Name,
+    Pool,
+    Stack,
+    Addr,
+    Failed,
+    Call
+};
+constexpr auto kKeyNames =
+    std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
+                                     "pool", "stack", "addr", "failed", "call"});
+
+/// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is a comparison with
+/// a constant; the inlining is forced, because GCC gives it up as callers are added.
+template <const auto& Names, std::size_t Index = 0>
+[[gnu::always_inline]] inline std::size_t position_in(std::string_view name) {
+    if constexpr (Index == Names.size()) {
+        return Index;
+    } else {
+        constexpr std::string_view kName = Names[Index];
+        const bool is_found = name.size() == kName.size() && std::memcmp(name.data(), kName.data(), kName.size()) == 0;
+        return is_found ? Index : position_in<Names, Index + 1>(name);
+    }
+}
+
+/// By Op. Shorter lists are filled up with `Key::Op`.
+constexpr std::array<std::array<Key, 3>, kOpNames.size()> kRequiredKeys{{{Key::Id, Key::Size},
+                                                                         {Key::Id},
+                                                                         {Key::Queue, Key::Value},
+                                                                         {Key::Queue, Key::On, Key::Value},
+                                                                         {},
+                                                                         {Key::Name},
+                                                                         {Key::Call, Key::Addr, Key::Size}}};
+/// The optional keys that change a replay.
+constexpr std::array kWeightyKeys{Key::Time, Key::Queue, Key::After, Key::Align, Key::Pool, Key::Failed};
+constexpr auto kWeightyHeaderKeys = std::to_array<std::string_view>({"allocator", "capacity", "baseline_bytes"});
+
+/// Some keys have another name in the CSV formats.
+std::string_view native_name(std::string_view key) {
+    if (key == "alignment") {
+        return "align";
+    }
+    return key == "stream" ? "queue" : key;
+}
+
+bool is_unusual_key(std::string_view key) { return !is_folded(key) || native_name(key) != key; }
+
+bool is_header(const JsonValue& object) { return object.find("op") == nullptr && object.find("format") != nullptr; }
+
+[[gnu::noinline]] std::size_t unusual_op(std::string_view name) {
+    const std::size_t op = position_in<kOpNames>(folded(name));
+    return op < kOpNames.size() ? op : choose("op", name, kOpNames);
+}
+
+Op op_of(std::string_view name) {
+    const std::size_t op = position_in<kOpNames>(name);
+    return static_cast<Op>(op < kOpNames.size() ? op : unusual_op(name));
+}
+
+std::string shown_id(const JsonValue& id) {
+    return id.type == JsonValue::Type::String ? in_quotes(id.content) : std::string(id.source);
+}
+
+} // namespace
+
+/// The known keys of one object, found in one pass. A null counts as absent.
+class EventReader::Fields {
+public:
+    [[gnu::always_inline]] explicit Fields(const JsonValue& object) : object_(&object) {
+        for (const JsonValue& member : object) {
+            const std::size_t key = position_in<kKeyNames>(member.key);
+            if (key == kKeyNames.size()) {
+                has_unusual_key_ = has_unusual_key_ || is_unusual_key(member.key);
+            } else if (member.type != JsonValue::Type::Null &&
+                       std::exchange(positions_[key], static_cast<std::uint32_t>(&member - &object)) != 0) {
+                throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
+            }
+        }
+    }
+
+    [[nodiscard]] bool has(Key key) const { return positions_[raw(key)] != 0; }
+    [[nodiscard]] const JsonValue* find(Key key) const { return has(key) ? object_ + positions_[raw(key)] : nullptr; }
+    [[nodiscard]] const JsonValue& at(Key key) const {
+        return has(key) ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
+    }
+
+    [[nodiscard]] bool has_unusual_key() const { return has_unusual_key_; }
+    /// Whether the op and all that it requires are spelled as the format has them.
+    [[nodiscard]] bool is_complete() const {
+        const std::size_t op = position_in<kOpNames>(has(Key::Op) ? at(Key::Op).content : "");
+        return op < kOpNames.size() && std::ranges::all_of(kRequiredKeys.at(op), [this](Key key) { return has(key); });
+    }
+
+private:
+    const JsonValue* object_;
+    /// Counted from the object, which makes the table small enough to clear cheaply.
+    std::array<std::uint32_t, kKeyNames.size()> positions_{};
+    bool has_unusual_key_ = false;
+};
+
+bool EventReader::read_header(const JsonValue& object) {
+    const JsonValue& header = is_header(object) ? object : folded_.of(object);
+    if (!is_header(header)) {
+        return false;
+    }
+    folds_keys_ = &header != &object;
+    builder_.header() = parse_header(header);
+    for (const JsonValue& member : header) {
+        if (const std::string key = folded(member.key);
+            std::ranges::count(kWeightyHeaderKeys, key) > 0 && header.find(key) == nullptr) {
+            ignored_key_ = member.key;
+        }
+    }
+    if (const JsonValue* start = header.find(kStartStateKey)) {
+        for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
+    }
+    return true;
+}
+
+void EventReader::read_event(const JsonValue& object) {
+    Fields fields(object);
+    if (fields.has_unusual_key()) [[unlikely]] {
+        fields = with_keys_folded(object, fields);
+    }
+    if (!fields.has(Key::Op) && is_header(folded_.of(object))) {
+        throw InputError("a header is allowed on the first line only; remove this one");
+    }
+    if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
+        builder_.advance_to(Nanos{time->magnitude()});
+    }
+    switch (op_of(fields.at(Key::Op).as_string())) {
+    case Op::Alloc:
+        read_alloc(fields);
+        break;
+    case Op::Free:
+        read_free(fields);
+        break;
+    case Op::Signal: {
+        const FrontierEntry reached = entry_of(fields.at(Key::Queue), fields.at(Key::Value));
+        builder_.signal(reached.queue, reached.value);
+        break;
+    }
+    case Op::Wait: {
+        const QueueId queue = queue_of(fields.at(Key::Queue));
+        builder_.wait(queue, entry_of(fields.at(Key::On), fields.at(Key::Value)));
+        break;
+    }
+    case Op::Trim:
+        builder_.trim();
+        break;
+    case Op::Mark:
+        builder_.mark(fields.at(Key::Name).as_string());
+        break;
+    case Op::Driver: {
+        const auto call =
+            static_cast<DriverCall>(choose("call", folded(fields.at(Key::Call).as_string()), kDriverCallNames));
+        const Address address = fields.at(Key::Addr).as_address();
+        const Bytes size{fields.at(Key::Size).as_unsigned()};
+        builder_.driver_call(call, address, size, queue_or_default(fields));
+        break;
+    }
+    }
+}
+
+Trace EventReader::finish(std::vector<std::string>& warnings) && {
+    if (!ignored_key_.empty()) {
+        warnings.push_back(fmt::format("the key {} is unknown, and was ignored; if '{}' is meant, write it so",
+                                       in_quotes(ignored_key_), native_name(folded(ignored_key_))));
+    }
+    return std::move(builder_).finish();
+}
+
+[[gnu::noinline]] EventReader::Fields EventReader::with_keys_folded(const JsonValue& object, const Fields& fields) {
+    folds_keys_ = folds_keys_ || !fields.is_complete();
+    const Fields known = folds_keys_ ? Fields(folded_.of(object)) : fields;
+    for (const JsonValue& member : object) {
+        if (ignored_key_.empty() && is_unusual_key(member.key) && member.type != JsonValue::Type::Null) {
+            const auto key = static_cast<Key>(position_in<kKeyNames>(native_name(folded(member.key))));
+            ignored_key_ = std::ranges::count(kWeightyKeys, key) > 0 && known.find(key) == nullptr ? member.key : "";
+        }
+    }
+    return known;
+}
+
+void EventReader::read_start_block(const JsonValue& block) {
+    const Fields fields(block);
+    if (fields.has(Key::Failed) || fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
+        block.refuse("has a block that failed, or is shorter than its size");
+    }
+    read_alloc(fields);
+}
+
+void EventReader::read_alloc(const Fields& fields) {
+    const JsonValue& id = fields.at(Key::Id);
+    NewBlock block{.name = name_of(id),
+                   .size = Bytes{fields.at(Key::Size).as_unsigned()},
+                   .queue = queue_or_default(fields),
+                   .detail = detail_of(fields)};
+    if (const JsonValue* address = fields.find(Key::Addr)) {
+        block.address = address->as_address();
+    }
+    if (const JsonValue* failed = fields.find(Key::Failed); failed != nullptr && failed->as_boolean()) {
+        block.failed = true;
+        failed_.emplace(block.name.kind, block.name.value);
+        builder_.alloc(block);
+        return;
+    }
+    Slot* slot = live_[raw(block.name.kind)].add(block.name.value);
+    if (slot == nullptr) {
+        throw InputError(
+            fmt::format("alloc of id {}, which is already live; free it first or use another id", shown_id(id)));
+    }
+    *slot = builder_.alloc(block);
+}
+
+AllocDetail EventReader::detail_of(const Fields& fields) {
+    AllocDetail detail;
+    if (const JsonValue* align = fields.find(Key::Align)) {
+        detail.align = Bytes{align->as_unsigned()};
+        if (detail.align == 0_B) {
+            align->refuse("is not an alignment; write 1 or more");
+        }
+    }
+    if (const JsonValue* tag = fields.find(Key::Tag)) {
+        detail.tag = builder_.text(tag->as_string());
+    }
+    if (const JsonValue* pool = fields.find(Key::Pool)) {
+        detail.pool = builder_.text(minified(*pool));
+    }
+    if (const JsonValue* stack = fields.find(Key::Stack)) {
+        detail.stack = builder_.text(minified(*stack));
+    }
+    return detail;
+}
+
+void EventReader::read_free(const Fields& fields) {
+    const JsonValue& id = fields.at(Key::Id);
+    const BlockName name = name_of(id);
+    const std::optional<Slot> slot = live_[raw(name.kind)].take(name.value);
+    if (!slot && failed_.erase({name.kind, name.value}) > 0) {
+        return;
+    }
+    if (!slot) {
+        throw InputError(fmt::format(
+            "free of id {}, which is not live: it is a double free, or was never allocated; remove this line",
+            shown_id(id)));
+    }
+    const JsonValue* named_queue = fields.find(Key::Queue);
+    const QueueId queue = named_queue != nullptr ? queue_of(*named_queue) : builder_.queue_of(*slot);
+    const JsonValue* after = fields.find(Key::After);
+    builder_.free(*slot, queue, after != nullptr ? frontier_of(*after) : Frontier{});
+}
+
+Frontier EventReader::frontier_of(const JsonValue& after) {
+    constexpr std::string_view kProblem = "is not a list of [queue, value] pairs; write it like [[0,7],[1,3]]";
+    if (after.type != JsonValue::Type::Array) {
+        after.refuse(kProblem);
+    }
+    frontier_.clear();
+    for (const JsonValue& pair : after) {
+        if (pair.type != JsonValue::Type::Array || pair.extent != 3) {
+            after.refuse(kProblem);
+        }
+        const JsonValue* queue = &*pair.begin();
+        frontier_.push_back(entry_of(queue[0], queue[1]));
+    }
+    return frontier_;
+}
+
+FrontierEntry EventReader::entry_of(const JsonValue& queue, const JsonValue& value) {
+    return {queue_of(queue), QueueValue{value.as_unsigned()}};
+}
+
+QueueId EventReader::queue_or_default(const Fields& fields) {
+    const JsonValue* label = fields.find(Key::Queue);
+    return label != nullptr ? queue_of(*label) : builder_.queue(0);
+}
+
+BlockName EventReader::name_of(const JsonValue& id) {
+    if (id.type == JsonValue::Type::String) {
+        return {BlockName::Kind::Text, raw(builder_.text(id.content))};
+    }
+    if (id.type != JsonValue::Type::Number) {
+        id.refuse("is not an id; write an integer or a string");
+    }
+    return {id.is_negative() ? BlockName::Kind::Negative : BlockName::Kind::Unsigned, id.magnitude()};
+}
+
+} // namespace allocsim

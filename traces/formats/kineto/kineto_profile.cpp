@@ -1,0 +1,199 @@
+#include "traces/formats/kineto/kineto_profile.hpp"
+
+#include "traces/base/text.hpp"
+#include "traces/io/json/json_document.hpp"
+#include "traces/io/json/json_stream.hpp"
+#include "traces/io/text/preamble.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace allocsim {
+namespace {
+
+using MemoryEvent = KinetoProfile::MemoryEvent;
+
+constexpr std::string_view kStepPrefix = "ProfilerStep#";
+
+bool contains(std::string_view text, std::string_view part) {
+    return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
+
+/// Tools that rewrite a profile may change the letter case of its keys.
+const JsonValue* find_any_case(const JsonValue& object, std::string_view key) {
+    if (const JsonValue* exact = object.find(key)) {
+        return exact;
+    }
+    for (const JsonValue& member : object) {
+        if (member.key.size() == key.size() && to_lower(member.key) == to_lower(key)) {
+            return object.find(member.key);
+        }
+    }
+    return nullptr;
+}
+
+const JsonValue& at_any_case(const JsonValue& object, std::string_view key) {
+    const JsonValue* member = find_any_case(object, key);
+    return member != nullptr ? *member : object.at(key);
+}
+
+/// From the decimal text, because microseconds since 1970 in nanoseconds are beyond a double's exact range.
+std::optional<std::uint64_t> micros_to_nanos(std::string_view decimal) {
+    constexpr std::uint64_t kLargestExponent = 16;
+    std::uint64_t scale = 1000;
+    // The profiler writes no exponent, but tools that rewrite its files may.
+    const std::size_t mark = decimal.find_first_of("eE");
+    if (mark != std::string_view::npos) {
+        const std::string_view digits = decimal.substr(mark + 1);
+        const std::optional<std::uint64_t> exponent = parse_digits(digits.substr(digits.starts_with('+') ? 1 : 0));
+        if (!exponent || *exponent > kLargestExponent) {
+            return std::nullopt;
+        }
+        for (std::uint64_t power = 0; power < *exponent; ++power) {
+            scale *= 10;
+        }
+    }
+    return parse_scaled(decimal.substr(0, mark), scale);
+}
+
+Nanos time_of(const JsonValue& event) {
+    const JsonValue& stamp = at_any_case(event, "ts");
+    const auto nanos = micros_to_nanos(stamp.type == JsonValue::Type::String ? trim(stamp.content) : stamp.source);
+    if (!nanos) {
+        stamp.refuse("is not a time; expected microseconds as a plain decimal");
+    }
+    return Nanos{*nanos};
+}
+
+std::string device_of(const JsonValue& args) {
+    struct DeviceType {
+        std::uint64_t code;
+        std::string_view name;
+    };
+    constexpr auto kTypes =
+        std::to_array<DeviceType>({{1, "cuda"}, {6, "hip"}, {12, "xpu"}, {13, "mps"}, {20, "privateuse1"}});
+    const std::uint64_t code = at_any_case(args, "Device Type").as_unsigned();
+    if (code == 0) {
+        return "cpu";
+    }
+    const auto* type = std::ranges::find(kTypes, code, &DeviceType::code);
+    const std::string name = type != kTypes.end() ? std::string(type->name) : fmt::format("type{}", code);
+    const JsonValue& id = at_any_case(args, "Device Id");
+    return id.is_negative() ? name : fmt::format("{}:{}", name, id.magnitude());
+}
+
+class ProfileReader {
+public:
+    explicit ProfileReader(Input& input) : stream_(input, skip_preamble(input).lines + 1) {}
+
+    KinetoProfile read() && {
+        if (stream_.accept('[')) {
+            read_events();
+        } else {
+            read_members();
+        }
+        stream_.expect_end();
+        return std::move(profile_);
+    }
+
+private:
+    void read_members() {
+        bool has_events = false;
+        stream_.expect('{');
+        while (!stream_.accept('}')) {
+            const bool is_events = to_lower(stream_.value().substr(0, 16)) == R"("traceevents")";
+            stream_.expect(':');
+            if (is_events) {
+                stream_.expect('[');
+                read_events();
+            } else {
+                stream_.value();
+            }
+            has_events = has_events || is_events;
+            stream_.accept(',');
+        }
+        if (!has_events) {
+            throw InputError(stream_.place() + R"(: this JSON object has no "traceEvents", so it is not a PyTorch )"
+                                               R"(profile; a native trace has one event a line, each with an "op")");
+        }
+    }
+
+    void read_events() {
+        while (!stream_.accept(']')) {
+            const std::string_view text = stream_.value();
+            try {
+                read_event(text);
+            } catch (const InputError& error) {
+                throw InputError(stream_.place(), error);
+            }
+            stream_.accept(',');
+        }
+    }
+
+    void read_event(std::string_view text) {
+        const bool may_be_memory = contains(text, R"("[memory]")") || contains(text, R"("[OutOfMemory]")");
+        if (!may_be_memory && !contains(text, kStepPrefix)) {
+            return;
+        }
+        try {
+            const JsonValue& event = document_.parse_padded(text);
+            const JsonValue* name = find_any_case(event, "name");
+            if (name == nullptr) {
+                return;
+            }
+            if (name->content == "[memory]" || name->content == "[OutOfMemory]") {
+                read_memory_event(event, name->content != "[memory]");
+            } else if (name->content.starts_with(kStepPrefix)) {
+                read_step(event, name->content);
+            }
+        } catch (const JsonSyntaxError& error) {
+            if (may_be_memory) {
+                throw InputError("malformed JSON in a memory event", error);
+            }
+            ++profile_.unreadable_steps;
+        }
+    }
+
+    void read_memory_event(const JsonValue& event, bool is_failure) {
+        const JsonValue& args = at_any_case(event, "args");
+        const JsonValue& bytes = at_any_case(args, "Bytes");
+        MemoryEvent memory{.time = time_of(event), .size = Bytes{bytes.magnitude()}};
+        if (is_failure) {
+            memory.kind = MemoryEvent::Kind::Failure;
+        } else if (bytes.is_negative()) {
+            memory.kind = MemoryEvent::Kind::Free;
+        }
+        if (const JsonValue* address = find_any_case(args, "Addr")) {
+            memory.address = address->as_address();
+        }
+        if (const JsonValue* total = find_any_case(args, "Total Allocated");
+            total != nullptr && !total->is_negative()) {
+            memory.total_allocated = Bytes{total->magnitude()};
+        }
+        if (memory.size > 0_B) {
+            profile_.devices[device_of(args)].push_back(memory);
+        }
+    }
+
+    void read_step(const JsonValue& event, std::string_view name) {
+        const JsonValue* phase = find_any_case(event, "ph");
+        const JsonValue* category = find_any_case(event, "cat");
+        const bool is_gpu_twin = category != nullptr && category->content == "gpu_user_annotation";
+        if (phase != nullptr && phase->content == "X" && !is_gpu_twin) {
+            profile_.steps.push_back({time_of(event), std::string(name)});
+        }
+    }
+
+    JsonStream stream_;
+    JsonDocument document_{kLineLimits};
+    KinetoProfile profile_;
+};
+
+} // namespace
+
+KinetoProfile read_kineto_profile(Input& input) { return ProfileReader(input).read(); }
+
+} // namespace allocsim

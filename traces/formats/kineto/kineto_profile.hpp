@@ -1,0 +1,39 @@
+#pragma once
+
+#include "traces/base/units.hpp"
+#include "traces/io/input.hpp"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace allocsim {
+
+/// What a PyTorch profiler file says about memory, in file order.
+struct KinetoProfile {
+    struct MemoryEvent {
+        enum class Kind : std::uint8_t { Alloc, Free, Failure };
+
+        Nanos time;
+        Kind kind = Kind::Alloc;
+        Bytes size;
+        /// Files of mid-2021 have neither of these.
+        std::optional<Address> address{};
+        std::optional<Bytes> total_allocated{};
+    };
+
+    struct Step {
+        Nanos time;
+        std::string name;
+    };
+
+    /// By the device's name.
+    std::map<std::string, std::vector<MemoryEvent>> devices;
+    std::vector<Step> steps;
+    std::size_t unreadable_steps = 0;
+};
+
+/// Streams the file, and parses only the few events that matter. Throws InputError, naming the line.
+KinetoProfile read_kineto_profile(Input& input);
+
+} // namespace allocsim

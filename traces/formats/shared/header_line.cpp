@@ -1,0 +1,121 @@
+#include "traces/formats/shared/header_line.hpp"
+
+#include "traces/base/text.hpp"
+#include "traces/io/text/folding.hpp"
+#include "traces/io/text/text_limits.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+constexpr std::uint64_t kVersion = 1;
+constexpr std::string_view kFramesKey = "stack_frames";
+
+FrameTable parse_frames(const JsonValue& list) {
+    FrameTable table;
+    FrameTexts texts(table);
+    for (const JsonValue& frame : list.as_list_of_objects()) {
+        const JsonValue* line = frame.find("line");
+        table.frames.push_back({texts.add(std::string(frame.at("filename").as_string())),
+                                texts.add(std::string(frame.at("name").as_string())),
+                                FrameTable::line_number(line != nullptr ? line->as_unsigned() : 0)});
+    }
+    return table;
+}
+
+std::string format_frames(const FrameTable& table) {
+    std::string list;
+    for (const FrameTable::Frame& frame : table.frames) {
+        list += fmt::format(R"({}{{"filename":{},"line":{},"name":{}}})", list.empty() ? '[' : ',',
+                            json_string(table.texts[frame.file]), frame.line, json_string(table.texts[frame.function]));
+    }
+    return list + ']';
+}
+
+} // namespace
+
+void check_version(std::string_view format, std::uint64_t version, std::uint64_t newest) {
+    if (version == 0) {
+        throw InputError(fmt::format("there is no {} version 0; the first is 1", format));
+    }
+    if (version > newest) {
+        throw InputError(fmt::format("{} version {} is newer than this program, which reads up to version {}; "
+                                     "upgrade allocsim",
+                                     format, version, newest));
+    }
+}
+
+TraceHeader parse_header(const JsonValue& object) {
+    if (const JsonValue& format = object.at("format"); folded(format.content) != "allocsim") {
+        format.refuse(R"(is not this format; a header starts {"format":"allocsim","version":1)");
+    }
+    if (const JsonValue* version = object.find("version")) {
+        check_version("trace format", version->as_unsigned(), kVersion);
+    }
+    if (const JsonValue* op = object.find("op")) {
+        op->refuse("would make the header an event; remove it");
+    }
+    TraceHeader header;
+    for (const JsonValue& member : object) {
+        const bool is_text = !member.content.empty();
+        if (member.key == "format" || member.key == "version") {
+            continue;
+        }
+        if (member.key == "allocator" && is_text) {
+            header.allocator = member.content;
+        } else if (member.key == "device" && is_text) {
+            header.device = member.content;
+        } else if (member.key == "capacity" && member.type != JsonValue::Type::Null) {
+            header.capacity = Bytes{member.as_unsigned()};
+        } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
+            header.baseline = Bytes{member.as_unsigned()};
+        } else if (member.key == kStartStateKey && member.type != JsonValue::Type::Null) {
+            if (std::exchange(header.start, parse_start_state(member))) {
+                member.refuse("is given twice; keep one");
+            }
+        } else if (member.key == kFramesKey && member.type != JsonValue::Type::Null) {
+            header.frames = parse_frames(member);
+        } else {
+            header.metadata.emplace_back(member.key, minified(member));
+        }
+    }
+    return header;
+}
+
+std::string format_header(const TraceHeader& header, const StartBlockKeys& block_keys) {
+    std::string line = fmt::format(R"({{"format":"allocsim","version":{})", kVersion);
+    const auto add = [&](std::string_view key, std::string_view json) {
+        line += fmt::format(",{}:{}", json_string(key), json);
+    };
+    if (!header.allocator.empty()) {
+        add("allocator", json_string(header.allocator));
+    }
+    if (!header.device.empty()) {
+        add("device", json_string(header.device));
+    }
+    if (header.capacity) {
+        add("capacity", std::to_string(raw(*header.capacity)));
+    }
+    if (header.baseline > 0_B) {
+        add("baseline_bytes", std::to_string(raw(header.baseline)));
+    }
+    for (const auto& [key, json] : header.metadata) {
+        add(key, json);
+    }
+    if (header.start) {
+        add(kStartStateKey, format_start_state(*header.start, block_keys));
+    }
+    if (!header.frames.frames.empty()) {
+        add(kFramesKey, format_frames(header.frames));
+    }
+    line += '}';
+    try {
+        check_json_limits(line, kHeaderLimits);
+    } catch (const InputError& error) {
+        throw InputError("the trace's header could not be read back", error);
+    }
+    return line;
+}
+
+} // namespace allocsim

@@ -1,0 +1,74 @@
+#include "traces/io/json/whole_json.hpp"
+
+#include "traces/base/text.hpp"
+#include "traces/formats/other_kinds.hpp"
+#include "traces/io/json/json_faults.hpp"
+#include "traces/io/json/json_scanner.hpp"
+#include "traces/io/text/lines.hpp"
+#include "traces/io/text/preamble.hpp"
+#include "traces/io/wide_text.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// Most often a trace, which may be huge, has been given in the wrong place.
+void refuse_other_than_one_object(std::string_view head) {
+    if (const std::optional<OtherKind> kind = find_binary_kind(head)) {
+        throw InputError(fmt::format("this is {}, not JSON; check the path", kind->name));
+    }
+    if (is_binary(head)) {
+        throw InputError("this is a binary file, not JSON; check the path");
+    }
+    const std::string_view first = trim(take_line(head));
+    if (first.starts_with('{') && json_value_length(first) == first.size() && trim(head).starts_with('{')) {
+        throw InputError("this has a JSON object on each line, as a trace does, not one in all; check the path");
+    }
+}
+
+/// With titles and comments emptied, so that lines keep their numbers. No JSON string spans lines.
+std::string without_remarks(std::string_view text) {
+    const std::uint64_t lines_above = find_preamble(text).value_or(Preamble{}).lines;
+    std::string json;
+    for (std::uint64_t number = 0; !text.empty(); ++number) {
+        const std::string_view line = take_line(text);
+        json.append(number == 0 ? "" : "\n").append(number < lines_above || is_comment(line) ? "" : line);
+    }
+    return json;
+}
+
+std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) {
+    if (trim(text).empty()) {
+        return "it is empty; check the step that wrote it";
+    }
+    if (const std::optional<OtherKind> kind = find_text_kind(text); kind && !trim(text).starts_with('{')) {
+        return fmt::format("this is {}, not JSON; check the path", kind->name);
+    }
+    const std::optional<JsonFault> fault = find_json_fault(text);
+    if (!fault) {
+        return "it is not a JSON object, which starts with '{'";
+    }
+    return fmt::format("malformed JSON at line {}, column {}: {}", fault->line, fault->column,
+                       fault->usual_cause.empty() ? error.what() : fault->usual_cause);
+}
+
+std::string read_json_text(const std::string& path) {
+    Input input(open_source(path, {}));
+    decode_text(input);
+    refuse_other_than_one_object(input.window());
+    return without_remarks(input.whole());
+}
+
+} // namespace
+
+WholeJson::WholeJson(const std::string& path) {
+    const std::string text = read_json_text(path);
+    try {
+        root_ = &folded_.of(document_.parse(text));
+    } catch (const JsonSyntaxError& error) {
+        throw InputError(syntax_problem(text, error));
+    }
+}
+
+} // namespace allocsim

@@ -1,0 +1,34 @@
+#include "traces/model/devices.hpp"
+
+#include "traces/base/errors.hpp"
+#include "traces/base/text.hpp"
+
+#include <tuple>
+#include <vector>
+
+namespace allocsim {
+
+bool device_matches(std::string_view device, std::string_view wanted) {
+    const std::string name = to_lower(trim(wanted));
+    return name.empty() || device == name || device.ends_with(':' + name) || device.starts_with(name + ':');
+}
+
+std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_view wanted) {
+    const auto merit = [](const RecordedDevice& device) {
+        return std::tuple{device.has_failure, device.name != "cpu", device.events};
+    };
+    std::optional<std::size_t> best;
+    std::vector<std::string_view> names;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        names.emplace_back(devices[index].name);
+        if (device_matches(devices[index].name, wanted) && (!best || merit(devices[index]) > merit(devices[*best]))) {
+            best = index;
+        }
+    }
+    if (!best) {
+        throw InputError(unknown_name("device", wanted, names));
+    }
+    return *best;
+}
+
+} // namespace allocsim

@@ -1,0 +1,82 @@
+#include "traces/model/torch_sizes.hpp"
+
+#include "traces/base/errors.hpp"
+#include "traces/base/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace allocsim::torch {
+namespace {
+
+constexpr std::size_t kLastEntry = Rounding{}.divisions.size() - 1;
+
+std::uint64_t parse_power_of_two(std::string_view text, bool may_be_zero) {
+    const std::optional<std::uint64_t> number = parse_digits(trim(text));
+    if (!number || (*number == 0 ? !may_be_zero : !std::has_single_bit(*number))) {
+        throw InputError(in_quotes(text) + " is not a power of two; write the setting like 4 or [256:1,512:2,>:8]");
+    }
+    return *number;
+}
+
+std::size_t entry_for(std::uint64_t mebibytes) {
+    return std::min(static_cast<std::size_t>(std::bit_width(mebibytes >> 1U)), kLastEntry);
+}
+
+} // namespace
+
+Rounding Rounding::parse(std::string_view text) {
+    Rounding rounding;
+    const std::span table(rounding.divisions);
+    if (!text.starts_with('[') || !text.ends_with(']')) {
+        std::ranges::fill(table, parse_power_of_two(text, true));
+        return rounding;
+    }
+    std::size_t above_last = 0;
+    for (const std::string_view item : split_items(text.substr(1, text.size() - 2))) {
+        const std::size_t colon = item.find(':');
+        if (colon == std::string_view::npos) {
+            throw InputError(in_quotes(item) + " is not SIZE:DIVISIONS; write the list like [256:1,512:2,>:8]");
+        }
+        const std::uint64_t divisions = parse_power_of_two(item.substr(colon + 1), true);
+        if (const std::string_view key = trim(item.substr(0, colon)); key == ">") {
+            std::ranges::fill(table.subspan(above_last), divisions);
+        } else {
+            const std::size_t entry = entry_for(parse_power_of_two(key, false));
+            std::ranges::fill(above_last == 0 ? table.first(entry + 1) : table.subspan(entry, 1), divisions);
+            above_last = entry + 1;
+        }
+    }
+    return rounding;
+}
+
+std::string Rounding::text() const {
+    std::size_t first = 0;
+    while (first < kLastEntry && divisions[first + 1] == divisions[0]) {
+        ++first;
+    }
+    if (first == kLastEntry) {
+        return std::to_string(divisions[0]);
+    }
+    std::size_t last = kLastEntry;
+    while (divisions[last] == divisions[kLastEntry]) {
+        --last;
+    }
+    std::string list;
+    for (std::size_t entry = first; entry <= last; ++entry) {
+        list += fmt::format("{}:{},", std::uint64_t{1} << entry, divisions[entry]);
+    }
+    return fmt::format("[{}>:{}]", list, divisions[kLastEntry]);
+}
+
+std::optional<Bytes> Rounding::round(Bytes size) const {
+    const std::uint64_t parts = divisions[entry_for(raw(size) / raw(1_MiB))];
+    if (parts > 1 && raw(size) > Uint128{raw(kGranule)} * parts) {
+        return round_up(size, Bytes{std::bit_floor(raw(size)) / parts});
+    }
+    return round_up(std::max(size, kGranule), kGranule);
+}
+
+} // namespace allocsim::torch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "traces/base/units.hpp"
+
+#include <array>
+#include <string>
+#include <string_view>
+
+// The sizes of PyTorch's caching allocator. Both its model and the reader of its snapshots need them.
+namespace allocsim::torch {
+
+inline constexpr Bytes kGranule{512};
+inline constexpr Bytes kLargestSmall = 1_MiB;
+inline constexpr Bytes kSmallSegment = 2_MiB;
+inline constexpr Bytes kDefaultLargeSegment = 20_MiB;
+/// An ordinary large block keeps a surplus of up to this much, instead of being split.
+inline constexpr Bytes kLargestSurplus = 1_MiB;
+/// The addresses of an expandable segment, where the device's size is not known.
+inline constexpr Bytes kDefaultReservation = 1024_GiB;
+
+/// How requests are rounded: the `roundup_power2_divisions` option.
+struct Rounding {
+    /// Reads `4` or `[256:1,512:2,>:8]`. Throws InputError.
+    static Rounding parse(std::string_view text);
+    /// The shortest text that `parse` reads as this.
+    [[nodiscard]] std::string text() const;
+
+    /// Empty if the result does not fit in 64 bits.
+    [[nodiscard]] std::optional<Bytes> round(Bytes size) const;
+
+    /// For sizes below 2 MiB, then for each doubling. Each is 0 or a power of two.
+    std::array<std::uint64_t, 16> divisions{};
+};
+
+} // namespace allocsim::torch
