@@ -1,7 +1,6 @@
 #include "tests/benchmarks/cases.hpp"
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/atb/atb.hpp"
-#include "traces/formats/jsonl/jsonl.hpp"
+#include "traces/formats/registry.hpp"
 #include "traces/io/string_output.hpp"
 
 #include <benchmark/benchmark.h>
@@ -22,9 +21,9 @@ void parse_lines_with_nlohmann(std::string_view text) {
     }
 }
 
-void read_whole(std::string_view bytes, LoadedTrace (*reader)(Input&)) {
+void read_whole(std::string_view bytes, std::string_view format) {
     Input input = test::input_from(bytes);
-    if (reader(input).trace.events.size() != churn().events.size()) {
+    if (format_named(format).read(input, {}).traces[0].trace.events.size() != churn().events.size()) {
         throw std::logic_error("the reader lost events");
     }
 }
@@ -34,11 +33,11 @@ void read_whole(std::string_view bytes, LoadedTrace (*reader)(Input&)) {
 std::vector<Case> reading_cases() {
     const auto jsonl = std::make_shared<StringOutput>();
     const auto atb = std::make_shared<StringOutput>();
-    write_jsonl(churn(), *jsonl, {});
-    write_atb(churn(), *atb);
+    format_named("jsonl").write(churn(), *jsonl, {});
+    format_named("atb").write(churn(), *atb, {});
     return {{kNlohmann, [=] { parse_lines_with_nlohmann(jsonl->text); }},
-            {"read/jsonl", [=] { read_whole(jsonl->text, read_jsonl); }, kNlohmann, 1.0 / 8},
-            {"read/atb", [=] { read_whole(atb->text, read_atb); }, kNlohmann}};
+            {"read/jsonl", [=] { read_whole(jsonl->text, "jsonl"); }, kNlohmann, 1.0 / 8},
+            {"read/atb", [=] { read_whole(atb->text, "atb"); }, kNlohmann}};
 }
 
 } // namespace allocsim::bench

@@ -1,6 +1,7 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
 #include "traces/formats/atb/atb.hpp"
+#include "traces/model/trace.hpp"
 
 #include <zlib.h>
 
@@ -62,7 +63,7 @@ void mutate_section(std::string& file, Dice& dice) {
 } // namespace
 
 Target atb_target() {
-    return {"atb", [](std::string_view bytes) { check_reader(bytes, read_atb); }, mutate_section};
+    return {"atb", [](std::string_view bytes) { check_reader(bytes, "atb"); }, mutate_section};
 }
 
 } // namespace allocsim::fuzzers

@@ -7,7 +7,7 @@ namespace {
 
 void run_intervals(std::string_view bytes) {
     for (const bool inclusive_upper : {false, true}) {
-        check_streaming_reader(bytes, [=](Input& input) { return read_intervals(input, inclusive_upper); });
+        check_streaming_reader(bytes, kIntervalsName, {.inclusive_upper = inclusive_upper});
     }
 }
 

@@ -1,11 +1,10 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/jsonl/jsonl.hpp"
 
 namespace allocsim::fuzzers {
 
 Target jsonl_target() {
-    return {"jsonl", [](std::string_view bytes) { check_streaming_reader(bytes, read_jsonl); }, mutate_lines};
+    return {"jsonl", [](std::string_view bytes) { check_streaming_reader(bytes, "jsonl"); }, mutate_lines};
 }
 
 } // namespace allocsim::fuzzers

@@ -1,11 +1,9 @@
 #include "tests/fuzzers/soundness.hpp"
 
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/atb/atb.hpp"
 #include "traces/formats/atb/consistency.hpp"
 #include "traces/formats/detect.hpp"
-#include "traces/formats/intervals/intervals.hpp"
-#include "traces/formats/jsonl/jsonl.hpp"
+#include "traces/formats/registry.hpp"
 #include "traces/io/json/json_document.hpp"
 #include "traces/io/string_output.hpp"
 
@@ -25,52 +23,43 @@ private:
     std::size_t piece_;
 };
 
-std::string written(const Trace& trace, Format format) {
+std::string written(const Trace& trace, const Format& format) {
     StringOutput output;
-    if (format == Format::Atb) {
-        write_atb(trace, output);
-    } else if (format == Format::Intervals) {
-        write_intervals(trace, output, {});
-    } else {
-        write_jsonl(trace, output, {});
-    }
+    format.write(trace, output, {});
     return std::move(output.text);
-}
-
-Trace read_back(std::string_view bytes, Format format) {
-    Input input = test::input_from(bytes);
-    expect(detect_format(input) == format, "a written file is recognised");
-    if (format == Format::Intervals) {
-        return read_intervals(input, false).trace;
-    }
-    return (format == Format::Atb ? read_atb(input) : read_jsonl(input)).trace;
 }
 
 void check_trace(const Trace& trace) {
     expect(check_consistency(trace) == trace.slot_count, "the slots are counted rightly");
-    for (const Format format : {Format::Jsonl, Format::Atb}) {
+    for (const Format& format : formats()) {
+        if (format.write == nullptr || (format.keeps_only_blocks && trace.name_values.empty())) {
+            continue;
+        }
         const std::string bytes = written(trace, format);
-        expect(written(read_back(bytes, format), format) == bytes, "a written file is read back to the same bytes");
-    }
-    if (!trace.name_values.empty()) {
-        read_back(written(trace, Format::Intervals), Format::Intervals);
+        Input input = test::input_from(bytes);
+        expect(&detect_format(input) == &format, "a written file is recognised");
+        const Recording reread = format.read(input, {});
+        expect(format.keeps_only_blocks || written(reread.traces.at(0).trace, format) == bytes,
+               "a written file is read back to the same bytes");
     }
 }
 
-/// Checks the trace and returns it, unless the bytes are refused.
-std::optional<Trace> checked_trace(std::string_view bytes, const Reader& read) {
-    LoadedTrace loaded;
+/// Checks the traces and returns them, unless the bytes are refused.
+std::optional<Recording> checked_recording(std::string_view bytes, const Format& format, const ReadOptions& options) {
+    Recording recording;
     try {
         Input input = test::input_from(bytes);
         detect_format(input);
-        loaded = read(input);
+        recording = format.read(input, options);
     } catch (const InputError& error) {
         expect(is_valid_utf8(error.what()), "a message is UTF-8");
         return std::nullopt;
     }
-    expect(std::ranges::all_of(loaded.warnings, is_valid_utf8), "a warning is UTF-8");
-    check_trace(loaded.trace);
-    return std::move(loaded.trace);
+    for (const LoadedTrace& loaded : recording.traces) {
+        expect(std::ranges::all_of(loaded.warnings, is_valid_utf8), "a warning is UTF-8");
+        check_trace(loaded.trace);
+    }
+    return recording;
 }
 
 } // namespace
@@ -81,15 +70,19 @@ void expect(bool holds, const char* promise) {
     }
 }
 
-void check_reader(std::string_view bytes, const Reader& read) { checked_trace(bytes, read); }
+void check_reader(std::string_view bytes, std::string_view format, const ReadOptions& options) {
+    checked_recording(bytes, format_named(format), options);
+}
 
-void check_streaming_reader(std::string_view bytes, const Reader& read) {
-    if (const std::optional<Trace> trace = checked_trace(bytes, read)) {
+void check_streaming_reader(std::string_view bytes, std::string_view format, const ReadOptions& options) {
+    if (const std::optional<Recording> recording = checked_recording(bytes, format_named(format), options)) {
         Input whole = test::input_from(bytes);
         detect_format(whole);
         const std::string decoded(whole.whole());
         Input input(std::make_unique<TricklingSource>(decoded));
-        expect(read(input).trace == *trace, "reading in pieces gives the same trace");
+        expect(std::ranges::equal(format_named(format).read(input, options).traces, recording->traces, {},
+                                  &LoadedTrace::trace, &LoadedTrace::trace),
+               "reading in pieces gives the same traces");
     }
 }
 

@@ -1,7 +1,7 @@
 #include "tests/support/traces.hpp"
 
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/jsonl/jsonl.hpp"
+#include "traces/formats/registry.hpp"
 
 #include <fmt/format.h>
 
@@ -63,7 +63,9 @@ public:
 
 LoadedTrace read_lines(std::string_view jsonl) {
     Input input = input_from(jsonl);
-    return read_jsonl(input);
+    LoadedTrace loaded = std::move(format_named("jsonl").read(input, {}).traces.front());
+    loaded.format = "jsonl";
+    return loaded;
 }
 
 Trace sketch(std::string_view shorthand) {

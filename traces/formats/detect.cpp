@@ -1,171 +1,127 @@
 #include "traces/formats/detect.hpp"
 
 #include "traces/base/text.hpp"
-#include "traces/formats/atb/atb.hpp"
-#include "traces/formats/detect_csv.hpp"
 #include "traces/formats/other_kinds.hpp"
-#include "traces/formats/rmm/rmm_log.hpp"
+#include "traces/formats/registry.hpp"
 #include "traces/io/json/json_scanner.hpp"
-#include "traces/io/text/folding.hpp"
+#include "traces/io/text/encoding.hpp"
+#include "traces/io/text/lines.hpp"
 #include "traces/io/text/preamble.hpp"
 #include "traces/io/text/text_limits.hpp"
-#include "traces/io/wide_text.hpp"
 
 #include <fmt/format.h>
 
 namespace allocsim {
 namespace {
 
-void refuse_if_known(const std::optional<OtherKind>& kind) {
-    if (kind) {
-        throw InputError(fmt::format("this is {}; {}", kind->name, kind->remedy));
-    }
+std::string readable_formats() {
+    return fmt::format("allocsim reads {}, plain, gzip or zstd",
+                       list_formats([](const Format& format) { return format.title; }, "and"));
 }
 
-/// `head` is decoded. A shell that takes a program's output for text replaces bytes, which cannot be undone.
-void refuse_binary(std::string_view head, Encoding encoding) {
-    if (trim(head).starts_with('{')) {
-        return;
-    }
-    const std::string_view start = head.substr(0, 64);
-    const bool has_controls = start.find_first_of("\x01\x02\x03\x04\x05\x1a\x1f") != std::string_view::npos;
-    const bool has_replacement = start.substr(0, 4).find("\ufffd") != std::string_view::npos;
-    if ((encoding == Encoding::Wide && has_controls) ||
-        (is_binary(head) && (encoding != Encoding::Unmarked || has_replacement))) {
-        throw InputError(fmt::format("byte 0: this is a binary file that was saved as {} text, as PowerShell's > does, "
-                                     "and has lost bytes; let the program write the file itself, or copy the original",
-                                     encoding == Encoding::Wide ? "UTF-16" : "UTF-8"));
-    }
-    if (is_binary(head)) {
-        throw InputError(
-            fmt::format("byte 0: this is an unknown binary format, or a damaged file; {}", kReadableFormats));
-    }
+/// The first format that has this way to sniff, and says yes.
+const Format* claimant(auto Sniff::* way, auto... evidence) {
+    const auto found = std::ranges::find_if(formats(), [&](const Format& format) {
+        return format.sniff.*way != nullptr && (format.sniff.*way)(evidence...);
+    });
+    return found != formats().end() ? &*found : nullptr;
 }
 
-/// What the members of an object say, as far as they are in sight.
-struct ObjectSigns {
-    std::optional<Format> format;
-    std::optional<OtherKind> other_kind;
-};
-
-/// A profile is one huge object; a native trace starts with a small one that has "op" or "format".
-ObjectSigns signs_in_object(std::string_view head) {
-    std::string_view rest = trim(head.substr(1));
+/// Of an object, or of the first in a list, as far as they are in sight.
+const Format* format_by_members(std::string_view json) {
+    std::string_view rest = trim(json.substr(json.find('{') + 1));
     const auto take_value_then = [&](char punctuation) -> std::string_view {
         const std::string_view value = rest.substr(0, json_value_length(rest).value_or(rest.size()));
         rest = trim(rest.substr(value.size()));
         rest = rest.starts_with(punctuation) ? trim(rest.substr(1)) : std::string_view{};
         return value;
     };
-    ObjectSigns signs;
-    while (rest.starts_with('"') && !signs.format) {
+    const Format* format = nullptr;
+    while (rest.starts_with('"') && format == nullptr) {
         const std::string key = to_lower(take_value_then(':'));
-        const std::string_view value = take_value_then(',');
-        if (key == R"("traceevents")") {
-            signs.format = Format::Kineto;
-        } else if (key == R"("op")" || (key == R"("format")" && folded(value) == R"("allocsim")")) {
-            signs.format = Format::Jsonl;
-        } else if (!signs.other_kind) {
-            signs.other_kind = find_json_kind(key, value);
+        format = claimant(&Sniff::member, std::string_view(key), take_value_then(','));
+    }
+    return format;
+}
+
+const Format* format_by_lines(std::string_view text) {
+    const Format* format = nullptr;
+    for (std::uint64_t number = 1; !text.empty() && format == nullptr; ++number) {
+        try {
+            const std::string_view line = take_line(text);
+            format = trim(line).empty() ? nullptr : claimant(&Sniff::line, line);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("line {}", number), error);
         }
     }
-    return signs;
+    return format;
 }
 
-Format format_of_object(std::string_view head, bool is_whole_file) {
-    const ObjectSigns signs = signs_in_object(head);
-    if (signs.format) {
-        return *signs.format;
+/// Unless it starts like JSON, of which the native reader can say more.
+void refuse_unknown_text(std::string_view text) {
+    std::uint64_t number = 0;
+    std::string_view line;
+    for (; (line.empty() || is_comment(line)) && !text.empty(); ++number) {
+        line = trim(take_line(text));
     }
-    // Amid a job's other output, which is JSON.
-    if (head.find(fmt::format("\n{}", kRmmLogHeader)) != std::string_view::npos) {
-        return Format::RmmLog;
+    if (line.starts_with('[')) {
+        check_json_limits(line.substr(0, 2 * std::size_t{kLineLimits.nesting}), kLineLimits);
     }
-    refuse_if_known(signs.other_kind);
-    // Neither key is in sight. `traceEvents` may come after any amount of other data, but no event is that long.
-    const std::size_t line_end = head.find('\n');
-    const bool opens_a_block = line_end != std::string_view::npos && trim(head.substr(0, line_end)) == "{";
-    const bool outlasts_head = !is_whole_file && !json_value_length(head);
-    const bool starts_lines = line_end != std::string_view::npos && trim(head.substr(line_end)).starts_with(R"({"op")");
-    return (opens_a_block || outlasts_head) && !starts_lines ? Format::Kineto : Format::Jsonl;
-}
-
-/// The profiler's older export is a bare list of events, and people save native events so too.
-std::optional<Format> format_of_list(std::string_view head) {
-    if (starts_list_of_objects(head) && signs_in_object(trim(head.substr(1))).format == Format::Jsonl) {
-        return Format::Jsonl;
+    if (line.empty() || is_comment(line) || line.find_first_of("{}") != std::string_view::npos) {
+        return;
     }
-    const bool is_profile = head.starts_with('[') && head.find(R"("ph")") != std::string_view::npos;
-    return is_profile ? std::optional{Format::Kineto} : std::nullopt;
+    if (line.find_first_of(",;\t") != std::string_view::npos && !line.starts_with('[')) {
+        throw InputError(fmt::format("line {}: {} is not a CSV header that allocsim knows; start with {}", number,
+                                     in_quotes(line),
+                                     list_formats([](const Format& format) { return format.table_header; }, "or")));
+    }
+    throw InputError(fmt::format("line {}: {} starts no trace; {}", number, in_quotes(line), readable_formats()));
 }
 
-bool is_web_page(std::string_view head) {
-    const std::string lower = to_lower(head.starts_with('<') ? head : "");
-    return lower.find("<html") != std::string::npos || lower.find("<script") != std::string::npos;
-}
-
-std::optional<Format> format_below_preamble(std::string_view text, bool is_whole_file) {
-    const std::optional<Preamble> preamble = find_preamble(text);
+/// What no format claims goes to the native reader, which names the line that it cannot read.
+const Format& format_of_text(Input& input) {
+    const std::string_view head = trim(input.window());
+    const bool is_json = head.starts_with('{') || starts_list_of_objects(head);
+    const Format* format = is_json ? format_by_members(head) : nullptr;
+    // A table may stand amid a job's other output, which may be JSON.
+    format = format != nullptr ? format : format_by_lines(input.window());
+    if (format == nullptr && !is_json) {
+        if (!input.extend_to(kLongestPreamble) && trim(input.window()).empty()) {
+            throw InputError(fmt::format("its first {} MiB are blank, the limit above the first event; check the step "
+                                         "that wrote it",
+                                         kLongestPreamble >> 20U));
+        }
+        format = format_by_lines(input.window());
+    }
+    const std::optional<Preamble> preamble = find_preamble(input.window());
+    const std::string_view json = preamble ? input.window().substr(preamble->length) : "";
+    format = format != nullptr || !preamble ? format : format_by_members(json);
+    if (format != nullptr) {
+        return *format;
+    }
+    refuse_other_text(trim(input.window()));
     if (!preamble) {
-        return std::nullopt;
+        refuse_unknown_text(input.window());
     }
-    const std::string_view json = text.substr(preamble->length);
-    if (!json.starts_with('{')) {
-        return format_of_list(json);
-    }
-    // Any log may have some JSON in it.
-    return preamble->titles == 0 ? format_of_object(json, is_whole_file) : signs_in_object(json).format;
-}
-
-/// What is nothing known goes to the JSON Lines reader, which names the line that it cannot read.
-Format format_of_text(Input& input) {
-    if (const std::optional<Format> format = find_csv_format(input.window())) {
-        return *format;
-    }
-    const bool is_whole_file = input.extend_to(kLongestPreamble);
-    std::optional<Format> format = find_csv_format(input.window());
-    format = format ? format : format_below_preamble(input.window(), is_whole_file);
-    if (format) {
-        return *format;
-    }
-    const std::string_view text = trim(input.window());
-    if (text.empty() && !is_whole_file) {
-        throw InputError(fmt::format("its first {} MiB are blank, the limit above the first event; check the step "
-                                     "that wrote it",
-                                     kLongestPreamble >> 20U));
-    }
-    refuse_if_known(find_text_kind(text));
-    if (text.starts_with('[')) {
-        check_json_limits(text.substr(0, 2 * std::size_t{kLineLimits.nesting}), kLineLimits);
-    }
-    refuse_unknown_table(input.window());
-    return Format::Jsonl;
+    format = claimant(&Sniff::guess, json);
+    return format != nullptr ? *format : formats().front();
 }
 
 } // namespace
 
-Format detect_format(Input& input) {
-    if (input.window().starts_with(kAtbMagic.substr(0, 4))) {
-        return Format::Atb;
-    }
-    refuse_if_known(find_binary_kind(input.window()));
-    if (input.window().starts_with('\x80')) {
-        return Format::Snapshot;
-    }
-    const Encoding encoding = decode_text(input);
-    refuse_binary(input.window(), encoding);
-    const bool is_whole_file = input.extend_to(Input::kHeadLength);
-    const std::string_view head = trim(input.window());
-    if (head.starts_with('{')) {
-        return format_of_object(head, is_whole_file);
-    }
-    if (const std::optional<Format> format = format_of_list(head)) {
+const Format& detect_format(Input& input) {
+    refuse_other_signature(input.window());
+    decode_text(input);
+    if (const Format* format = claimant(&Sniff::start, input.window())) {
         return *format;
     }
-    if (is_web_page(head)) {
-        refuse_if_known(find_page_kind(head));
-        return Format::VizPage;
+    // After a crash, JSON Lines may end in zeros.
+    if (is_binary(input.window()) && !trim(input.window()).starts_with('{')) {
+        throw InputError("byte 0: this is an unknown binary format, UTF-16 without a byte-order mark, or damaged, as "
+                         "by PowerShell's > (let the program write the file itself); " +
+                         readable_formats());
     }
+    input.extend_to(Input::kHeadLength);
     return format_of_text(input);
 }
 

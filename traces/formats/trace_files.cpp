@@ -1,38 +1,44 @@
 #include "traces/formats/trace_files.hpp"
 
 #include "traces/base/text.hpp"
-#include "traces/formats/atb/atb.hpp"
 #include "traces/formats/detect.hpp"
-#include "traces/formats/intervals/intervals.hpp"
-#include "traces/formats/jsonl/jsonl.hpp"
-#include "traces/formats/kineto/kineto.hpp"
-#include "traces/formats/rmm/rmm_log.hpp"
-#include "traces/formats/snapshot/snapshot.hpp"
+#include "traces/formats/registry.hpp"
 #include "traces/formats/write_trace.hpp"
 #include "traces/model/devices.hpp"
 
 namespace allocsim {
 namespace {
 
-LoadedTrace read_any_format(Input& input, const ReadOptions& options) {
+bool is_empty(const LoadedTrace& loaded) {
+    const std::optional<StartState>& start = loaded.trace.header.start;
+    return loaded.trace.events.empty() && (!start || start->segments.empty());
+}
+
+void note_format(LoadedTrace& loaded, const Format& format, const ReadOptions& options) {
+    loaded.format = format.name;
+    loaded.default_allocator = format.default_allocator;
+    if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, options.device)) {
+        loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(options.device) +
+                                  " is ignored");
+    }
+    if (options.inclusive_upper && !format.takes_inclusive_upper) {
+        const auto title = [](const Format& other) { return other.takes_inclusive_upper ? other.title : ""; };
+        loaded.warnings.push_back("this is not " + list_formats(title, "or") + ", so --inclusive-upper is ignored");
+    }
+}
+
+Recording read_any_format(Input input, const ReadOptions& options) {
     try {
-        switch (detect_format(input)) {
-        case Format::Atb:
-            return read_atb(input);
-        case Format::Kineto:
-            return read_kineto(input, options.device);
-        case Format::Snapshot:
-            return read_snapshot(input, options.device);
-        case Format::VizPage:
-            return read_viz_page(input, options.device);
-        case Format::RmmLog:
-            return read_rmm_log(input);
-        case Format::Intervals:
-            return read_intervals(input, options.inclusive_upper);
-        case Format::Jsonl:
-            break;
+        const Format& format = detect_format(input);
+        Recording recording = format.read(input, options);
+        std::erase_if(recording.traces, is_empty);
+        if (recording.traces.empty()) {
+            throw InputError("the trace is empty: it has no events; check the step that recorded it");
         }
-        return read_jsonl(input);
+        for (LoadedTrace& loaded : recording.traces) {
+            note_format(loaded, format, options);
+        }
+        return recording;
     } catch (const SourceError&) {
         throw;
     } catch (const InputError&) {
@@ -45,41 +51,40 @@ LoadedTrace read_any_format(Input& input, const ReadOptions& options) {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
 
-LoadedTrace load_trace(const std::string& path, const ReadOptions& options, const Progress& progress) {
-    try {
-        Input input(open_source(path, progress));
-        LoadedTrace loaded = read_any_format(input, options);
-        const std::optional<StartState>& start = loaded.trace.header.start;
-        if (loaded.trace.events.empty() && (!start || start->segments.empty())) {
-            throw InputError("the trace is empty: it has no events; check the step that recorded it");
+Recording load_recording(std::span<const std::string> paths, const ReadOptions& options, const Progress& progress) {
+    Recording job;
+    for (std::size_t rank = 0; rank < paths.size(); ++rank) {
+        try {
+            Recording file = read_any_format(Input(open_source(paths[rank], progress)), options);
+            for (LoadedTrace& loaded : file.traces) {
+                job.traces.emplace_back(std::move(loaded)).rank = rank;
+            }
+        } catch (const InputError& error) {
+            throw InputError(input_name(paths[rank]), error);
         }
-        if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, options.device)) {
-            loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(options.device) +
-                                      " is ignored");
-        }
-        if (options.inclusive_upper && loaded.format != kIntervalsName) {
-            loaded.warnings.emplace_back("this is not interval CSV, so --inclusive-upper is ignored");
-        }
-        return loaded;
-    } catch (const InputError& error) {
-        throw InputError(input_name(path), error);
     }
+    return job;
+}
+
+LoadedTrace load_trace(const std::string& path, ReadOptions options, const Progress& progress) {
+    options.every_device = false;
+    return std::move(load_recording({&path, 1}, options, progress).traces.front());
 }
 
 std::string_view format_for_name(const std::string& path) {
-    const std::string name = without_compression_suffix(path);
-    if (name.ends_with(".atb")) {
-        return kAtbName;
+    if (const Format* format = format_by_suffix(path)) {
+        return format->name;
     }
-    if (name.ends_with(".csv")) {
-        return kIntervalsName;
+    if (without_compression_suffix(path) == "-" || path.starts_with("/dev/")) {
+        return formats().front().name;
     }
-    if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name == "-" || name.starts_with("/dev/")) {
-        return kJsonlName;
-    }
-    throw InputError(
-        printable(path) +
-        ": the name does not tell the format; end it in .jsonl, .atb or .csv, then .gz or .zst to compress");
+    const auto suffix = [](const Format& format) { return format.suffixes.empty() ? "" : format.suffixes.front(); };
+    throw InputError(printable(path) + ": the name does not tell the format; end it in " + list_formats(suffix, "or") +
+                     ", then .gz or .zst to compress");
+}
+
+void write_trace(const Trace& trace, std::string_view format, Output& output, const Progress& progress) {
+    format_named(format).write(trace, output, progress);
 }
 
 void save_trace(const Trace& trace, const std::string& path) {

@@ -1,20 +1,18 @@
 #pragma once
 
 #include "traces/base/progress.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "traces/formats/shared/read_options.hpp"
+#include "traces/model/recording.hpp"
 
 namespace allocsim {
 
-/// What a file cannot say of itself.
-struct ReadOptions {
-    /// Picks one of several; empty for the default.
-    std::string device{};
-    /// The buffers of interval CSV are still live at their `upper`.
-    bool inclusive_upper = false;
-};
+/// Reads one job from the files of its ranks, each once and in any format; `-` is standard input. Every file gives at
+/// least one trace. Throws InputError, naming the file.
+Recording load_recording(std::span<const std::string> paths, const ReadOptions& options = {},
+                         const Progress& progress = {});
 
-/// Reads a trace of any format from a file, or from standard input for `-`. Throws InputError, naming the file.
-LoadedTrace load_trace(const std::string& path, const ReadOptions& options = {}, const Progress& progress = {});
+/// The recording of one file and one device.
+LoadedTrace load_trace(const std::string& path, ReadOptions options = {}, const Progress& progress = {});
 
 /// Writes a trace in the format and compression that the name asks for; `-` is JSON Lines on standard output.
 void save_trace(const Trace& trace, const std::string& path);

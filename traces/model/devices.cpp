@@ -1,10 +1,10 @@
 #include "traces/model/devices.hpp"
 
 #include "traces/base/errors.hpp"
+#include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 
 #include <tuple>
-#include <vector>
 
 namespace allocsim {
 
@@ -29,6 +29,21 @@ std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_v
         throw InputError(unknown_name("device", wanted, names));
     }
     return *best;
+}
+
+std::vector<std::size_t> choose_devices(std::span<const RecordedDevice> devices, std::string_view wanted,
+                                        bool wants_every) {
+    const std::size_t best = choose_device(devices, wanted);
+    std::vector<std::size_t> chosen;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        if (wants_every ? device_matches(devices[index].name, wanted) : index == best) {
+            chosen.push_back(index);
+        }
+    }
+    if (chosen.size() > kMostDevices) {
+        throw InputError("it has more than " + count_of(kMostDevices, "device") + ", the limit; choose one");
+    }
+    return chosen;
 }
 
 } // namespace allocsim

@@ -2,8 +2,12 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace allocsim {
+
+/// Of one file. Each takes a pass over what the devices share, so this bounds the work.
+inline constexpr std::size_t kMostDevices = 128;
 
 /// One device of a recording that holds several.
 struct RecordedDevice {
@@ -16,6 +20,10 @@ struct RecordedDevice {
 /// The position of the device that `wanted` names (`1`, `cuda`, `cuda:1`, `cpu`). By default, and among several
 /// that match: one that failed, else the GPU with most events. Throws InputError if none matches.
 std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_view wanted);
+
+/// The position of that one device, or with `wants_every` of all that `wanted` names.
+std::vector<std::size_t> choose_devices(std::span<const RecordedDevice> devices, std::string_view wanted,
+                                        bool wants_every);
 
 /// Whether `wanted` names that device. Every device matches an empty name.
 bool device_matches(std::string_view device, std::string_view wanted);

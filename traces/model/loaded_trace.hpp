@@ -7,11 +7,15 @@ namespace allocsim {
 /// A trace, with what reading it found.
 struct LoadedTrace {
     Trace trace;
-    std::string_view format;
+    std::string_view format{};
     /// They hold no path, since reports repeat them.
     std::vector<std::string> warnings{};
     /// Every device in the recording; empty for a format that holds one.
     std::vector<std::string> devices{};
+    /// The strategy that files of this format are recorded under; empty if that may be any, or the header tells.
+    std::string_view default_allocator{};
+    /// The position of its file among those of the job.
+    std::size_t rank = 0;
 };
 
 } // namespace allocsim

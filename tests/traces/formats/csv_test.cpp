@@ -4,6 +4,7 @@
 #include "traces/formats/intervals/intervals.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/generators/workloads.hpp"
+#include "traces/model/summary.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -60,13 +61,14 @@ std::string as_intervals(const Trace& trace) {
 }
 
 void check_table_figures(const std::string& path, const nlohmann::json& expected) {
-    const Subject subject(load_trace(path));
-    CHECK(subject.loaded.format == expected["format"].get<std::string>());
-    CHECK(subject.loaded.warnings.empty());
-    CHECK(subject.summary.count(Op::Alloc) == expected["allocs"]);
-    CHECK(subject.summary.count(Op::Free) == expected["frees"]);
-    CHECK(subject.summary.live_blocks_at_end == expected.value("live_at_end", 0U));
-    CHECK(raw(subject.summary.peak_requested) == expected["peak_requested"]);
+    const LoadedTrace loaded = load_trace(path);
+    const auto summary = summarize(loaded.trace);
+    CHECK(loaded.format == expected["format"].get<std::string>());
+    CHECK(loaded.warnings.empty());
+    CHECK(summary.count(Op::Alloc) == expected["allocs"]);
+    CHECK(summary.count(Op::Free) == expected["frees"]);
+    CHECK(summary.live_blocks_at_end == expected.value("live_at_end", 0U));
+    CHECK(raw(summary.peak_requested) == expected["peak_requested"]);
     CHECK(raw(summarize(load_trace(path, {.inclusive_upper = true}).trace).peak_requested) ==
           expected.value("peak_if_upper_inclusive", expected["peak_requested"]));
 }

@@ -1,7 +1,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
-#include "tests/support/traces.hpp"
 #include "traces/formats/trace_files.hpp"
+#include "traces/model/summary.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -44,13 +44,13 @@ std::string outline(const Trace& trace) {
 }
 
 void check_figures(const std::string& path, const nlohmann::json& expected) {
-    const Subject subject(load_trace(path));
-    const Report report = replay(subject.loaded.trace, StrategyChoice("tlsf"), {});
-    CHECK(subject.loaded.trace.header.device == expected["device"].get<std::string>());
-    CHECK(subject.summary.count(Op::Alloc) == expected["allocs"]);
-    CHECK(subject.summary.live_blocks_at_end == expected["live_at_end"]);
-    CHECK(raw(report.metrics.peak_requested) == expected["peak_requested"]);
-    CHECK(raw(subject.loaded.trace.header.baseline) == expected.value("allocated_before_first_event", 0ULL));
+    const LoadedTrace loaded = load_trace(path);
+    const auto summary = summarize(loaded.trace);
+    CHECK(loaded.trace.header.device == expected["device"].get<std::string>());
+    CHECK(summary.count(Op::Alloc) == expected["allocs"]);
+    CHECK(summary.live_blocks_at_end == expected["live_at_end"]);
+    CHECK(raw(summary.peak_requested) == expected["peak_requested"]);
+    CHECK(raw(loaded.trace.header.baseline) == expected.value("allocated_before_first_event", 0ULL));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "traces/formats/atb/atb.hpp"
 
 #include "traces/formats/atb/consistency.hpp"
+#include "traces/formats/shared/format.hpp"
 #include "traces/formats/shared/header_line.hpp"
 
 #include <fmt/format.h>
@@ -121,9 +122,7 @@ void unpack(const PackedParts& packed, Trace& trace) {
     trace.slot_count = check_consistency(trace);
 }
 
-} // namespace
-
-LoadedTrace read_atb(Input& input) {
+Recording read_atb(Input& input, const ReadOptions& /*options*/) {
     SectionReader reader(input);
     const auto magic = reader.number<std::array<char, kAtbMagic.size()>>();
     if (std::string_view(magic.data(), magic.size()) != kAtbMagic) {
@@ -147,10 +146,10 @@ LoadedTrace read_atb(Input& input) {
     } catch (const InputError& error) {
         throw InputError("the .atb file contradicts itself, so the program that wrote it is at fault", error);
     }
-    return {.trace = std::move(trace), .format = kAtbName};
+    return Recording({.trace = std::move(trace)});
 }
 
-void write_atb(const Trace& trace, Output& output) {
+void write_atb(const Trace& trace, Output& output, const Progress& /*progress*/) {
     PackedParts packed;
     packed.header.append(format_header(trace.header));
     for (const std::string& text : trace.texts) {
@@ -169,6 +168,17 @@ void write_atb(const Trace& trace, Output& output) {
         write_checked(bytes_of(&count));
         write_checked(bytes_of(column.data(), column.size()));
     });
+}
+
+} // namespace
+
+Format atb_format() {
+    return {.name = "atb",
+            .title = ".atb",
+            .sniff = {.start = [](std::string_view head) { return head.starts_with(kAtbMagic.substr(0, 4)); }},
+            .read = read_atb,
+            .write = write_atb,
+            .suffixes = {".atb"}};
 }
 
 } // namespace allocsim

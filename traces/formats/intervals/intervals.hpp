@@ -1,8 +1,6 @@
 #pragma once
 
-#include "traces/io/input.hpp"
-#include "traces/io/output.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "traces/formats/shared/format.hpp"
 
 namespace allocsim {
 
@@ -11,12 +9,6 @@ inline constexpr std::string_view kIntervalsName = "minimalloc";
 /// The header key of a trace that was read from interval CSV. Its value is the file's time at `t` = 0, and it tells
 /// the writer that the trace's times are instants and its addresses offsets.
 inline constexpr std::string_view kIntervalOriginKey = "interval_origin";
-
-/// Throws InputError for a line that is meant as the header of interval CSV, but faulty.
-bool is_intervals_header(std::string_view line);
-
-/// With `inclusive_upper`, a buffer is still live at its `upper`. Throws InputError, naming the line.
-LoadedTrace read_intervals(Input& input, bool inclusive_upper);
 
 /// A row for each block, over its `Lifetime`. `offsets` has one for each alloc, or is empty; then a trace that was
 /// read from interval CSV keeps those that it had. Throws InputError if the trace has no alloc.

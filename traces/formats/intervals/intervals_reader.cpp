@@ -65,7 +65,7 @@ public:
         swallowed_.append_warning(warnings_, "lay inside quotes that an earlier line opened, and made no request; if "
                                              "those are stray, remove them");
         append_events();
-        return {.trace = std::move(builder_).finish(), .format = kIntervalsName, .warnings = std::move(warnings_)};
+        return {.trace = std::move(builder_).finish(), .warnings = std::move(warnings_)};
     }
 
 private:
@@ -236,12 +236,24 @@ private:
     std::vector<std::string> warnings_;
 };
 
+Recording read_intervals(Input& input, const ReadOptions& options) {
+    return Recording(IntervalsReader(input, options.inclusive_upper).read());
+}
+
 } // namespace
 
-bool is_intervals_header(std::string_view line) { return CsvLayout::of_header(line, kBufferColumns).has_value(); }
-
-LoadedTrace read_intervals(Input& input, bool inclusive_upper) {
-    return IntervalsReader(input, inclusive_upper).read();
+Format intervals_format() {
+    return {
+        .name = kIntervalsName,
+        .title = "interval CSV",
+        .sniff = {.line = [](std::string_view line) { return CsvLayout::of_header(line, kBufferColumns).has_value(); }},
+        .read = read_intervals,
+        .write = [](const Trace& trace, Output& output,
+                    const Progress& progress) { write_intervals(trace, output, progress); },
+        .suffixes = {".csv"},
+        .table_header = "id,lower,upper,size",
+        .keeps_only_blocks = true,
+        .takes_inclusive_upper = true};
 }
 
 } // namespace allocsim

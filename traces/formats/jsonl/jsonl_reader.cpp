@@ -2,14 +2,14 @@
 #include "traces/base/text.hpp"
 #include "traces/formats/jsonl/event_reader.hpp"
 #include "traces/formats/jsonl/jsonl.hpp"
-#include "traces/formats/other_kinds.hpp"
 #include "traces/io/json/json_document.hpp"
 #include "traces/io/json/json_faults.hpp"
 #include "traces/io/json/json_stream.hpp"
+#include "traces/io/text/encoding.hpp"
+#include "traces/io/text/folding.hpp"
 #include "traces/io/text/lines.hpp"
 #include "traces/io/text/preamble.hpp"
 #include "traces/io/text/text_limits.hpp"
-#include "traces/io/wide_text.hpp"
 
 #include <fmt/format.h>
 
@@ -38,7 +38,7 @@ public:
         } else {
             read_lines(input);
         }
-        return {.trace = std::move(events_).finish(warnings_), .format = kJsonlName, .warnings = std::move(warnings_)};
+        return {.trace = std::move(events_).finish(warnings_), .warnings = std::move(warnings_)};
     }
 
 private:
@@ -131,13 +131,12 @@ private:
         }
     }
 
-    [[nodiscard]] std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) const {
+    static std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) {
         const std::string_view cause = find_json_fault(text).value_or(JsonFault{}).usual_cause;
         if (text.starts_with('{') && !cause.empty()) {
             return fmt::format("malformed JSON {}: {}", in_quotes(text), cause);
         }
-        return fmt::format("malformed JSON {}: {}; {}", in_quotes(text), error.what(),
-                           is_first_ && !text.starts_with('{') ? kReadableFormats : "write one JSON object a line");
+        return fmt::format("malformed JSON {}: {}; write one JSON object a line", in_quotes(text), error.what());
     }
 
     void read_object(std::string_view text) {
@@ -165,8 +164,19 @@ private:
     bool is_cut_off_ = false;
 };
 
+bool is_native_member(std::string_view key, std::string_view value) {
+    return key == R"("op")" || (key == R"("format")" && folded(value) == R"("allocsim")");
+}
+
 } // namespace
 
-LoadedTrace read_jsonl(Input& input) { return JsonlReader{}.read(input); }
+Format jsonl_format() {
+    return {.name = kJsonlName,
+            .title = "JSON Lines",
+            .sniff = {.member = is_native_member},
+            .read = [](Input& input, const ReadOptions& /*options*/) { return Recording(JsonlReader{}.read(input)); },
+            .write = write_jsonl,
+            .suffixes = {".jsonl", ".ndjson"}};
+}
 
 } // namespace allocsim

@@ -1,8 +1,10 @@
-#include "traces/formats/kineto/kineto.hpp"
-
 #include "traces/base/quantities.hpp"
+#include "traces/base/text.hpp"
 #include "traces/formats/kineto/kineto_profile.hpp"
 #include "traces/formats/shared/block_pairer.hpp"
+#include "traces/formats/shared/format.hpp"
+#include "traces/io/json/json_scanner.hpp"
+#include "traces/io/text/lines.hpp"
 #include "traces/model/devices.hpp"
 
 namespace allocsim {
@@ -35,31 +37,15 @@ void pair_event(BlockPairer& pairer, const MemoryEvent& event) {
 
 bool lacks_address(const MemoryEvent& event) { return event.kind != Kind::Failure && !event.address; }
 
-} // namespace
-
-LoadedTrace read_kineto(Input& input, std::string_view device) {
-    KinetoProfile profile = read_kineto_profile(input);
-    if (profile.devices.empty()) {
-        throw InputError(
-            "this is a profile that was recorded without memory events: it has no [memory] entry; record it with "
-            "torch.profiler.profile(profile_memory=True)");
-    }
-    LoadedTrace loaded{.trace = {}, .format = "kineto"};
-    std::vector<RecordedDevice> devices;
-    for (const auto& [name, events] : profile.devices) {
-        devices.push_back({name, events.size(), std::ranges::count(events, Kind::Failure, &MemoryEvent::kind) > 0});
-        loaded.devices.push_back(name);
-    }
-    const std::string& chosen = devices[choose_device(devices, device)].name;
-
+/// The profile's steps are sorted already.
+LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
     // Files list one thread after another. Ties keep their order, which is the thread's own.
-    std::vector<MemoryEvent>& events = profile.devices[chosen];
+    std::vector<MemoryEvent> events = std::move(profile.devices[device]);
     std::ranges::stable_sort(events, {}, &MemoryEvent::time);
-    std::ranges::stable_sort(profile.steps, {}, &KinetoProfile::Step::time);
     const Nanos start = profile.steps.empty() ? events[0].time : std::min(events[0].time, profile.steps[0].time);
 
     TraceBuilder builder;
-    builder.header().device = chosen;
+    builder.header().device = device;
     builder.header().baseline = baseline_before(events[0]);
     auto step = profile.steps.begin();
     const auto mark_until = [&](Nanos time) {
@@ -76,6 +62,7 @@ LoadedTrace read_kineto(Input& input, std::string_view device) {
     }
     mark_until(Nanos{kMaxUint64});
 
+    LoadedTrace loaded{.trace = std::move(builder).finish()};
     if (std::ranges::any_of(events, lacks_address)) {
         loaded.warnings.emplace_back("the profile has no addresses, so each free is paired with the newest live block "
                                      "of its size: the peak is right, but lifetimes are guesses");
@@ -85,8 +72,51 @@ LoadedTrace read_kineto(Input& input, std::string_view device) {
         loaded.warnings.push_back("left out " + count_of(profile.unreadable_steps, "step mark") +
                                   " with malformed JSON");
     }
-    loaded.trace = std::move(builder).finish();
     return loaded;
+}
+
+Recording read_kineto(Input& input, const ReadOptions& options) {
+    KinetoProfile profile = read_kineto_profile(input);
+    if (profile.devices.empty()) {
+        throw InputError(
+            "this is a profile that was recorded without memory events: it has no [memory] entry; record it with "
+            "torch.profiler.profile(profile_memory=True)");
+    }
+    std::ranges::stable_sort(profile.steps, {}, &KinetoProfile::Step::time);
+    std::vector<RecordedDevice> devices;
+    std::vector<std::string> names;
+    for (const auto& [name, events] : profile.devices) {
+        devices.push_back({name, events.size(), std::ranges::count(events, Kind::Failure, &MemoryEvent::kind) > 0});
+        names.push_back(name);
+    }
+    Recording recording;
+    for (const std::size_t chosen : choose_devices(devices, options.device, options.every_device)) {
+        recording.traces.emplace_back(trace_of_device(profile, names[chosen])).devices = names;
+    }
+    return recording;
+}
+
+/// The older export is a bare list of events. In the newer, `traceEvents` may come after any amount of other data,
+/// whereas a native event is short, and has a line to itself.
+bool looks_like_profile(std::string_view json) {
+    if (json.starts_with('[')) {
+        return json.find(R"("ph")") != std::string_view::npos;
+    }
+    const bool outlasts_head = json.size() >= Input::kHeadLength / 2 && !json_value_length(json);
+    const bool opens_a_block = trim(take_line(json)) == "{";
+    return (opens_a_block || outlasts_head) && !trim(json).starts_with(R"({"op")");
+}
+
+} // namespace
+
+Format kineto_format() {
+    return {
+        .name = "kineto",
+        .title = "PyTorch profiles",
+        .sniff = {.member = [](std::string_view key, std::string_view /*value*/) { return key == R"("traceevents")"; },
+                  .guess = looks_like_profile},
+        .read = read_kineto,
+        .default_allocator = "caching"};
 }
 
 } // namespace allocsim

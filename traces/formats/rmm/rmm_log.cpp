@@ -1,9 +1,8 @@
-#include "traces/formats/rmm/rmm_log.hpp"
-
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/rmm/rmm_clock.hpp"
 #include "traces/formats/shared/block_pairer.hpp"
+#include "traces/formats/shared/format.hpp"
 #include "traces/io/csv/layout.hpp"
 #include "traces/io/csv/row.hpp"
 #include "traces/io/csv/row_tally.hpp"
@@ -15,6 +14,8 @@
 
 namespace allocsim {
 namespace {
+
+constexpr std::string_view kRmmLogHeader = "Thread,Time,Action,Pointer,Size,Stream";
 
 enum class LogColumn : std::uint8_t { Thread, Time, Action, Pointer, Size, Stream };
 constexpr auto kLogColumns = std::to_array<CsvColumn>(
@@ -68,6 +69,7 @@ std::optional<CsvLayout> layout_of_log_row(std::string_view line) {
     return layout_of_log_header(kRmmLogHeader.substr(has_thread ? 0 : kRmmLogHeader.find("Time")));
 }
 
+/// Reads the rows, and passes over other text between them.
 class RmmLogReader {
 public:
     explicit RmmLogReader(Input& input) : lines_(input) {}
@@ -95,7 +97,7 @@ public:
                                    "durations are not; use the original log for those");
         }
         pairer_.append_warnings(warnings_);
-        return {.trace = std::move(builder_).finish(), .format = "rmm", .warnings = std::move(warnings_)};
+        return {.trace = std::move(builder_).finish(), .warnings = std::move(warnings_)};
     }
 
 private:
@@ -233,10 +235,17 @@ private:
     std::uint64_t first_other_line_ = 0;
 };
 
-} // namespace
-
+/// At the header, or at a row of a log that has lost its own.
 bool starts_rmm_log(std::string_view line) { return layout_of_log_header(line) || layout_of_log_row(line); }
 
-LoadedTrace read_rmm_log(Input& input) { return RmmLogReader(input).read(); }
+} // namespace
+
+Format rmm_format() {
+    return {.name = "rmm",
+            .title = "RMM logs",
+            .sniff = {.line = starts_rmm_log},
+            .read = [](Input& input, const ReadOptions& /*options*/) { return Recording(RmmLogReader(input).read()); },
+            .table_header = kRmmLogHeader};
+}
 
 } // namespace allocsim

@@ -151,13 +151,12 @@ private:
 
 } // namespace
 
-void learn_ages(StartState& start, const Recording& recording) {
+void learn_ages(StartState& start, const DeviceState& device) {
     if (start.segments.size() < 2 || start.segments.size() > kMostSegmentsOrdered) {
         return;
     }
-    TieStudy study(start, recording.settings);
-    for (const HistoryEvent& event :
-         std::span(recording.history).first(std::min(recording.history.size(), kEventsStudied))) {
+    TieStudy study(start, device.settings);
+    for (const HistoryEvent& event : std::span(device.history).first(std::min(device.history.size(), kEventsStudied))) {
         study.follow(event);
     }
     const std::vector<std::uint64_t> ages = study.ages();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/formats/snapshot/recording.hpp"
+#include "traces/formats/snapshot/device_state.hpp"
 
 #include <tuple>
 

@@ -10,17 +10,17 @@ namespace {
 
 class Rewinder {
 public:
-    Rewinder(Recording& recording, const TraceBuilder& builder)
-        : recording_(recording), builder_(builder), settings_(recording.settings),
-          memory_(recording.memory, settings_.large_segment_size) {
-        for (const FinalBlock& block : recording.blocks) {
+    explicit Rewinder(DeviceState& device)
+        : device_(device), builder_(device.builder), settings_(device.settings),
+          memory_(device.memory, settings_.large_segment_size) {
+        for (const FinalBlock& block : device.blocks) {
             blocks_.insert(raw(block.range.address), {block.requested, block.range.size, block.stack, true});
         }
     }
 
     Rewound rewind() && {
-        for (std::size_t index = recording_.history.size(); index-- > 0;) {
-            HistoryEvent& event = recording_.history[index];
+        for (std::size_t index = device_.history.size(); index-- > 0;) {
+            HistoryEvent& event = device_.history[index];
             try {
                 if (event.is_release() && index < run_start_) {
                     settle_releaser(index);
@@ -104,7 +104,7 @@ private:
     /// Decides who made the run of releases that ends at `last`. One that no growth or failure follows is the
     /// program's.
     void settle_releaser(std::size_t last) {
-        const std::span<HistoryEvent> history = recording_.history.values().first(last + 1);
+        const std::span<HistoryEvent> history = device_.history.values().first(last + 1);
         const Releaser named = named_releaser(history[last]);
         for (run_start_ = last; run_start_ > 0 && history[run_start_ - 1].is_release() &&
                                 named_releaser(history[run_start_ - 1]) == named;) {
@@ -121,7 +121,7 @@ private:
     }
 
     [[nodiscard]] Releaser named_releaser(const HistoryEvent& event) const {
-        return recording_.frees_have_own_frames ? event.releaser : Releaser::Unknown;
+        return device_.frees_have_own_frames ? event.releaser : Releaser::Unknown;
     }
 
     /// Where frees lack frames of their own, those of `empty_cache` name the allocator too, and the rest must agree.
@@ -129,7 +129,7 @@ private:
         return std::ranges::all_of(run, [this](const HistoryEvent& event) {
             const bool could_have_served = event.queue == coming_.queue && event.range.size >= coming_.size;
             return event.releaser == Releaser::Allocator &&
-                   (recording_.frees_have_own_frames || !(could_have_served || settings_.releases_selectively()));
+                   (device_.frees_have_own_frames || !(could_have_served || settings_.releases_selectively()));
         });
     }
 
@@ -233,7 +233,7 @@ private:
         }
     }
 
-    Recording& recording_;
+    DeviceState& device_;
     const TraceBuilder& builder_;
     const RecordedSettings& settings_;
     HeldMemory memory_;
@@ -246,6 +246,6 @@ private:
 
 } // namespace
 
-Rewound rewind(Recording& recording, const TraceBuilder& builder) { return Rewinder(recording, builder).rewind(); }
+Rewound rewind(DeviceState& device) { return Rewinder(device).rewind(); }
 
 } // namespace allocsim::snapshot

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/formats/snapshot/recording.hpp"
+#include "traces/formats/snapshot/device_state.hpp"
 
 namespace allocsim::snapshot {
 
@@ -15,6 +15,6 @@ struct Rewound {
 
 /// Also gives each event its pool, and each release its releaser. Throws InputError, naming the event, if the
 /// snapshot contradicts itself.
-Rewound rewind(Recording& recording, const TraceBuilder& builder);
+Rewound rewind(DeviceState& device);
 
 } // namespace allocsim::snapshot

@@ -52,16 +52,16 @@ struct SegmentKinds {
 };
 
 /// The option is ignored where it is not supported, and can be changed mid-run, so what happened counts first.
-bool grows_by_mapping(const Recording& recording) {
+bool grows_by_mapping(const DeviceState& device) {
     SegmentKinds grown;
-    for (const HistoryEvent& event : recording.history) {
+    for (const HistoryEvent& event : device.history) {
         if ((event.action == Action::SegmentAlloc && event.pool == TextId::None) ||
             event.action == Action::SegmentMap) {
             grown.note(event.action == Action::SegmentMap);
         }
     }
     SegmentKinds held;
-    for (const Memory& memory : recording.memory) {
+    for (const Memory& memory : device.memory) {
         if (memory.pool == TextId::None) {
             held.note(memory.is_expandable);
         }
@@ -71,12 +71,12 @@ bool grows_by_mapping(const Recording& recording) {
             return kinds.expandable;
         }
     }
-    return recording.settings.is_expandable.value_or(held.expandable);
+    return device.settings.is_expandable.value_or(held.expandable);
 }
 
-bool has_only_ordinary_private_pools(const Recording& recording) {
+bool has_only_ordinary_private_pools(const DeviceState& device) {
     SegmentKinds held;
-    for (const Memory& memory : recording.memory) {
+    for (const Memory& memory : device.memory) {
         if (memory.pool != TextId::None) {
             held.note(memory.is_expandable);
         }
@@ -121,12 +121,12 @@ RecordedSettings read_settings(const pickle::Objects& objects, pickle::Value dic
     return settings;
 }
 
-std::string recorded_allocator(const Recording& recording) {
-    const RecordedSettings& settings = recording.settings;
+std::string recorded_allocator(const DeviceState& device) {
+    const RecordedSettings& settings = device.settings;
     std::vector<std::string> items;
-    if (grows_by_mapping(recording)) {
+    if (grows_by_mapping(device)) {
         items.emplace_back("expandable_segments=True");
-        if (has_only_ordinary_private_pools(recording)) {
+        if (has_only_ordinary_private_pools(device)) {
             items.emplace_back("expandable_private_pools=False");
         }
     }

@@ -8,7 +8,7 @@
 
 namespace allocsim::snapshot {
 
-struct Recording;
+struct DeviceState;
 
 /// The allocator's options when the snapshot was taken.
 struct RecordedSettings {
@@ -32,6 +32,6 @@ struct RecordedSettings {
 RecordedSettings read_settings(const pickle::Objects& objects, pickle::Value dict);
 
 /// The strategy that the recording ran under, as for `-s`.
-std::string recorded_allocator(const Recording& recording);
+std::string recorded_allocator(const DeviceState& device);
 
 } // namespace allocsim::snapshot

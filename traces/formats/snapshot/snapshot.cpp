@@ -1,5 +1,6 @@
 #include "traces/formats/snapshot/snapshot.hpp"
 
+#include "traces/base/text.hpp"
 #include "traces/formats/snapshot/ages.hpp"
 #include "traces/formats/snapshot/rewind.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 /// Writes a history, which is known to be sound, as a trace's events.
 class HistoryWriter {
 public:
-    HistoryWriter(const Recording& recording, TraceBuilder& builder) : recording_(recording), builder_(builder) {}
+    explicit HistoryWriter(DeviceState& device) : device_(device), builder_(device.builder) {}
 
     void add_alloc(const NewBlock& block) {
         const Slot slot = builder_.alloc(block);
@@ -20,7 +21,7 @@ public:
     }
 
     void add_history() {
-        const std::span<const HistoryEvent> history = recording_.history;
+        const std::span<const HistoryEvent> history = device_.history;
         const auto first =
             std::ranges::find_if(history, [](const HistoryEvent& event) { return event.time > Nanos{}; });
         origin_ = first != history.end() ? first->time : Nanos{kMaxUint64};
@@ -44,7 +45,7 @@ private:
         switch (event.action) {
         case Action::Alloc:
         case Action::Oom: {
-            const Label label = recording_.labels[event.label];
+            const Label label = device_.labels[event.label];
             const bool failed = event.action == Action::Oom;
             add_alloc({.name = {.value = ++requests_},
                        .size = event.range.size,
@@ -82,13 +83,13 @@ private:
     }
 
     void mark_until(Nanos time) {
-        for (; marks_ < recording_.annotations.size() && recording_.annotations[marks_].time <= time; ++marks_) {
-            builder_.advance_to(saturating_sub(recording_.annotations[marks_].time, origin_));
-            builder_.mark(recording_.annotations[marks_].name);
+        for (; marks_ < device_.annotations.size() && device_.annotations[marks_].time <= time; ++marks_) {
+            builder_.advance_to(saturating_sub(device_.annotations[marks_].time, origin_));
+            builder_.mark(device_.annotations[marks_].name);
         }
     }
 
-    const Recording& recording_;
+    const DeviceState& device_;
     TraceBuilder& builder_;
     /// By address.
     IntMap<Slot> live_;
@@ -97,35 +98,61 @@ private:
     std::uint64_t requests_ = 0;
 };
 
-} // namespace
-} // namespace snapshot
-
-LoadedTrace read_snapshot(Input& input, std::string_view device) {
-    TraceBuilder builder;
-    snapshot::Recording recording = snapshot::read_recording(input, device, builder);
-    LoadedTrace loaded{.trace = {}, .format = "pytorch-snapshot", .devices = std::move(recording.devices)};
-    if ((!input.window().empty() || input.extend()) && input.window().starts_with('\x80')) {
-        loaded.warnings.emplace_back("another pickle follows the snapshot, and is not read");
+Trace trace_of(DeviceState device) {
+    TraceBuilder& builder = device.builder;
+    Rewound rewound = rewind(device);
+    builder.header().allocator = recorded_allocator(device);
+    if (device.device_free) {
+        builder.header().capacity = saturating_add(rewound.reserved_at_first_oom, *device.device_free);
     }
-    // An archive's checksum is at its end.
-    input.check_archive();
-
-    snapshot::Rewound rewound = snapshot::rewind(recording, builder);
-    builder.header().allocator = snapshot::recorded_allocator(recording);
-    if (recording.device_free) {
-        builder.header().capacity = saturating_add(rewound.reserved_at_first_oom, *recording.device_free);
-    }
-    snapshot::learn_ages(rewound.start, recording);
+    learn_ages(rewound.start, device);
     builder.header().start = std::move(rewound.start);
-    std::ranges::stable_sort(recording.annotations, {}, &snapshot::Annotation::time);
+    std::ranges::stable_sort(device.annotations, {}, &Annotation::time);
 
-    snapshot::HistoryWriter writer(recording, builder);
+    HistoryWriter writer(device);
     for (const NewBlock& block : rewound.allocs) {
         writer.add_alloc(block);
     }
     writer.add_history();
-    loaded.trace = std::move(builder).finish();
-    return loaded;
+    return std::move(builder).finish();
+}
+
+bool is_pickle(std::string_view head) { return head.starts_with('\x80'); }
+
+bool is_web_page(std::string_view head) {
+    const std::string lower = to_lower(trim(head).starts_with('<') ? head : "");
+    return lower.find("<html") != std::string::npos || lower.find("<script") != std::string::npos;
+}
+
+Recording read_pickle_or_page(Input& input, const ReadOptions& options) {
+    return is_pickle(input.window()) ? read_pickled_snapshot(input, options) : read_viz_page(input, options);
+}
+
+} // namespace
+} // namespace snapshot
+
+Recording read_pickled_snapshot(Input& input, const ReadOptions& options) {
+    snapshot::ChosenDevices devices = snapshot::read_devices(input, options);
+    std::vector<std::string> warnings;
+    if ((!input.window().empty() || input.extend()) && snapshot::is_pickle(input.window())) {
+        warnings.emplace_back("another pickle follows the snapshot, and is not read");
+    }
+    // An archive's checksum is at its end.
+    input.check_archive();
+    Recording recording;
+    for (snapshot::DeviceState& device : devices.states) {
+        recording.traces.push_back(
+            {.trace = snapshot::trace_of(std::move(device)), .warnings = warnings, .devices = devices.all_names});
+    }
+    return recording;
+}
+
+Format snapshot_format() {
+    using namespace snapshot;
+    return {.name = "pytorch-snapshot",
+            .title = "PyTorch snapshots",
+            .sniff = {.start = [](std::string_view head) { return is_pickle(head) || is_web_page(head); }},
+            .read = read_pickle_or_page};
 }
 
 } // namespace allocsim

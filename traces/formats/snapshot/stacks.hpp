@@ -1,7 +1,7 @@
 #pragma once
 
+#include "traces/formats/snapshot/device_state.hpp"
 #include "traces/formats/snapshot/pickle/record.hpp"
-#include "traces/formats/snapshot/recording.hpp"
 
 namespace allocsim::snapshot {
 

@@ -83,24 +83,26 @@ private:
 
 } // namespace
 
-LoadedTrace read_viz_page(Input& input, std::string_view device) {
+Recording read_viz_page(Input& input, const ReadOptions& options) {
     if (!skip_past(input, "local_files") || !skip_past(input, kBase64Key) || !skip_past(input, "\"")) {
         throw InputError("this page holds no PyTorch memory snapshot: a memory_viz page has one as the \"base64\" "
                          "string of its local_files");
     }
     Input pickle(std::make_unique<Base64Source>(input));
-    LoadedTrace loaded;
+    Recording recording;
     try {
-        loaded = read_snapshot(pickle, device);
+        recording = read_pickled_snapshot(pickle, options);
     } catch (const SourceError&) {
         throw;
     } catch (const InputError& error) {
         throw InputError("the snapshot in this page", error);
     }
     if (skip_past(input, kBase64Key)) {
-        loaded.warnings.emplace_back("the page holds several snapshots, and only the first is read");
+        for (LoadedTrace& loaded : recording.traces) {
+            loaded.warnings.emplace_back("the page holds several snapshots, and only the first is read");
+        }
     }
-    return loaded;
+    return recording;
 }
 
 } // namespace allocsim

@@ -1,12 +1,11 @@
 #include "traces/io/json/whole_json.hpp"
 
 #include "traces/base/text.hpp"
-#include "traces/formats/other_kinds.hpp"
 #include "traces/io/json/json_faults.hpp"
 #include "traces/io/json/json_scanner.hpp"
+#include "traces/io/text/encoding.hpp"
 #include "traces/io/text/lines.hpp"
 #include "traces/io/text/preamble.hpp"
-#include "traces/io/wide_text.hpp"
 
 #include <fmt/format.h>
 
@@ -15,11 +14,8 @@ namespace {
 
 /// Most often a trace, which may be huge, has been given in the wrong place.
 void refuse_other_than_one_object(std::string_view head) {
-    if (const std::optional<OtherKind> kind = find_binary_kind(head)) {
-        throw InputError(fmt::format("this is {}, not JSON; check the path", kind->name));
-    }
     if (is_binary(head)) {
-        throw InputError("this is a binary file, not JSON; check the path");
+        throw InputError("this is a binary file, or UTF-16 without a byte-order mark, not JSON; check the path");
     }
     const std::string_view first = trim(take_line(head));
     if (first.starts_with('{') && json_value_length(first) == first.size() && trim(head).starts_with('{')) {
@@ -41,9 +37,6 @@ std::string without_remarks(std::string_view text) {
 std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) {
     if (trim(text).empty()) {
         return "it is empty; check the step that wrote it";
-    }
-    if (const std::optional<OtherKind> kind = find_text_kind(text); kind && !trim(text).starts_with('{')) {
-        return fmt::format("this is {}, not JSON; check the path", kind->name);
     }
     const std::optional<JsonFault> fault = find_json_fault(text);
     if (!fault) {

@@ -1,4 +1,4 @@
-#include "traces/io/wide_text.hpp"
+#include "traces/io/text/encoding.hpp"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/formats/shared/read_options.hpp"
 #include "traces/formats/snapshot/settings.hpp"
 #include "traces/io/input.hpp"
 #include "traces/model/trace_builder.hpp"
@@ -29,7 +30,7 @@ struct HistoryEvent {
     /// Since 1970; 0 in files without times.
     Nanos time{};
     QueueId queue{};
-    /// Of a request; an index of `Recording::labels`.
+    /// Of a request; an index of `DeviceState::labels`.
     std::uint32_t label = 0;
     TextId pool{};
     Action action = Action::Other;
@@ -67,8 +68,10 @@ struct Annotation {
     TextId name{};
 };
 
-/// What a snapshot says of one device. Its texts and queues are those of a TraceBuilder.
-struct Recording {
+/// What a snapshot says of one device.
+struct DeviceState {
+    /// Has its texts and queues, and the header's device and frames, but no events yet.
+    TraceBuilder builder;
     /// When the snapshot was taken. No two of these overlap.
     std::vector<Memory> memory;
     /// Those that were in use or pending.
@@ -82,11 +85,16 @@ struct Recording {
     /// Unless PyTorch records the context of frees, a free or a release has the frames of the request that made it.
     bool frees_have_own_frames = true;
     RecordedSettings settings;
-    std::vector<std::string> devices;
 };
 
-/// Reads the pickle, and sets the header's device and frames. Throws InputError.
-Recording read_recording(Input& input, std::string_view device, TraceBuilder& builder);
+struct ChosenDevices {
+    std::vector<DeviceState> states;
+    /// Of every device in the snapshot.
+    std::vector<std::string> all_names;
+};
+
+/// Reads the pickle. Throws InputError.
+ChosenDevices read_devices(Input& input, const ReadOptions& options);
 
 /// The place of a history's event, for messages.
 std::string event_place(std::size_t index);

@@ -12,4 +12,7 @@ inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 /// their mark, or by the zeros between their first letters. Any other bytes stay as they are.
 Encoding decode_text(Input& input);
 
+/// Whether the first bytes have a zero, as UTF-8 text does not.
+inline bool is_binary(std::string_view head) { return head.substr(0, 512).find('\0') != std::string_view::npos; }
+
 } // namespace allocsim

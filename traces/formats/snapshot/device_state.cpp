@@ -1,4 +1,4 @@
-#include "traces/formats/snapshot/recording.hpp"
+#include "traces/formats/snapshot/device_state.hpp"
 
 #include "traces/formats/snapshot/stacks.hpp"
 #include "traces/model/devices.hpp"
@@ -33,97 +33,77 @@ auto numbered(std::string_view noun) {
     return [noun](std::size_t position) { return fmt::format("{} {}", noun, position); };
 }
 
-class RecordingReader {
-public:
-    RecordingReader(const pickle::Objects& objects, TraceBuilder& builder)
-        : objects_(objects), builder_(builder), stacks_(objects, builder) {}
+/// The members of a snapshot's top dict.
+struct Parts {
+    Value segments;
+    Value histories;
+    Value settings;
+    Value annotations;
+};
 
-    Recording read(Value top, std::string_view wanted) && {
-        RecordReader<4>::Values parts{top};
-        if (kind_of(top) == Kind::Dict) {
-            parts = RecordReader<4>(objects_, "the top dict",
-                                    {"segments", "device_traces", "allocator_settings", "external_annotations"})
-                        .read(top);
-        }
-        const auto [segments, histories, settings, annotations] = parts;
-        if (kind_of(segments) != Kind::List) {
-            throw InputError(std::string(kNotASnapshot));
-        }
-        const auto [device, history] = choose(segments, histories, wanted);
-        read_items(objects_, segments, "'segments'", numbered("segment"),
-                   [&, number = device](Value segment) { read_segment(segment, number); });
-        if (is_given(history)) {
-            read_items(objects_, history, "a device's history", event_place, [&](Value event) { read_event(event); });
-        }
-        if (is_given(annotations)) {
-            read_items(objects_, annotations, "'external_annotations'", numbered("annotation"),
-                       [&, number = device](Value annotation) { read_annotation(annotation, number); });
-        }
-        try {
-            recording_.settings = read_settings(objects_, settings);
-        } catch (const InputError& error) {
-            throw InputError("'allocator_settings'", error);
-        }
-        return std::move(recording_);
+/// What is known of a device before it is chosen.
+struct DeviceOutline {
+    Value history = Value::Absent;
+    std::size_t events = 0;
+    Bytes reserved;
+};
+
+Parts parts_of(const pickle::Objects& objects, Value top) {
+    RecordReader<4> reader(objects, "the top dict",
+                           {"segments", "device_traces", "allocator_settings", "external_annotations"});
+    const auto [segments, histories, settings, annotations] =
+        kind_of(top) == Kind::Dict ? reader.read(top) : RecordReader<4>::Values{top};
+    if (kind_of(segments) != Kind::List) {
+        throw InputError(std::string(kNotASnapshot));
     }
+    return {segments, histories, settings, annotations};
+}
 
-private:
-    struct DeviceParts {
-        Value history = Value::Absent;
+/// By the device's number.
+std::map<std::uint64_t, DeviceOutline> outline_devices(const pickle::Objects& objects, const Parts& parts) {
+    std::map<std::uint64_t, DeviceOutline> found;
+    RecordReader<2> reader(objects, "it", {"device", "total_size"});
+    read_items(objects, parts.segments, "'segments'", numbered("segment"), [&](Value segment) {
+        const auto [device, size] = kind_of(segment) == Kind::Dict ? reader.read(segment) : RecordReader<2>::Values{};
+        if (size == Value::Absent && found.empty()) {
+            throw InputError("it has no 'total_size', so this pickle is not a PyTorch memory snapshot; write one "
+                             "with torch.cuda.memory._dump_snapshot");
+        }
+        Bytes& reserved = found[is_given(device) ? objects.as_unsigned(device, "'device'") : 0].reserved;
+        reserved = saturating_add(reserved, Bytes{objects.as_unsigned(size, "'total_size'")});
+    });
+    if (!is_given(parts.histories)) {
+        return found;
+    }
+    std::uint64_t device = 0;
+    std::size_t count = 0;
+    objects.for_each(parts.histories, "'device_traces'", [&](Value history) {
         std::size_t events = 0;
-        Bytes reserved;
-    };
-
-    std::pair<std::uint64_t, Value> choose(Value segments, Value histories, std::string_view wanted) {
-        std::map<std::uint64_t, DeviceParts> found;
-        RecordReader<2> reader(objects_, "it", {"device", "total_size"});
-        read_items(objects_, segments, "'segments'", numbered("segment"), [&](Value segment) {
-            const auto [device, size] =
-                kind_of(segment) == Kind::Dict ? reader.read(segment) : RecordReader<2>::Values{};
-            if (size == Value::Absent && found.empty()) {
-                throw InputError("it has no 'total_size', so this pickle is not a PyTorch memory snapshot; write one "
-                                 "with torch.cuda.memory._dump_snapshot");
-            }
-            Bytes& reserved = found[number_or_zero(device, "'device'")].reserved;
-            reserved = saturating_add(reserved, Bytes{objects_.as_unsigned(size, "'total_size'")});
-        });
-        const bool has_history = is_given(histories) && add_histories(histories, found);
-        if (found.empty()) {
-            throw InputError("the snapshot is empty: PyTorch held no GPU memory when it was taken");
+        objects.for_each(history, "a device's history", [&](Value /*event*/) { ++events; });
+        if (events > 0 && ++count > kMostDevices) {
+            throw InputError(fmt::format("more than {} devices have a history, the limit", kMostDevices));
         }
-
-        std::vector<RecordedDevice> devices;
-        for (const auto& [number, parts] : found) {
-            const bool has_failure = found.size() > 1 && is_given(parts.history) && has_oom(parts.history);
-            devices.push_back(
-                {fmt::format("cuda:{}", number), has_history ? parts.events : raw(parts.reserved), has_failure});
-            recording_.devices.push_back(devices.back().name);
+        if (events > 0) {
+            found[device].history = history;
+            found[device].events = events;
         }
-        const std::size_t chosen = choose_device(devices, wanted);
-        builder_.header().device = devices[chosen].name;
-        const auto& [number, parts] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(chosen));
-        return {number, parts.history};
-    }
+        ++device;
+    });
+    return found;
+}
 
-    /// Returns whether any device has one.
-    bool add_histories(Value histories, std::map<std::uint64_t, DeviceParts>& found) const {
-        // The limit bounds the work on a file whose devices all share one long list.
-        constexpr std::size_t kMostHistories = 128;
-        std::uint64_t device = 0;
-        std::size_t count = 0;
-        objects_.for_each(histories, "'device_traces'", [&](Value history) {
-            std::size_t events = 0;
-            objects_.for_each(history, "a device's history", [&](Value /*event*/) { ++events; });
-            if (events > 0 && ++count > kMostHistories) {
-                throw InputError(fmt::format("more than {} devices have a history, the limit", kMostHistories));
-            }
-            if (events > 0) {
-                found[device].history = history;
-                found[device].events = events;
-            }
-            ++device;
-        });
-        return count > 0;
+/// Tells a history's actions. A name that the pickle shares is looked at once.
+class ActionReader {
+public:
+    explicit ActionReader(const pickle::Objects& objects) : objects_(objects) {}
+
+    Action action_of(Value name) {
+        const auto [action, is_new] = actions_.emplace(raw(name));
+        if (is_new) {
+            const std::string_view text = objects_.as_text(name, "'action'");
+            *action = static_cast<Action>(std::ranges::find(kActionNames, text) - kActionNames.begin());
+        }
+        return *action;
     }
 
     bool has_oom(Value history) {
@@ -134,6 +114,34 @@ private:
         return is_found;
     }
 
+private:
+    const pickle::Objects& objects_;
+    IntMap<Action> actions_;
+};
+
+class DeviceReader {
+public:
+    DeviceReader(const pickle::Objects& objects, DeviceState& device)
+        : objects_(objects), device_(device), builder_(device.builder), stacks_(objects, builder_) {}
+
+    void read(const Parts& parts, std::uint64_t number, Value history) {
+        read_items(objects_, parts.segments, "'segments'", numbered("segment"),
+                   [&](Value segment) { read_segment(segment, number); });
+        if (is_given(history)) {
+            read_items(objects_, history, "a device's history", event_place, [&](Value event) { read_event(event); });
+        }
+        if (is_given(parts.annotations)) {
+            read_items(objects_, parts.annotations, "'external_annotations'", numbered("annotation"),
+                       [&](Value annotation) { read_annotation(annotation, number); });
+        }
+        try {
+            device_.settings = read_settings(objects_, parts.settings);
+        } catch (const InputError& error) {
+            throw InputError("'allocator_settings'", error);
+        }
+    }
+
+private:
     void read_segment(Value dict, std::uint64_t chosen) {
         const auto [device, address, size, stream, type, pool, expandable, blocks] = segment_reader_.read(dict);
         if (number_or_zero(device, "'device'") != chosen) {
@@ -149,7 +157,7 @@ private:
         segment_ends_.emplace(range.end(), range.address);
         const bool is_small =
             is_given(type) ? objects_.as_text(type, "'segment_type'") == "small" : range.size == torch::kSmallSegment;
-        recording_.memory.push_back(
+        device_.memory.push_back(
             {range, queue_of(stream), pool_of(pool), is_small, objects_.as_boolean(expandable, "'is_expandable'")});
 
         Address next = range.address;
@@ -182,23 +190,23 @@ private:
         if (requested_size > range.size) {
             throw InputError("the snapshot contradicts itself: the block is shorter than its 'requested_size'");
         }
-        recording_.blocks.push_back({range, requested_size, stacks_.stack_of(is_given(frames) ? frames : newest[1])});
+        device_.blocks.push_back({range, requested_size, stacks_.stack_of(is_given(frames) ? frames : newest[1])});
         return range.end();
     }
 
     void read_event(Value dict) {
         const auto [action, address, size, stream, frames, time, pool, metadata, device_free] =
             event_reader_.read(dict);
-        HistoryEvent event{.action = action_of(action)};
+        HistoryEvent event{.action = actions_.action_of(action)};
         if (event.action == Action::Oom) {
             event.range.size = Bytes{objects_.as_unsigned(size, "'size'")};
-            if (!recording_.device_free) {
-                recording_.device_free = Bytes{number_or_zero(device_free, "'device_free'")};
+            if (!device_.device_free) {
+                device_.device_free = Bytes{number_or_zero(device_free, "'device_free'")};
             }
         } else if (event.action != Action::Other) {
             event.range = range_of(address, "'addr'", size, "'size'");
         } else {
-            recording_.history.push_back(event);
+            device_.history.push_back(event);
             return;
         }
         event.time = time_of(time);
@@ -206,17 +214,17 @@ private:
         event.names_pool = is_given(pool);
         event.pool = pool_of(pool);
         if (event.action == Action::Alloc || event.action == Action::Oom) {
-            event.label = static_cast<std::uint32_t>(recording_.labels.size());
-            recording_.labels.push_back(
+            event.label = static_cast<std::uint32_t>(device_.labels.size());
+            device_.labels.push_back(
                 {stacks_.stack_of(frames), kind_of(metadata) == Kind::Text ? text_of(metadata, false) : TextId::None});
         } else if (event.is_release()) {
             event.releaser = stacks_.releaser_in(frames);
         } else if (event.action == Action::FreeRequested && !has_seen_free_ && is_given(frames) &&
                    is_given(objects_.first(frames, "'frames'"))) {
             has_seen_free_ = true;
-            recording_.frees_have_own_frames = stacks_.releaser_in(frames) != Releaser::Allocator;
+            device_.frees_have_own_frames = stacks_.releaser_in(frames) != Releaser::Allocator;
         }
-        recording_.history.push_back(event);
+        device_.history.push_back(event);
     }
 
     void read_annotation(Value dict, std::uint64_t chosen) {
@@ -225,16 +233,7 @@ private:
             return;
         }
         const bool is_end = is_given(stage) && objects_.as_text(stage, "'stage'") == "END";
-        recording_.annotations.push_back({time_of(time), text_of(name, is_end)});
-    }
-
-    Action action_of(Value name) {
-        const auto [action, is_new] = actions_.emplace(raw(name));
-        if (is_new) {
-            const std::string_view text = objects_.as_text(name, "'action'");
-            *action = static_cast<Action>(std::ranges::find(kActionNames, text) - kActionNames.begin());
-        }
-        return *action;
+        device_.annotations.push_back({time_of(time), text_of(name, is_end)});
     }
 
     TextId text_of(Value name, bool is_end) {
@@ -284,7 +283,9 @@ private:
     }
 
     const pickle::Objects& objects_;
+    DeviceState& device_;
     TraceBuilder& builder_;
+    ActionReader actions_{objects_};
     StackReader stacks_;
     RecordReader<8> segment_reader_{
         objects_,
@@ -300,21 +301,38 @@ private:
     /// Each segment's start, by its end.
     std::map<Address, Address> segment_ends_;
     // By the pickle's own numbers, so that a shared object is looked at once.
-    IntMap<Action> actions_;
     IntMap<TextId> texts_;
     IntMap<TextId> pools_;
     bool has_seen_free_ = false;
-    Recording recording_;
 };
 
 } // namespace
 
 std::string event_place(std::size_t index) { return fmt::format("event {} of the history", index); }
 
-Recording read_recording(Input& input, std::string_view device, TraceBuilder& builder) {
+ChosenDevices read_devices(Input& input, const ReadOptions& options) {
     pickle::Objects objects;
-    const Value top = pickle::parse(input, objects);
-    return RecordingReader(objects, builder).read(top, device);
+    const Parts parts = parts_of(objects, pickle::parse(input, objects));
+    const std::map<std::uint64_t, DeviceOutline> found = outline_devices(objects, parts);
+    if (found.empty()) {
+        throw InputError("the snapshot is empty: PyTorch held no GPU memory when it was taken");
+    }
+    const bool has_history = std::ranges::any_of(found, [](const auto& entry) { return entry.second.events > 0; });
+    ChosenDevices chosen;
+    std::vector<RecordedDevice> devices;
+    for (const auto& [number, outline] : found) {
+        const bool has_failure =
+            found.size() > 1 && outline.events > 0 && ActionReader(objects).has_oom(outline.history);
+        chosen.all_names.push_back(fmt::format("cuda:{}", number));
+        devices.push_back({chosen.all_names.back(), has_history ? outline.events : raw(outline.reserved), has_failure});
+    }
+    for (const std::size_t index : choose_devices(devices, options.device, options.every_device)) {
+        const auto& [number, outline] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(index));
+        DeviceState& device = chosen.states.emplace_back();
+        device.builder.header().device = devices[index].name;
+        DeviceReader(objects, device).read(parts, number, outline.history);
+    }
+    return chosen;
 }
 
 } // namespace allocsim::snapshot

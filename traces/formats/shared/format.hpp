@@ -1,0 +1,44 @@
+#pragma once
+
+#include "traces/formats/shared/read_options.hpp"
+#include "traces/io/input.hpp"
+#include "traces/io/output.hpp"
+#include "traces/model/recording.hpp"
+
+namespace allocsim {
+
+/// How a format knows its files; most need one of these. Each is put to every format before the next is.
+struct Sniff {
+    /// By the file's first bytes.
+    bool (*start)(std::string_view head) = nullptr;
+    /// By a member of the first JSON object, as it is written, but with `key` in lower case. Both keep their quotes.
+    bool (*member)(std::string_view key, std::string_view value) = nullptr;
+    /// By one line, below any titles. Throws InputError for a header that is meant as the format's, but faulty.
+    bool (*line)(std::string_view line) = nullptr;
+    /// By the look of JSON that no format has claimed.
+    bool (*guess)(std::string_view json) = nullptr;
+};
+
+/// All that the rest of the program knows of a format. Its folder defines `Format NAME_format()` to give this.
+struct Format {
+    /// As reports show it.
+    std::string_view name;
+    /// Follows "allocsim reads".
+    std::string_view title;
+    Sniff sniff;
+    /// From the file's first byte, with text in UTF-8. Throws InputError, naming the line or the byte.
+    Recording (*read)(Input& input, const ReadOptions& options) = nullptr;
+    /// Null if it is only read. It does not commit the output.
+    void (*write)(const Trace& trace, Output& output, const Progress& progress) = nullptr;
+    /// The endings of a file's name that ask for it to be written, the usual one first.
+    std::vector<std::string_view> suffixes{};
+    /// The strategy that its files are recorded under, if they do not say so themselves.
+    std::string_view default_allocator{};
+    /// The usual first line of a table, for messages.
+    std::string_view table_header{};
+    /// Whether writing loses all but the blocks, so that another trace is read back.
+    bool keeps_only_blocks = false;
+    bool takes_inclusive_upper = false;
+};
+
+} // namespace allocsim
