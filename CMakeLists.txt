@@ -8,7 +8,7 @@ option(ALLOCSIM_TESTS "Build the tests and the benchmarks" OFF)
 option(ALLOCSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ALLOCSIM_FUZZERS "Build the libFuzzer targets for the parsers; needs Clang" OFF)
 cmake_dependent_option(ALLOCSIM_HARDWARE "Build the real back ends and the recorders" ON LINUX OFF)
-option(ALLOCSIM_UNITY "Compile each folder as one unit" ON)
+option(ALLOCSIM_UNITY "Compile each library as one unit" ON)
 option(ALLOCSIM_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -24,71 +24,69 @@ endif()
 include(scripts/cmake/compiler.cmake)
 include(scripts/cmake/libraries.cmake)
 
-set(common_headers <algorithm> <array> <bit> <deque> <filesystem> <functional> <map> <memory> <optional> <queue> <set>
-    <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
-add_precompiled_headers(allocsim_headers ${common_headers})
+add_precompiled_headers(allocsim_headers <algorithm> <array> <bit> <chrono> <deque> <filesystem> <functional> <map>
+    <memory> <optional> <queue> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
+    <fmt/format.h> <fmt/ranges.h>)
 target_link_libraries(allocsim_headers PRIVATE fmt::fmt)
-add_precompiled_headers(allocsim_text_headers ${common_headers} <nlohmann/json.hpp>)
-target_link_libraries(allocsim_text_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
-# Folders of sim/ that mostly read and write text. Optimising them fully would only lengthen the first build.
-set(text_folders "^sim/(cli|render|hardware/(drivers|record)|studies/(check|dashboard|diff|merge|results|sweep|tune))/")
-set(text_optimisation $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
-target_compile_options(allocsim_text_headers PRIVATE ${text_optimisation})
-
-function(compile_as_text target)
-    target_compile_options(${target} PRIVATE ${text_optimisation})
-    target_precompile_headers(${target} REUSE_FROM allocsim_text_headers)
-    target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
-    compile_by_folder(${target})
-endfunction()
-
-function(add_layer name)
-    add_library(allocsim_${name} STATIC ${ARGN})
-    target_include_directories(allocsim_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-    target_precompile_headers(allocsim_${name} REUSE_FROM allocsim_headers)
-    compile_by_folder(allocsim_${name})
-endfunction()
-
-foreach(folder traces strategies sim)
-    file(GLOB_RECURSE ${folder}_sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ${folder}/*.cpp)
-endforeach()
-file(GLOB_RECURSE cli_sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS sim/cli/*.cpp)
-list(FILTER traces_sources EXCLUDE REGEX "^traces/recorders/")
-list(REMOVE_ITEM sim_sources ${cli_sources})
+file(GLOB_RECURSE unclaimed RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS traces/*.cpp strategies/*.cpp sim/*.cpp)
+list(FILTER unclaimed EXCLUDE REGEX "^traces/recorders/")
 if(NOT ALLOCSIM_HARDWARE)
-    list(FILTER sim_sources EXCLUDE REGEX "^sim/hardware/(drivers|record)/")
+    list(FILTER unclaimed EXCLUDE REGEX "^sim/hardware/(drivers|record)/")
 endif()
-set(text_sources ${sim_sources})
-list(FILTER text_sources INCLUDE REGEX "${text_folders}")
-list(REMOVE_ITEM sim_sources ${text_sources})
 
-# Ninja starts in this order, so the slowest units come first and no core waits for them at the end.
-add_executable(allocsim ${cli_sources})
-target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11)
-compile_as_text(allocsim)
-set_source_files_properties(sim/cli/command_line.cpp PROPERTIES
-    COMPILE_DEFINITIONS ALLOCSIM_VERSION="${PROJECT_VERSION}")
+# Gives `target`, as one unit, the sources in `folders` that no earlier target took.
+function(claim target folders)
+    set(sources ${unclaimed})
+    list(FILTER sources INCLUDE REGEX "^${folders}/")
+    list(REMOVE_ITEM unclaimed ${sources})
+    set(unclaimed ${unclaimed} PARENT_SCOPE)
+    target_sources(${target} PRIVATE ${sources})
+    target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
+    target_precompile_headers(${target} REUSE_FROM allocsim_headers)
+    compile_as_one(${target})
+endfunction()
 
-add_library(allocsim_sim_text OBJECT ${text_sources})
-target_link_libraries(allocsim_sim_text PRIVATE allocsim_strategies ZLIB::ZLIB)
-compile_as_text(allocsim_sim_text)
+add_library(allocsim_model STATIC)
+claim(allocsim_model "traces/(base|model)")
+target_link_libraries(allocsim_model PUBLIC fmt::fmt)
 
-# The three layers. Each may use only those before it.
-add_layer(traces ${traces_sources})
-target_link_libraries(allocsim_traces PUBLIC fmt::fmt
+add_library(allocsim_traces STATIC)
+claim(allocsim_traces traces)
+target_link_libraries(allocsim_traces PUBLIC allocsim_model
     PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB deflate
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
-add_layer(strategies ${strategies_sources})
-target_link_libraries(allocsim_strategies PUBLIC allocsim_traces PRIVATE ${CMAKE_DL_LIBS})
-add_layer(sim ${sim_sources})
-target_link_libraries(allocsim_sim PUBLIC allocsim_strategies
-    PRIVATE allocsim_sim_text nlohmann_json::nlohmann_json rapidcheck Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(allocsim_strategies STATIC)
+claim(allocsim_strategies strategies)
+target_link_libraries(allocsim_strategies PUBLIC allocsim_model PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(allocsim)
+claim(allocsim sim/cli)
+target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(allocsim PRIVATE ALLOCSIM_VERSION="${PROJECT_VERSION}")
+
+add_library(allocsim_sim STATIC)
+target_link_libraries(allocsim_sim PUBLIC allocsim_strategies allocsim_traces)
+foreach(part engine search render studies)
+    add_library(allocsim_${part} OBJECT)
+    target_link_libraries(allocsim_${part} PRIVATE allocsim_strategies allocsim_traces nlohmann_json::nlohmann_json
+        rapidcheck Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    target_link_libraries(allocsim_sim PRIVATE allocsim_${part})
+endforeach()
+claim(allocsim_engine "sim/(engine|analysis|hardware/heaps)")
+claim(allocsim_search "sim/studies/(fuzz|plan/solver)")
+claim(allocsim_render sim/render)
+claim(allocsim_studies sim)
 include(sim/render/html/pages.cmake)
 
+# These spend their time in the others. Optimising them fully would only lengthen the build.
+foreach(target allocsim allocsim_render allocsim_studies)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+endforeach()
+
 if(ALLOCSIM_HARDWARE)
-    target_compile_definitions(allocsim_sim PUBLIC ALLOCSIM_HARDWARE)
-    target_compile_definitions(allocsim_sim_text PRIVATE ALLOCSIM_HARDWARE)
+    add_compile_definitions(ALLOCSIM_HARDWARE)
     add_subdirectory(traces/recorders)
 endif()
 

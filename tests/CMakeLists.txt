@@ -1,9 +1,15 @@
 find_package(benchmark REQUIRED)
 find_package(Catch2 REQUIRED)
 
-# On its own, since Catch2 2 builds its whole implementation here and cannot use the precompiled header.
+# On its own, since it configures Catch2 otherwise than the precompiled header does.
 add_library(allocsim_test_main OBJECT main.cpp)
-target_link_libraries(allocsim_test_main PUBLIC Catch2::Catch2)
+target_include_directories(allocsim_test_main PRIVATE "${PROJECT_SOURCE_DIR}")
+if(TARGET Catch2::Catch2WithMain)
+    target_link_libraries(allocsim_test_main PUBLIC Catch2::Catch2WithMain)
+else()
+    target_link_libraries(allocsim_test_main PUBLIC Catch2::Catch2)
+    target_compile_definitions(allocsim_test_main PRIVATE CATCH_CONFIG_MAIN)
+endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp traces/*.cpp strategies/*.cpp sim/*.cpp
     naive_model/*.cpp packaging/*.cpp released/*.cpp)
@@ -16,6 +22,19 @@ target_precompile_headers(allocsim_tests PRIVATE support/catch.hpp <rapidcheck.h
 set(test_paths ALLOCSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ALLOCSIM_PROGRAM="$<TARGET_FILE:allocsim>")
 target_compile_definitions(allocsim_tests PRIVATE ${test_paths} $<$<BOOL:${ALLOCSIM_SANITIZE}>:ALLOCSIM_SANITIZE>)
 add_dependencies(allocsim_tests allocsim example_plugin)
+
+# Three units of about one size.
+foreach(source IN LISTS test_sources)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+    set(unit libraries)
+    if(name MATCHES "^(sim/(hardware|cli)|packaging|released)/")
+        set(unit program)
+    elseif(name MATCHES "^(sim|naive_model)/")
+        set(unit sim)
+    endif()
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${unit})
+endforeach()
+set_target_properties(allocsim_tests PROPERTIES UNITY_BUILD ${ALLOCSIM_UNITY} UNITY_BUILD_MODE GROUP)
 
 function(add_test_plugin name source)
     add_plugin(${name} ${source})
@@ -48,7 +67,7 @@ if(TARGET allocsim_portable)
 endif()
 
 include(Catch)
-catch_discover_tests(allocsim_tests PROPERTIES SKIP_REGULAR_EXPRESSION "skipped, because")
+catch_discover_tests(allocsim_tests PROPERTIES SKIP_RETURN_CODE 77)
 # Its cost has it start first.
 add_test(NAME "every build prints the pinned bytes"
     COMMAND "${PROJECT_SOURCE_DIR}/scripts/check-digests" $<TARGET_FILE:allocsim>)
@@ -60,7 +79,7 @@ if(NOT ALLOCSIM_SANITIZE)
     add_subdirectory(cluster)
 
     file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
-    add_executable(allocsim_benchmarks ${benchmark_sources} support/files.cpp)
+    add_executable(allocsim_benchmarks EXCLUDE_FROM_ALL ${benchmark_sources} support/files.cpp)
     target_compile_definitions(allocsim_benchmarks PRIVATE ${test_paths})
     add_dependencies(allocsim_benchmarks allocsim)
     target_link_libraries(allocsim_benchmarks PRIVATE allocsim_sim benchmark::benchmark nlohmann_json::nlohmann_json)

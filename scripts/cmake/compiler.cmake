@@ -12,6 +12,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conver
     $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>)
 # A fused multiply-add rounds differently, so results would depend on the processor.
 add_compile_options(-ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Collecting garbage takes a tenth of a large unit's time. This is in KiB.
+    add_compile_options(--param=ggc-min-heapsize=1000000)
+endif()
 if(ALLOCSIM_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -28,15 +32,9 @@ if(ALLOCSIM_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
-# A folder's sources are compiled as one unit, which more than halves a full build.
-function(compile_by_folder target)
-    get_target_property(sources ${target} SOURCES)
-    foreach(source IN LISTS sources)
-        cmake_path(GET source PARENT_PATH folder)
-        string(MAKE_C_IDENTIFIER "${folder}" folder)
-        set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
-    endforeach()
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALLOCSIM_UNITY} UNITY_BUILD_MODE GROUP)
+# Most of a file's cost is in templates that its neighbours instantiate too. Names must then differ across the target.
+function(compile_as_one target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALLOCSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # The target `name` precompiles these headers for those that name it in target_precompile_headers(REUSE_FROM).

@@ -78,5 +78,5 @@ class DriverTest(unittest.TestCase):
 if __name__ == "__main__":
     if importlib.util.find_spec("distributed") is None:
         print(f"skipped, because {sys.executable} lacks Dask's distributed")
-    else:
-        unittest.main(argv=sys.argv[:1])
+        sys.exit(77)
+    unittest.main(argv=sys.argv[:1])

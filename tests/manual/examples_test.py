@@ -82,7 +82,7 @@ class ExamplesTest(unittest.TestCase):
             return None
         self.assertTrue(command.startswith(RUNNABLE), f"this test does not know how to run: {command}")
         if reason := reason_to_pass_over(command):
-            print(f"not run, since {reason}: {command}")
+            print(f"skipped, because {reason}")
             return None
         result = subprocess.run(
             ["bash", "-c", command], cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,

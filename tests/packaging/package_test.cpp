@@ -1,8 +1,6 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 
-#include <iostream>
-
 namespace allocsim::test {
 namespace {
 
@@ -55,7 +53,7 @@ bool cannot_package() {
         run_script("grep -q '^12' /etc/debian_version").status == 0) {
         return false;
     }
-    std::cout << "skipped, because packaging needs Debian 12 and a build without sanitizers\n";
+    skip("packaging needs Debian 12 and a build without sanitizers");
     return true;
 }
 
@@ -74,8 +72,7 @@ TEST_CASE("the Debian package holds an installation and names the libraries that
         run_script(R"(command -v dpkg-shlibdeps && command -v file && grep -x 'ALLOCSIM_CONDA_PREFIX:PATH=' "$1")",
                    {package_build_folder() / "CMakeCache.txt"})
                 .status != 0) {
-        std::cout
-            << "skipped, because a Debian package needs dpkg-dev, file, and a release build with Debian's libraries\n";
+        skip("a Debian package needs dpkg-dev, file, and a release build with Debian's libraries");
         return;
     }
     const Scratch scratch;

@@ -12,14 +12,14 @@ include_directories("${PROJECT_SOURCE_DIR}")
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(stand_in_core OBJECT EXCLUDE_FROM_ALL ${core_sources})
 set_target_properties(stand_in_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
-compile_by_folder(stand_in_core)
+compile_as_one(stand_in_core)
 
 # Builds the sources in `folder` as stand_in_<folder>, the file stand_ins/<vendor>/lib<name>.so.<version>.
 function(add_stand_in folder vendor name version exports)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     set(target stand_in_${folder})
     add_library(${target} SHARED ${sources})
-    compile_by_folder(${target})
+    compile_as_one(${target})
     target_include_directories(${target} SYSTEM PUBLIC ${ARGN})
     # A call that the vendor does not declare is an error, as one with another prototype is.
     target_compile_options(${target} PRIVATE

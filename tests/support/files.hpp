@@ -8,6 +8,7 @@ namespace allocsim::test {
 
 /// A path inside the checkout.
 std::string source_path(std::string_view relative);
+inline std::string two_queues() { return source_path("traces/samples/two_queues.jsonl"); }
 
 /// The `-s` for one of the plugins that the build makes.
 std::string plugin_spec(const std::string& name);

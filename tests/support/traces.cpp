@@ -12,11 +12,11 @@ namespace allocsim::test {
 namespace {
 
 std::string frontier_json(std::string_view pairs) {
-    std::string json = "[[";
+    std::string text = "[[";
     for (const char c : pairs) {
-        json += c == ',' ? std::string("],[") : std::string(1, c == ':' ? ',' : c);
+        text += c == ',' ? std::string("],[") : std::string(1, c == ':' ? ',' : c);
     }
-    return json + "]]";
+    return text + "]]";
 }
 
 std::string event_json(const std::string& event) {
@@ -28,18 +28,18 @@ std::string event_json(const std::string& event) {
     std::istringstream words(event);
     std::string op;
     words >> op;
-    std::string json = fmt::format(R"({{"op":"{}")", op);
+    std::string text = fmt::format(R"({{"op":"{}")", op);
     std::string word;
     for (const std::string& key : positional.at(op)) {
         words >> word;
-        json += fmt::format(R"(,"{}":{})", key, key == "id" ? json_string(word) : word);
+        text += fmt::format(R"(,"{}":{})", key, key == "id" ? json_string(word) : word);
     }
     while (words >> word) {
         const std::string key = word.substr(0, word.find('='));
         const std::string value = word.substr(key.size() + 1);
-        json += fmt::format(R"(,"{}":{})", key, key == "after" ? frontier_json(value) : value);
+        text += fmt::format(R"(,"{}":{})", key, key == "after" ? frontier_json(value) : value);
     }
-    return json + "}\n";
+    return text + "}\n";
 }
 
 class PlacementList final : public RunObserver {

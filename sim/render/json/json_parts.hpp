@@ -2,7 +2,7 @@
 
 #include "sim/studies/shared/report.hpp"
 
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 
 namespace allocsim {
 

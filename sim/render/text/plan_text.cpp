@@ -7,7 +7,6 @@
 namespace allocsim {
 namespace {
 
-using planning::Answer;
 using planning::Clash;
 
 std::string clash_text(const Trace& trace, const Plan& plan, const Clash& clash) {
@@ -63,10 +62,10 @@ std::string figures_table(const Plan& plan, Paint paint) {
 
 std::string plan_verdict(const Trace& trace, const Plan& plan) {
     const planning::Solution& solution = plan.solution;
-    if (solution.answer == Answer::CannotFit) {
+    if (solution.answer == planning::Answer::CannotFit) {
         return cannot_fit_text(trace, plan);
     }
-    if (solution.answer == Answer::NotFound) {
+    if (solution.answer == planning::Answer::NotFound) {
         return "Not found: no layout that fits has turned up, but there may be one. Try a higher --effort, or a "
                "longer --time-limit.";
     }

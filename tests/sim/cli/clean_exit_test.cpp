@@ -76,7 +76,7 @@ TEST_CASE("a reader that goes away ends the command in silence") {
 
 TEST_CASE("running out of host memory is an error at any stage, and leaves no output") {
     if (!kCanCapMemory) {
-        WARN("skipped, because this build cannot run under a cap on memory");
+        skip("this build cannot run under a cap on memory");
         return;
     }
     const Scratch elsewhere;

@@ -4,7 +4,6 @@ namespace allocsim::test {
 namespace {
 
 std::string sample(const std::string& name) { return source_path("traces/samples/" + name); }
-std::string two_queues() { return sample("two_queues.jsonl"); }
 
 } // namespace
 

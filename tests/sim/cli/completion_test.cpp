@@ -36,7 +36,7 @@ std::vector<std::string> typed(const std::vector<std::string>& lines, const std:
 bool lacks_program(const std::string& name) {
     const bool is_missing = run_script("command -v " + name).status != 0;
     if (is_missing) {
-        WARN("skipped, because " + name + " is not installed");
+        skip(name + " is not installed");
     }
     return is_missing;
 }

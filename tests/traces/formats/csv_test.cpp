@@ -319,7 +319,7 @@ TEST_CASE("interval CSV keeps the peak of a trace without frontiers") {
 TEST_CASE("public RMM logs and interval files give their recorded figures") {
     const std::string folder = source_path("../shared/public/");
     if (!std::filesystem::exists(folder + "manifest.json")) {
-        WARN("skipped, because the public recordings are not beside the checkout");
+        skip("the public recordings are not beside the checkout");
         return;
     }
     int tables = 0;

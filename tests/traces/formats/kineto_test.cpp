@@ -144,7 +144,7 @@ TEST_CASE("a bad profile is refused with the place and the remedy") {
 TEST_CASE("public profiles give their recorded figures") {
     const std::string folder = source_path("../shared/public/");
     if (!std::filesystem::exists(folder + "manifest.json")) {
-        WARN("skipped, because the public recordings are not beside the checkout");
+        skip("the public recordings are not beside the checkout");
         return;
     }
     int profiles = 0;

@@ -60,7 +60,7 @@ TEST_CASE("an endless line is refused in every text format") {
 
 TEST_CASE("an endless header or profile value is refused") {
     if (!kCanCapMemory) {
-        WARN("skipped, because memory cannot be capped under ASan");
+        skip("this build cannot run under a cap on memory");
         return;
     }
     const char* start = GENERATE(R"({"format":"allocsim","about":")", R"({"traceEvents":[{"name":")");

@@ -4,8 +4,6 @@
 
 #include <dlfcn.h>
 
-#include <iostream>
-
 namespace allocsim::test {
 namespace {
 
@@ -20,7 +18,7 @@ bool lacks_stand_in(const std::string& backend) {
     if (backend == "host" || std::filesystem::exists(stand_in_library(backend))) {
         return false;
     }
-    std::cout << "skipped, because the headers for a stand-in of " << backend << " were not found\n";
+    skip("the headers of " + backend + " were not found");
     return true;
 }
 
@@ -49,7 +47,5 @@ BackendResult run_on(const std::string& backend, Words arguments, const std::str
                                             arguments);
     return {result, read_bytes(log)};
 }
-
-std::string two_queues() { return source_path("traces/samples/two_queues.jsonl"); }
 
 } // namespace allocsim::test

@@ -7,7 +7,7 @@
 
 namespace allocsim::test {
 
-/// Whether `cuda` or `hip` has no stand-in here. It then says that the test is skipped. `host` needs none.
+/// Whether `cuda` or `hip` has no stand-in here. It then says that this pass is skipped. `host` needs none.
 bool lacks_stand_in(const std::string& backend);
 
 /// In this process; on the stand-in, for a GPU.
@@ -24,7 +24,5 @@ struct BackendResult : ProgramResult {
 
 /// Runs the program with `--backend`, and with the stand-ins in place of any real driver.
 BackendResult run_on(const std::string& backend, Words arguments, const std::string& environment = "");
-
-std::string two_queues();
 
 } // namespace allocsim::test

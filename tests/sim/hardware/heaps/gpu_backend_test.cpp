@@ -2,7 +2,6 @@
 #include "tests/sim/hardware/heaps/backends.hpp"
 
 #include <csignal>
-#include <iostream>
 #include <set>
 #include <sstream>
 
@@ -43,7 +42,7 @@ std::set<std::string> symbols_in(const std::string& calls) {
 TEST_CASE("without a driver a GPU back end exits 3, and never falls back") {
     const std::string backend = GENERATE("cuda", "hip");
     if (std::filesystem::exists(backend == "cuda" ? "/dev/nvidiactl" : "/dev/kfd")) {
-        std::cout << "skipped, because this machine has a GPU\n";
+        skip("this machine has a GPU");
         return;
     }
     for (const char* command : {"replay", "compare"}) {
@@ -215,7 +214,7 @@ except OSError:
 print(*(name for name in sys.argv[1:] if not hasattr(library, name)))' "$@")",
                                             symbols);
     if (result.status == 77) {
-        std::cout << "skipped, because libamdhip64.so.5 is not installed\n";
+        skip("libamdhip64.so.5 is not installed");
         return;
     }
     CHECK(result.out == "hipNoSuchCall\n");

@@ -1,8 +1,6 @@
 #include "sim/hardware/heaps/probe.hpp"
 #include "tests/sim/hardware/heaps/backends.hpp"
 
-#include <iostream>
-
 namespace allocsim::test {
 
 TEST_CASE("costs are fitted to timings, and are never negative") {
@@ -53,7 +51,7 @@ TEST_CASE("check-gpu passes from the package on a sound driver, and fails on a f
         return;
     }
     if (!std::filesystem::exists(built / "portable/bin/allocsim")) {
-        std::cout << "skipped, because this build has no portable program\n";
+        skip("this build has no portable program");
         return;
     }
     const Scratch scratch;

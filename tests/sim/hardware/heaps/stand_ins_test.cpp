@@ -2,8 +2,6 @@
 #include "tests/support/files.hpp"
 
 #include <csignal>
-#include <iostream>
-
 namespace allocsim::test {
 namespace {
 
@@ -15,7 +13,7 @@ bool lacks_stand_in_client() {
     if (std::filesystem::exists(stand_in_client())) {
         return false;
     }
-    std::cout << "skipped, because the headers of CUDA 13 were not found\n";
+    skip("the headers of cuda were not found");
     return true;
 }
 

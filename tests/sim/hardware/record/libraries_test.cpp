@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <iostream>
-
 namespace allocsim::test {
 
 TEST_CASE("every call that the HIP recorder makes is in the real runtime") {
@@ -26,7 +24,7 @@ print([name for name in sys.argv[1:] + ["hipAbsent"] if not hasattr(runtime, nam
 END)",
                                             names);
     if (result.status == 77) {
-        std::cout << "skipped, because libamdhip64.so.5 is not installed\n";
+        skip("libamdhip64.so.5 is not installed");
         return;
     }
     CHECK(result.out == "['hipAbsent']\n");

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <iostream>
 #include <map>
 
 namespace allocsim::test {
@@ -46,7 +45,7 @@ std::string outline(const Trace& trace) {
 bool can_record(const std::string& vendor) {
     const bool is_built = std::filesystem::exists(build_folder() / "recorded" / (vendor + "_script"));
     if (!is_built) {
-        std::cout << "skipped, because the headers of " << vendor << " were not found\n";
+        skip("the headers of " + vendor + " were not found");
     }
     return is_built;
 }

@@ -10,7 +10,7 @@ namespace allocsim::test {
 ///     alloc 1 100 q0 plain; free 1 after q2:1; wait q3 q2:1; signal q2:1; trim
 std::string outline(const Trace& trace);
 
-/// Whether the program and the stand-in of `cuda` or `hip` were built. If not, it says that the test is skipped.
+/// Whether the program and the stand-in of `cuda` or `hip` were built. If not, it says that this pass is skipped.
 bool can_record(const std::string& vendor);
 
 struct Recording : ProgramResult {

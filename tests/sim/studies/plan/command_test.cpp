@@ -152,7 +152,7 @@ TEST_CASE("compare shows a plan, and what is left to gain") {
 TEST_CASE("plan fits the public challenging problems") {
     const std::string folder = source_path("../shared/public/minimalloc/");
     if (!std::filesystem::exists(folder)) {
-        WARN("skipped, because the public recordings are not beside the checkout");
+        skip("the public recordings are not beside the checkout");
         return;
     }
     for (const char* letter : {"A", "B", "D", "E", "G", "H", "J"}) {

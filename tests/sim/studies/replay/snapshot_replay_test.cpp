@@ -104,7 +104,7 @@ TEST_CASE("snapshots of an independent model replay exactly and as what-ifs") {
 TEST_CASE("public snapshots replay exactly and predict each other") {
     const std::string folder = source_path("../shared/public/");
     if (!std::filesystem::exists(folder + "manifest.json")) {
-        WARN("skipped, because the public recordings are not beside the checkout");
+        skip("the public recordings are not beside the checkout");
         return;
     }
     for (const json& entry : json::parse(read_bytes(folder + "manifest.json"))) {
