@@ -54,7 +54,7 @@ target_link_libraries(allocsim_model PUBLIC fmt::fmt)
 add_library(allocsim_traces STATIC)
 claim(allocsim_traces traces)
 target_link_libraries(allocsim_traces PUBLIC allocsim_model
-    PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB deflate
+    PRIVATE simdjson::simdjson ZLIB::ZLIB deflate
     $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
 
 add_library(allocsim_strategies STATIC)

@@ -10,10 +10,12 @@ dependencies:
   - ninja
   - cli11
   - fmt
+  - howardhinnant_date
   - libdeflate
   - nlohmann_json
   - rapidcheck
   - simdjson
+  - utfcpp
   - zlib
   - zstd
   # For the tests.

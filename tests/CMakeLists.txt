@@ -82,5 +82,6 @@ if(NOT ALLOCSIM_SANITIZE)
     add_executable(allocsim_benchmarks EXCLUDE_FROM_ALL ${benchmark_sources} support/files.cpp)
     target_compile_definitions(allocsim_benchmarks PRIVATE ${test_paths})
     add_dependencies(allocsim_benchmarks allocsim)
-    target_link_libraries(allocsim_benchmarks PRIVATE allocsim_sim benchmark::benchmark nlohmann_json::nlohmann_json)
+    target_link_libraries(allocsim_benchmarks PRIVATE allocsim_sim benchmark::benchmark nlohmann_json::nlohmann_json
+        simdjson::simdjson)
 endif()

@@ -43,3 +43,8 @@ find_library(ALLOCSIM_DEFLATE deflate REQUIRED)
 add_library(deflate UNKNOWN IMPORTED)
 set_target_properties(deflate PROPERTIES IMPORTED_LOCATION "${ALLOCSIM_DEFLATE}"
     INTERFACE_INCLUDE_DIRECTORIES "${ALLOCSIM_DEFLATE_HEADERS}")
+
+# Only their headers are used. conda-forge's utfcpp has no CMake package, and date's brings its time zones along.
+find_path(ALLOCSIM_UTFCPP_HEADERS utf8.h REQUIRED)
+find_path(ALLOCSIM_DATE_HEADERS date/date.h REQUIRED)
+include_directories(SYSTEM "${ALLOCSIM_UTFCPP_HEADERS}" "${ALLOCSIM_DATE_HEADERS}")

@@ -9,7 +9,8 @@ readonly root
 {
     program_needs=(g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:CLI/CLI.hpp libfmt-dev:fmt/format.h
         nlohmann-json3-dev:nlohmann/json.hpp libsimdjson-dev:simdjson.h libzstd-dev:zstd.h zlib1g-dev:zlib.h
-        libdeflate-dev:libdeflate.h librapidcheck-dev:rapidcheck.h)
+        libdeflate-dev:libdeflate.h librapidcheck-dev:rapidcheck.h libutfcpp-dev:utf8.h
+        libhowardhinnant-date-dev:date/date.h)
     test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
         libbenchmark-dev:benchmark/benchmark.h python3:python3)
     lint_needs=("${test_needs[@]}" git:git clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -15,29 +16,6 @@ namespace allocsim {
 namespace {
 
 constexpr std::size_t kLongestQuote = 60;
-
-/// The length of the printable UTF-8 character that starts `text`, or 0.
-std::size_t printable_length(std::string_view text) {
-    const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
-    const unsigned lead = byte(0);
-    if (lead < 0x80) {
-        return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-    }
-    const bool is_c1_control = lead == 0xc2 && byte(1) < 0xa0;
-    const bool is_overlong = lead < 0xc2 || (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
-    const bool is_surrogate = lead == 0xed && byte(1) >= 0xa0;
-    const bool is_beyond_unicode = lead > 0xf4 || (lead == 0xf4 && byte(1) >= 0x90);
-    if (is_c1_control || is_overlong || is_surrogate || is_beyond_unicode) {
-        return 0;
-    }
-    const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-    for (std::size_t at = 1; at < length; ++at) {
-        if ((byte(at) & 0xc0U) != 0x80) {
-            return 0;
-        }
-    }
-    return length;
-}
 
 /// Edits that turn `a` into `b`; swapping two neighbours is one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -114,13 +92,20 @@ std::optional<std::uint64_t> parse_scaled(std::string_view decimal, std::uint64_
 
 std::string printable(std::string_view text) {
     std::string safe;
-    while (!text.empty()) {
-        const std::size_t length = printable_length(text);
-        if (length == 0) {
-            safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    const auto* valid_end = text.begin();
+    for (const auto* at = text.begin(); at != text.end();) {
+        const auto* start = at;
+        valid_end = at < valid_end ? valid_end : utf8::find_invalid(at, text.end());
+        // A stray byte is escaped as a control character is.
+        const char32_t character = at < valid_end ? utf8::unchecked::next(at) : 0;
+        at = std::max(at, start + 1);
+        if (character < ' ' || (character >= 0x7f && character < 0xa0)) {
+            for (const char byte : std::string_view(start, at)) {
+                safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+            }
+        } else {
+            safe.append(start, at);
         }
-        safe += text.substr(0, length);
-        text.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return safe;
 }

@@ -11,6 +11,9 @@
 
 #include <limits>
 
+// Not libarchive (3.6): it does not check gzip's CRC, so a changed size is read without a word; it ends silently at a
+// damaged join of two archives; and it cannot be given the window that `zstd --long=31` needs.
+
 namespace allocsim {
 namespace {
 

@@ -23,7 +23,6 @@ public:
     [[nodiscard]] std::uint64_t position() const { return fetched_ - (end_ - start_); }
     void consume(std::size_t count) { start_ += count; }
     [[nodiscard]] bool is_compressed() const { return source_->is_compressed(); }
-    [[nodiscard]] bool is_cut_off() const { return source_->is_cut_off(); }
 
     /// Lengthens the window, which moves it. Returns false at the end of the input.
     bool extend();

@@ -2,7 +2,6 @@
 
 #include "traces/base/errors.hpp"
 #include "traces/base/text.hpp"
-#include "traces/io/archive_pace.hpp"
 #include "traces/io/file_output.hpp"
 
 #define ZLIB_CONST
@@ -42,16 +41,10 @@ protected:
 
     /// Where to encode `kChunk` bytes.
     char* chunk() { return chunk_.data(); }
-    ArchivePace& pace() { return pace_; }
-
-    void write_chunk(std::size_t size) {
-        file_.write({chunk_.data(), size});
-        pace_.count_written(size);
-    }
+    void write_chunk(std::size_t size) { file_.write({chunk_.data(), size}); }
 
 private:
     FileOutput file_;
-    ArchivePace pace_;
     std::vector<char> chunk_ = std::vector<char>(kChunk);
     bool is_finished_ = false;
 };
@@ -71,9 +64,7 @@ public:
 
     void write(std::string_view bytes) override {
         for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kChunk))) {
-            pace().feed(bytes.substr(0, kChunk), [this](std::string_view piece, bool must_flush) {
-                encode(piece, must_flush ? Z_SYNC_FLUSH : Z_NO_FLUSH);
-            });
+            encode(bytes.substr(0, kChunk), Z_NO_FLUSH);
         }
     }
 
@@ -103,11 +94,7 @@ public:
         ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
     }
 
-    void write(std::string_view bytes) override {
-        pace().feed(bytes, [this](std::string_view piece, bool must_flush) {
-            encode(piece, must_flush ? ZSTD_e_flush : ZSTD_e_continue);
-        });
-    }
+    void write(std::string_view bytes) override { encode(bytes, ZSTD_e_continue); }
 
 private:
     void end_archive() override { encode({}, ZSTD_e_end); }

@@ -22,8 +22,6 @@ public:
     /// Fills `buffer`, except at the end, and returns the number of bytes. Throws SourceError.
     virtual std::size_t read(std::span<char> buffer) = 0;
     [[nodiscard]] virtual bool is_compressed() const { return false; }
-    /// Whether the end has been read, and came in the middle of a character.
-    [[nodiscard]] virtual bool is_cut_off() const { return false; }
 };
 
 /// The content of a file, or of standard input for `-`. Gzip and zstd are recognised and undone.

@@ -3,78 +3,64 @@
 #include "traces/base/errors.hpp"
 #include "traces/base/text.hpp"
 
+#include <date/date.h>
+
 #include <algorithm>
-#include <chrono>
+#include <sstream>
 
 namespace allocsim::regress {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-/// Takes a date from the front of a text, and as much of a time and a zone as follows it.
-class DateScanner {
-public:
-    explicit DateScanner(std::string_view text) : rest_(text) {}
-
-    std::optional<std::int64_t> scan() {
-        using namespace std::chrono;
-        const std::optional<int> y = field("", 4, 9999);
-        const std::optional<int> m = field("-", 2, 12);
-        const std::optional<int> d = field("-", 2, 31);
-        if (!y || !m || !d) {
-            return std::nullopt;
+/// Takes a value below `limit` from the front of `rest`, in the first of the formats that spells it exactly.
+template <class Value>
+std::optional<Value> take(std::string_view& rest, std::initializer_list<const char*> formats, Value limit) {
+    for (const char* format : formats) {
+        const std::string text(rest.substr(0, date::format(format, Value{}).size()));
+        std::istringstream stream(text);
+        // The library alone would also take the 1-2-3 of a version, or 75 minutes.
+        if (Value value{};
+            date::from_stream(stream, format, value) && value < limit && date::format(format, value) == text) {
+            rest.remove_prefix(text.size());
+            return value;
         }
-        const year_month_day date = year{*y} / *m / *d;
-        if (!date.ok()) {
-            return std::nullopt;
-        }
-        return duration_cast<seconds>(sys_days(date).time_since_epoch()).count() + time_in_utc();
     }
+    return std::nullopt;
+}
 
-    [[nodiscard]] bool is_done() const { return rest_.empty(); }
-
-private:
-    int time_in_utc() {
-        const std::string_view start = rest_;
-        const std::optional<int> hour = field(rest_.starts_with('T') ? "T" : " ", 2, 23);
-        const std::optional<int> minute = field(":", 2, 59);
-        if (!hour || !minute) {
-            rest_ = start;
-            return 0;
-        }
-        const int second = field(":", 2, 60).value_or(0);
-        if (rest_.starts_with('.')) {
-            rest_.remove_prefix(std::min(rest_.find_first_not_of(kDigits, 1), rest_.size()));
-        }
-        return (*hour * 60 + *minute - zone_minutes()) * 60 + second;
+/// Takes a date, and as much of a time and a zone as follows it.
+std::optional<std::int64_t> take_date(std::string_view& rest) {
+    using std::chrono::seconds;
+    const auto take_clock = [&](std::initializer_list<const char*> formats) {
+        return take<seconds>(rest, formats, date::days{1});
+    };
+    const auto skip = [&](std::string_view text) {
+        const bool is_there = rest.starts_with(text);
+        rest.remove_prefix(is_there ? text.size() : 0);
+        return is_there;
+    };
+    const std::optional<date::sys_days> day =
+        rest.starts_with('-') ? std::nullopt : take(rest, {"%F"}, date::sys_days::max());
+    if (!day) {
+        return std::nullopt;
     }
-
-    int zone_minutes() {
-        for (const std::string_view sign : {"+", "-", " +", " -"}) {
-            if (const std::optional<int> hours = field(sign, 2, 23)) {
-                const int minutes = *hours * 60 + field(rest_.starts_with(':') ? ":" : "", 2, 59).value_or(0);
-                return sign.ends_with('-') ? -minutes : minutes;
-            }
+    date::sys_seconds time = *day;
+    if (const std::optional<seconds> clock = take_clock({"T%R", " %R"})) {
+        time += *clock + (skip(":60") ? seconds{60} : take_clock({":%S"}).value_or(seconds{}));
+        if (skip(".")) {
+            skip(rest.substr(0, rest.find_first_not_of(kDigits)));
         }
-        rest_.remove_prefix(rest_.starts_with('Z') ? 1 : 0);
-        return 0;
+        if (const auto east = take_clock({"+%R", "+%H%M", "+%H", " +%R", " +%H%M", " +%H"})) {
+            time -= *east;
+        } else if (const auto west = take_clock({"-%R", "-%H%M", "-%H", " -%R", " -%H%M", " -%H"})) {
+            time += *west;
+        } else {
+            skip("Z");
+        }
     }
-
-    /// Takes `lead` and a number of that many digits, or nothing.
-    std::optional<int> field(std::string_view lead, std::size_t digits, std::uint64_t most) {
-        if (!rest_.starts_with(lead) || rest_.size() < lead.size() + digits) {
-            return std::nullopt;
-        }
-        const std::optional<std::uint64_t> number = parse_digits(rest_.substr(lead.size(), digits));
-        if (!number || *number > most) {
-            return std::nullopt;
-        }
-        rest_.remove_prefix(lead.size() + digits);
-        return static_cast<int>(*number);
-    }
-
-    std::string_view rest_;
-};
+    return time.time_since_epoch().count();
+}
 
 /// With every number padded to one width, so that names sort by value.
 std::string padded_numbers(std::string_view name) {
@@ -92,9 +78,9 @@ std::string padded_numbers(std::string_view name) {
 } // namespace
 
 std::int64_t parse_date(std::string_view text) {
-    DateScanner scanner(text);
-    const std::optional<std::int64_t> time = scanner.scan();
-    if (!time || !scanner.is_done()) {
+    std::string_view rest = text;
+    const std::optional<std::int64_t> time = take_date(rest);
+    if (!time || !rest.empty()) {
         throw InputError(in_quotes(text) + " is not a date; write it like 2026-03-01 or 2026-03-01T14:30:00+01:00, as "
                                            "git log -1 --format=%cI does");
     }
@@ -104,7 +90,8 @@ std::int64_t parse_date(std::string_view text) {
 std::optional<std::int64_t> time_of(const Results& results) {
     for (std::string_view text = results.date.empty() ? results.label : results.date; !text.empty();
          text.remove_prefix(1)) {
-        if (const std::optional<std::int64_t> time = DateScanner(text).scan()) {
+        std::string_view rest = text;
+        if (const std::optional<std::int64_t> time = take_date(rest)) {
             return time;
         }
     }

@@ -3,7 +3,6 @@
 #include "tests/support/traces.hpp"
 #include "traces/base/limits.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/io/input.hpp"
 #include "traces/io/output.hpp"
 
 #include <fmt/format.h>
@@ -86,22 +85,6 @@ TEST_CASE("a bomb is refused, whatever it repeats") {
     const ProgramResult result = info_on_bytes(compressed(start, suffix) + repeated_text(frame, 2000));
     check_refused(result, "256 times its size");
     CHECK_THAT(result.err, has("decompress it first"));
-}
-
-TEST_CASE("an archive that we write is read, however well it compresses") {
-    const Scratch scratch;
-    const std::string path = scratch.path(GENERATE("a.gz", "a.zst"));
-    const std::uint64_t size = most_decompressed(0) + 8 * kPieceSize;
-    std::string piece(kPieceSize, ' ');
-    const std::unique_ptr<Output> output = open_output(path);
-    for (std::uint64_t written = 0; written < size; written += piece.size()) {
-        output->write(piece);
-    }
-    output->commit();
-    Input input(open_source(path, {}));
-    while (input.read(piece) > 0) {
-    }
-    CHECK(input.position() == size);
 }
 
 TEST_CASE("an archive may be padded with zeros, but not nested or greedy") {

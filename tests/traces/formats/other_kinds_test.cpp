@@ -1,7 +1,8 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/traces/support/saved_files.hpp"
+#include "tests/traces/support/tables.hpp"
 #include "traces/base/errors.hpp"
-#include "traces/formats/trace_files.hpp"
 
 namespace allocsim::test {
 namespace {
@@ -67,6 +68,22 @@ TEST_CASE("a trace that quotes another kind of file is still a trace") {
     CHECK(refusal_of_kind(R"({"schema":1,"op":"mark","name":"CUDA out of memory. Tried to allocate"})") ==
           "it was read");
     CHECK(refusal_of_kind("GGUF model, NVIDIA-SMI 550\nid,lower,upper,size\na,0,1,4\n") == "it was read");
+}
+
+TEST_CASE("what only looks like a known table is told what it is") {
+    CHECK_THROWS_WITH(load_saved("[ 12][10:00:00:000001][info  ] ----- RMM LOG BEGIN [PTDS DISABLED] -----\n"),
+                      has("debug log") && has("logging=True"));
+    CHECK_THROWS_WITH(load_saved("Event Type,Device ID,Address,Stream,Size (bytes),Free Memory,Total Memory,Current "
+                                 "Allocs,Start,End,Elapsed,Location\nAlloc,0,0xa,0,8,0,0,1,0.1,0.2,0.1,a.cu:1\n"),
+                      has("2019") && has("logging=True"));
+    CHECK_THROWS_WITH(load_saved("\na,0,1,4\n"), has("line 2") && has("not a CSV header"));
+    CHECK_THROWS_WITH(load_saved("title\nid,lower,size\n"), has("line 2") && has("no column 'upper'"));
+    CHECK_THROWS_WITH(load_saved("id,lower,upper,end,size\n"), has("both 'upper' and 'end'"));
+    CHECK_THROWS_WITH(load_saved(kRmmHeader), has("empty"));
+    CHECK_THROWS_WITH(load_saved(kBuffersHeader), has("empty"));
+    for (const std::string start : {"<html><pre>\n", "\x80\n"}) {
+        CHECK_THROWS(load_saved(start + kBuffersHeader + "a,0,1,4\n"));
+    }
 }
 
 TEST_CASE("a folder is called a folder") { CHECK_THROWS_WITH(load_trace(Scratch().path("")), has("a folder")); }

@@ -1,7 +1,7 @@
 #include "traces/formats/atb/consistency.hpp"
 
 #include "traces/base/containers/branchless.hpp"
-#include "traces/formats/jsonl/live_ids.hpp"
+#include "traces/formats/shared/live_ids.hpp"
 #include "traces/io/json/json_document.hpp"
 
 #include <fmt/format.h>

@@ -92,7 +92,7 @@ private:
         }
         // Sound files lack the final newline too, so only a missing value shows a cut.
         const bool lacks_value = row_.fields().size() < layout.width() || cell(layout, BufferColumn::Size).text.empty();
-        if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value || lines_.is_cut_off())) {
+        if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value)) {
             warnings_.push_back(cut_off_warning(line_));
             return;
         }

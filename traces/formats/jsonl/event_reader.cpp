@@ -2,6 +2,7 @@
 
 #include "traces/base/parameters.hpp"
 #include "traces/formats/shared/header_line.hpp"
+#include "traces/io/json/folded_json.hpp"
 #include "traces/io/text/folding.hpp"
 
 #include <fmt/format.h>
@@ -47,16 +48,6 @@ template <const auto& Names, std::size_t Index = 0>
     }
 }
 
-/// By Op. Shorter lists are filled up with `Key::Op`.
-constexpr std::array<std::array<Key, 3>, kOpNames.size()> kRequiredKeys{{{Key::Id, Key::Size},
-                                                                         {Key::Id},
-                                                                         {Key::Queue, Key::Value},
-                                                                         {Key::Queue, Key::On, Key::Value},
-                                                                         {},
-                                                                         {Key::Name},
-                                                                         {Key::Call, Key::Addr, Key::Size}}};
-/// The optional keys that change a replay.
-constexpr std::array kWeightyKeys{Key::Time, Key::Queue, Key::After, Key::Align, Key::Pool, Key::Failed};
 constexpr auto kWeightyHeaderKeys = std::to_array<std::string_view>({"allocator", "capacity", "baseline_bytes"});
 
 /// Some keys have another name in the CSV formats.
@@ -66,8 +57,6 @@ std::string_view native_name(std::string_view key) {
     }
     return key == "stream" ? "queue" : key;
 }
-
-bool is_unusual_key(std::string_view key) { return !is_folded(key) || native_name(key) != key; }
 
 bool is_header(const JsonValue& object) { return object.find("op") == nullptr && object.find("format") != nullptr; }
 
@@ -87,18 +76,20 @@ std::string shown_id(const JsonValue& id) {
 
 } // namespace
 
-/// The known keys of one object, found in one pass. A null counts as absent.
+/// The known keys of one object, in any letter case. A null counts as absent.
 class EventReader::Fields {
 public:
     [[gnu::always_inline]] explicit Fields(const JsonValue& object) : object_(&object) {
+        bool has_unusual_key = false;
         for (const JsonValue& member : object) {
-            const std::size_t key = position_in<kKeyNames>(member.key);
-            if (key == kKeyNames.size()) {
-                has_unusual_key_ = has_unusual_key_ || is_unusual_key(member.key);
-            } else if (member.type != JsonValue::Type::Null &&
-                       std::exchange(positions_[key], static_cast<std::uint32_t>(&member - &object)) != 0) {
-                throw InputError(fmt::format("\"{}\" is given twice; keep one", member.key));
+            if (const std::size_t key = position_in<kKeyNames>(member.key); key < kKeyNames.size()) {
+                add(key, member);
+            } else {
+                has_unusual_key = has_unusual_key || !is_folded(member.key) || native_name(member.key) != member.key;
             }
+        }
+        if (has_unusual_key) [[unlikely]] {
+            add_unusual_keys();
         }
     }
 
@@ -108,26 +99,47 @@ public:
         return has(key) ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
     }
 
-    [[nodiscard]] bool has_unusual_key() const { return has_unusual_key_; }
-    /// Whether the op and all that it requires are spelled as the format has them.
-    [[nodiscard]] bool is_complete() const {
-        const std::size_t op = position_in<kOpNames>(has(Key::Op) ? at(Key::Op).content : "");
-        return op < kOpNames.size() && std::ranges::all_of(kRequiredKeys.at(op), [this](Key key) { return has(key); });
-    }
+    /// A key that another format has for one that this object lacks; else empty.
+    [[nodiscard]] std::string_view foreign_key() const { return foreign_key_; }
 
 private:
+    [[gnu::always_inline]] void add(std::size_t key, const JsonValue& member) {
+        if (member.type != JsonValue::Type::Null &&
+            std::exchange(positions_[key], static_cast<std::uint32_t>(&member - object_)) != 0) {
+            throw InputError(fmt::format("\"{}\" is given twice; keep one", kKeyNames[key]));
+        }
+    }
+
+    /// A key in capitals gives way to the one in lower case.
+    [[gnu::noinline]] void add_unusual_keys() {
+        const Fields exact = *this;
+        for (const JsonValue& member : *object_) {
+            const std::string name = folded(member.key);
+            const std::size_t key = position_in<kKeyNames>(native_name(name));
+            if (key == kKeyNames.size() || exact.positions_[key] != 0 || member.type == JsonValue::Type::Null) {
+                continue;
+            }
+            if (native_name(name) == name) {
+                add(key, member);
+            } else {
+                foreign_key_ = member.key;
+            }
+        }
+    }
+
     const JsonValue* object_;
     /// Counted from the object, which makes the table small enough to clear cheaply.
     std::array<std::uint32_t, kKeyNames.size()> positions_{};
-    bool has_unusual_key_ = false;
+    std::string_view foreign_key_;
 };
 
 bool EventReader::read_header(const JsonValue& object) {
-    const JsonValue& header = is_header(object) ? object : folded_.of(object);
+    FoldedJson folder;
+    // Its own keys are kept as they are, unless "format" shows that all were put into capitals.
+    const JsonValue& header = is_header(object) ? object : folder.of(object);
     if (!is_header(header)) {
         return false;
     }
-    folds_keys_ = &header != &object;
     builder_.header() = parse_header(header);
     for (const JsonValue& member : header) {
         if (const std::string key = folded(member.key);
@@ -142,11 +154,11 @@ bool EventReader::read_header(const JsonValue& object) {
 }
 
 void EventReader::read_event(const JsonValue& object) {
-    Fields fields(object);
-    if (fields.has_unusual_key()) [[unlikely]] {
-        fields = with_keys_folded(object, fields);
+    const Fields fields(object);
+    if (!fields.foreign_key().empty() && ignored_key_.empty()) [[unlikely]] {
+        ignored_key_ = fields.foreign_key();
     }
-    if (!fields.has(Key::Op) && is_header(folded_.of(object))) {
+    if (!fields.has(Key::Op) && is_header(FoldedJson().of(object))) {
         throw InputError("a header is allowed on the first line only; remove this one");
     }
     if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
@@ -192,18 +204,6 @@ Trace EventReader::finish(std::vector<std::string>& warnings) && {
                                        in_quotes(ignored_key_), native_name(folded(ignored_key_))));
     }
     return std::move(builder_).finish();
-}
-
-[[gnu::noinline]] EventReader::Fields EventReader::with_keys_folded(const JsonValue& object, const Fields& fields) {
-    folds_keys_ = folds_keys_ || !fields.is_complete();
-    const Fields known = folds_keys_ ? Fields(folded_.of(object)) : fields;
-    for (const JsonValue& member : object) {
-        if (ignored_key_.empty() && is_unusual_key(member.key) && member.type != JsonValue::Type::Null) {
-            const auto key = static_cast<Key>(position_in<kKeyNames>(native_name(folded(member.key))));
-            ignored_key_ = std::ranges::count(kWeightyKeys, key) > 0 && known.find(key) == nullptr ? member.key : "";
-        }
-    }
-    return known;
 }
 
 void EventReader::read_start_block(const JsonValue& block) {

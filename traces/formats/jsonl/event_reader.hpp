@@ -1,7 +1,6 @@
 #pragma once
 
-#include "traces/formats/jsonl/live_ids.hpp"
-#include "traces/io/json/folded_json.hpp"
+#include "traces/formats/shared/live_ids.hpp"
 #include "traces/io/json/json_value.hpp"
 #include "traces/model/trace_builder.hpp"
 
@@ -22,7 +21,6 @@ public:
 private:
     class Fields;
 
-    Fields with_keys_folded(const JsonValue& object, const Fields& fields);
     void read_start_block(const JsonValue& block);
     void read_alloc(const Fields& fields);
     void read_free(const Fields& fields);
@@ -39,10 +37,7 @@ private:
     /// The ids of failed allocs. A program may go on to free one, which frees nothing.
     std::set<std::pair<BlockName::Kind, std::uint64_t>> failed_;
     std::vector<FrontierEntry> frontier_;
-    FoldedJson folded_;
-    /// Whether the file has shown that its keys are not in lower case. Until then "Queue" is just an unknown key.
-    bool folds_keys_ = false;
-    /// The first such key that would have mattered.
+    /// The first unknown key that is near one that would have mattered.
     std::string ignored_key_;
 };
 

@@ -3,6 +3,8 @@
 #include "traces/base/units.hpp"
 #include "traces/io/csv/cell.hpp"
 
+#include <string>
+
 namespace allocsim {
 
 /// Turns an RMM log's times of day, which have no date, into the time since its first row.
@@ -15,6 +17,11 @@ public:
     [[nodiscard]] bool has_lost_digits() const { return has_lost_digits_; }
 
 private:
+    Nanos stamp_of(const CsvCell& time);
+
+    /// The latest row's whole seconds, which most rows repeat; parsing them costs more than all the rest of a row.
+    std::string second_text_;
+    std::optional<std::uint64_t> second_;
     std::optional<Nanos> first_;
     Nanos latest_;
     /// When the day of `latest_` began.

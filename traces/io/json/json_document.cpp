@@ -23,8 +23,9 @@ static_assert(Input::kPadding >= simdjson::SIMDJSON_PADDING);
     case simdjson::UNCLOSED_STRING:
         throw JsonSyntaxError("a string is not closed");
     case simdjson::UNESCAPED_CHARS:
+        throw JsonSyntaxError("a string is not closed, or has a control character");
     case simdjson::STRING_ERROR:
-        throw JsonSyntaxError("a string has a bad escape or a control character");
+        throw JsonSyntaxError("a backslash starts no escape (double it, or write paths with /)");
     case simdjson::NUMBER_ERROR:
         throw JsonSyntaxError("a number is malformed");
     default:

@@ -3,41 +3,52 @@
 #include "traces/base/text.hpp"
 #include "traces/io/json/json_document.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
+#include <ranges>
 
 namespace allocsim {
 namespace {
 
-/// Of the two JSON libraries, only this one says where a text went wrong. As a listener it builds nothing.
-struct FaultListener : nlohmann::json::json_sax_t {
-    bool null() override { return true; }
-    bool boolean(bool /*value*/) override { return true; }
-    bool number_integer(number_integer_t /*value*/) override { return true; }
-    bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-    bool string(string_t& /*value*/) override { return true; }
-    bool binary(binary_t& /*value*/) override { return true; }
-    bool start_object(std::size_t /*size*/) override { return true; }
-    bool key(string_t& /*value*/) override { return true; }
-    bool end_object() override { return true; }
-    bool start_array(std::size_t /*size*/) override { return true; }
-    bool end_array() override { return true; }
-    bool parse_error(std::size_t count, const std::string& /*token*/,
-                     const nlohmann::json::exception& /*error*/) override {
-        offset = count - 1;
-        return false;
+/// The search below parses a text some fifty times.
+constexpr std::size_t kLongestSearched = std::size_t{16} << 20U;
+
+/// Whether some ending would make the text a JSON object. simdjson does not say where a text went wrong, but it can
+/// say this, once what is open has been closed.
+bool may_start_object(std::string_view text) {
+    std::string closers;
+    std::size_t string_start = std::string_view::npos;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (string_start != std::string_view::npos) {
+            if (static_cast<unsigned char>(c) < ' ') {
+                return false;
+            }
+            at += c == '\\' ? 1U : 0U;
+            string_start = c == '"' ? std::string_view::npos : string_start;
+        } else if (c == '"') {
+            string_start = at;
+        } else if (c == '{' || c == '[') {
+            closers.insert(0, c == '{' ? "}" : "]");
+        } else if (c == '}' || c == ']') {
+            closers.erase(0, 1);
+        }
     }
-
-    std::optional<std::size_t> offset;
-};
-
-/// The offset of the byte that shows the fault, which is the text's size if more should have followed.
-std::optional<std::size_t> fault_offset(std::string_view text) {
-    FaultListener listener;
-    nlohmann::json::sax_parse(text, &listener);
-    return listener.offset;
+    // A last string, number or word may be unfinished, so another stands in for it.
+    const std::size_t last = std::min(string_start, text.find_last_of("{}[]:,\" \t\r\n") + 1);
+    const std::string_view word = text.substr(last);
+    const auto starts = [&](std::string_view whole) { return !word.empty() && whole.starts_with(word); };
+    const bool is_scalar =
+        word.find_first_of("-0123456789") == 0 || starts("true") || starts("false") || starts("null");
+    const std::string start =
+        std::string(text.substr(0, last)).append(word.starts_with('"') ? "\"\"" : (is_scalar ? "0" : word));
+    return std::ranges::any_of(std::array{"", " 0", ":0", "\"\":0"}, [&](const char* ending) {
+        try {
+            JsonDocument().parse(start + ending + closers);
+            return true;
+        } catch (const InputError&) {
+            return false;
+        }
+    });
 }
 
 std::string_view usual_cause(std::string_view text, std::size_t offset) {
@@ -47,16 +58,13 @@ std::string_view usual_cause(std::string_view text, std::size_t offset) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return rest.starts_with(start); });
     };
     if (text.find(std::string_view("\"\0", 2)) != std::string_view::npos) {
-        return "it is UTF-16 amid UTF-8, as PowerShell's >> appends it; write all of the file in one encoding";
+        return "it is UTF-16 without a byte-order mark, as PowerShell's >> appends it; write all of the file as UTF-8";
     }
     if (!is_valid_utf8(text)) {
         return "it is not valid UTF-8, but in an encoding such as Windows-1252; save it as UTF-8";
     }
     if (rest.empty()) {
         return "it ends before all is closed; see if it was cut off, or broken across lines";
-    }
-    if (before.ends_with('\\')) {
-        return "a backslash starts no escape; double it, or write paths with /";
     }
     if (starts_with_any({"'", "True", "False", "None"})) {
         return "it has Python's single quotes or words; write it with json.dumps, not print";
@@ -81,19 +89,26 @@ std::string_view usual_cause(std::string_view text, std::size_t offset) {
 
 } // namespace
 
-bool is_cut_off_object(std::string_view text) {
-    return text.starts_with('{') && fault_offset(text).value_or(0) >= text.size();
-}
+bool is_cut_off_object(std::string_view text) { return text.starts_with('{') && may_start_object(text); }
 
 std::optional<JsonFault> find_json_fault(std::string_view text) {
-    const std::optional<std::size_t> offset = fault_offset(text);
-    if (!offset) {
+    const std::size_t start = text.find_first_not_of(" \t\r\n");
+    if (start == std::string_view::npos || text[start] != '{') {
         return std::nullopt;
     }
-    const std::string_view before = text.substr(0, *offset);
+    std::size_t offset = text.size();
+    if (!may_start_object(text)) {
+        if (text.size() > kLongestSearched) {
+            return std::nullopt;
+        }
+        offset = *std::ranges::partition_point(std::views::iota(start, text.size()), [&](std::size_t at) {
+            return may_start_object(text.substr(0, at + 1));
+        });
+    }
+    const std::string_view before = text.substr(0, offset);
     return JsonFault{.line = static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1,
-                     .column = before.size() - (before.rfind('\n') + 1) + 1,
-                     .usual_cause = usual_cause(text, before.size())};
+                     .column = offset - (before.rfind('\n') + 1) + 1,
+                     .usual_cause = usual_cause(text, offset)};
 }
 
 } // namespace allocsim

@@ -18,7 +18,7 @@ struct JsonFault {
     std::string_view usual_cause{};
 };
 
-/// Empty if the text is valid JSON of some kind.
+/// Empty if the text does not start like an object, or is too long to search.
 std::optional<JsonFault> find_json_fault(std::string_view text);
 
 } // namespace allocsim

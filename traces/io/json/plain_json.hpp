@@ -7,7 +7,8 @@
 namespace allocsim {
 
 /// A shortcut for what nearly every trace line is: a short object of unescaped ASCII strings, unsigned integers
-/// and arrays of these. On texts this short, starting simdjson costs more than the whole parse does here.
+/// and arrays of these. It stays because it takes about half the time of simdjson's `iterate_many`: the benchmark
+/// `parse/shortcut` holds it to that.
 ///
 /// It gives no verdict on other text, valid or not: it declines, and the full parser decides.
 class PlainJsonParser {

@@ -38,9 +38,12 @@ std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) 
     if (trim(text).empty()) {
         return "it is empty; check the step that wrote it";
     }
+    if (!trim(text).starts_with('{')) {
+        return "it is not a JSON object, which starts with '{'; check the path";
+    }
     const std::optional<JsonFault> fault = find_json_fault(text);
     if (!fault) {
-        return "it is not a JSON object, which starts with '{'";
+        return fmt::format("malformed JSON: {}", error.what());
     }
     return fmt::format("malformed JSON at line {}, column {}: {}", fault->line, fault->column,
                        fault->usual_cause.empty() ? error.what() : fault->usual_cause);

@@ -23,8 +23,6 @@ public:
     /// Of the line that `next` gave last.
     [[nodiscard]] std::uint64_t number() const { return number_; }
     [[nodiscard]] bool is_terminated() const { return is_terminated_; }
-    /// Whether it is the last, and ends in the middle of a character.
-    [[nodiscard]] bool is_cut_off() const { return !is_terminated_ && input_.is_cut_off(); }
 
 private:
     Input& input_;

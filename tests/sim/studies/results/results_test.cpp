@@ -48,11 +48,12 @@ TEST_CASE("results that are newer or damaged are refused, and keys that are adde
 
 TEST_CASE("dates are read as git writes them") {
     CHECK(regress::parse_date("1970-01-02") == 86'400);
-    for (const char* date :
-         {"2026-03-01T13:30Z", "2026-03-01T14:30:00+01:00", "2026-03-01 08:00:00 -0530", "2026-03-01T13:30:00.250"}) {
+    for (const char* date : {"2026-03-01T13:30Z", "2026-03-01T14:30:00+01:00", "2026-03-01 08:00:00 -0530",
+                             "2026-03-01T13:30:00.250", "2026-03-01T15:29:60+02"}) {
         CHECK(regress::parse_date(date) == 1'772'371'800);
     }
-    for (const char* date : {"", "today", "01/03/2026", "2026-02-30", "2026-03-01T25:00", "2026-03-01x"}) {
+    for (const char* date : {"", "today", "01/03/2026", "2026-02-30", "2026-03-01T25:00", "2026-03-01x", "2026-3-1",
+                             "-226-03-01", "2026-03-01T10:75"}) {
         CHECK_THROWS_WITH(regress::parse_date(date), has("is not a date"));
     }
 }

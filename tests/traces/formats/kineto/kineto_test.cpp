@@ -1,5 +1,6 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/traces/support/saved_files.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/model/summary.hpp"
 
@@ -157,6 +158,14 @@ TEST_CASE("public profiles give their recorded figures") {
         check_figures(folder + entry["file"].get<std::string>(), entry);
     }
     CHECK(profiles > 0);
+}
+
+TEST_CASE("a profile may have quoted numbers, keys in other case and a title") {
+    check_reads_like(edited(kCleanProfile, {{": 512", R"(: "512")"}, {"-512", R"("-512")"}, {"1.5", R"("1.5")"}}),
+                     kCleanProfile);
+    check_reads_like(edited(kCleanProfile, {{"traceEvents", "TraceEvents"}, {"Addr", "addr"}, {"name", "Name"}}),
+                     kCleanProfile);
+    check_reads_like(std::string("Profile of run 3\n") + kCleanProfile, kCleanProfile);
 }
 
 } // namespace allocsim::test
