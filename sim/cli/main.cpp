@@ -1,5 +1,5 @@
-#include "sim/cli/command_line.hpp"
 #include "sim/cli/commands/registry.hpp"
+#include "sim/cli/options/command_line.hpp"
 #include "sim/cli/process/clean_exit.hpp"
 
 namespace allocsim {

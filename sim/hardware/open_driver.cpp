@@ -19,4 +19,16 @@ std::unique_ptr<Driver> open_driver(Backend backend) {
 #endif
 }
 
+std::unique_ptr<Driver> open_any_gpu() {
+    try {
+        return open_driver({BackendKind::Cuda});
+    } catch (const MachineError& cuda) {
+        try {
+            return open_driver({BackendKind::Hip});
+        } catch (const MachineError& hip) {
+            throw MachineError(std::string("there is no GPU to probe: ") + cuda.what() + "; " + hip.what());
+        }
+    }
+}
+
 } // namespace allocsim

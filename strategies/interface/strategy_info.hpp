@@ -15,6 +15,41 @@ struct StrategyContext {
     Queues& queues;
 };
 
+class StrategyChoice;
+struct Trace;
+
+/// How an allocator's users set it, and what may be recommended to them, whose release is unknown.
+struct Advice {
+    /// The environment variable that holds the settings.
+    std::string_view variable;
+    /// Its value for the keys that the spec names, without those that only the model has.
+    std::string (*value_for)(const StrategyChoice& strategy);
+    /// The spec's items in a value, which may still have the variable's name and its quotes.
+    std::string_view (*items_in)(std::string_view value);
+    /// The values worth trying for a tunable key, likeliest first. Every release that has the key accepts them.
+    std::vector<std::string> (*values_to_try)(std::string_view key, Bytes largest_request);
+    /// Older releases lack the key, and refuse to start with it.
+    bool (*is_recent_key)(std::string_view key);
+    /// Whether some releases fail under these settings, as `risk` says.
+    bool (*is_risky)(const StrategyChoice& strategy);
+    /// The key that would make these settings risky; empty if there is none.
+    std::string_view (*risky_addition)(const StrategyChoice& fixed);
+    std::string_view risk;
+};
+
+/// A size that decides what a setting does. A recording does not name it, so an exact replay searches for it.
+struct HiddenSize {
+    /// The model's own key for the size, and the setting that it belongs to.
+    std::string_view key{};
+    std::string_view setting{};
+    /// The sizes that agree with the recording, likeliest first.
+    std::vector<Bytes> (*candidates)(const Trace& trace) = nullptr;
+    /// Why a replay under that setting may leave its recording all the same.
+    std::string_view doubt{};
+    /// What a result that rests on the size assumes.
+    std::string_view proviso{};
+};
+
 /// A strategy's entry in the registry.
 struct StrategyInfo {
     std::string_view name;
@@ -45,6 +80,14 @@ struct StrategyInfo {
     std::vector<std::string_view> usual_alternatives{};
     /// The keys that an alternative keeps from the recording, since they are not its user's to choose freely.
     std::vector<std::string_view> inherited_keys{};
+    HiddenSize hidden_size{};
+    /// The most that it asks of the device beyond a request. If a recorded failure had more room, a ceiling caused it.
+    Bytes segment_overhead{};
+
+    /// Its placements depend on the driver's addresses, so a GPU's peak may differ a little from the model's.
+    bool breaks_ties_by_address = false;
+    /// Null if its users have only our spec.
+    const Advice* advice = nullptr;
 };
 
 template <class Concrete>

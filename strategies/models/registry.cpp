@@ -2,16 +2,25 @@
 
 namespace allocsim {
 
+namespace {
+
+std::vector<StrategyInfo> strategies_that(bool need_gpu) {
+#define ALLOCSIM_DESCRIBE(name) name##_info(),
+    std::vector<StrategyInfo> strategies{ALLOCSIM_STRATEGIES(ALLOCSIM_DESCRIBE)};
+#undef ALLOCSIM_DESCRIBE
+    std::erase_if(strategies, [&](const StrategyInfo& info) { return info.needs_gpu != need_gpu; });
+    return strategies;
+}
+
+} // namespace
+
 const std::vector<StrategyInfo>& built_in_strategies() {
-    static const std::vector<StrategyInfo> strategies{
-        tlsf_info(),    bump_info(), lds_info(),      size_cache_info(), pow2_bins_info(),
-        caching_info(), bfc_info(),  rmm_pool_info(), best_fit_info(),   direct_info(),
-    };
+    static const std::vector<StrategyInfo> strategies = strategies_that(false);
     return strategies;
 }
 
 const std::vector<StrategyInfo>& gpu_strategies() {
-    static const std::vector<StrategyInfo> strategies{driver_pool_info()};
+    static const std::vector<StrategyInfo> strategies = strategies_that(true);
     return strategies;
 }
 

@@ -4,18 +4,25 @@
 
 namespace allocsim {
 
-// Each is defined in the strategy's own file.
-StrategyInfo tlsf_info();
-StrategyInfo bump_info();
-StrategyInfo lds_info();
-StrategyInfo size_cache_info();
-StrategyInfo pow2_bins_info();
-StrategyInfo caching_info();
-StrategyInfo bfc_info();
-StrategyInfo rmm_pool_info();
-StrategyInfo best_fit_info();
-StrategyInfo direct_info();
-StrategyInfo driver_pool_info();
+/// Every strategy, in the order of the listings. Each defines its `NAME_info()` in its own file.
+// clang-format off
+#define ALLOCSIM_STRATEGIES(STRATEGY) \
+    STRATEGY(tlsf) \
+    STRATEGY(bump) \
+    STRATEGY(lds) \
+    STRATEGY(size_cache) \
+    STRATEGY(pow2_bins) \
+    STRATEGY(caching) \
+    STRATEGY(bfc) \
+    STRATEGY(rmm_pool) \
+    STRATEGY(best_fit) \
+    STRATEGY(direct) \
+    STRATEGY(driver_pool)
+// clang-format on
+
+#define ALLOCSIM_DECLARE(name) StrategyInfo name##_info();
+ALLOCSIM_STRATEGIES(ALLOCSIM_DECLARE)
+#undef ALLOCSIM_DECLARE
 
 /// Those that run on any device.
 const std::vector<StrategyInfo>& built_in_strategies();

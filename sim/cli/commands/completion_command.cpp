@@ -1,6 +1,5 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/completion.hpp"
-#include "sim/cli/process/console.hpp"
+#include "sim/cli/options/completion.hpp"
 #include "traces/base/parameters.hpp"
 
 #include <array>

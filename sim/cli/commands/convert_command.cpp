@@ -1,7 +1,6 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/options/trace_argument.hpp"
 #include "sim/cli/outputs/trace_output.hpp"
-#include "sim/cli/process/console.hpp"
 
 namespace allocsim {
 namespace {
@@ -22,7 +21,7 @@ public:
 
     ExitStatus run(CommandFiles& files) override {
         check_trace_name(output_);
-        LoadedTrace loaded = input_.load();
+        LoadedTrace loaded = input_.source().load(console_listener());
         // A profile nearly always has the host beside its one GPU, which is not worth a word.
         const auto is_gpu = [](const std::string& device) { return device != "cpu"; };
         if (!input_.names_device() && std::ranges::count_if(loaded.devices, is_gpu) > 1) {

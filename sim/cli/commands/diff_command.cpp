@@ -1,8 +1,7 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/options/option_values.hpp"
 #include "sim/cli/options/trace_argument.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/studies/diff/diff.hpp"
+#include "sim/render/diff.hpp"
 #include "strategies/plugin/loader.hpp"
 
 namespace allocsim {
@@ -33,31 +32,19 @@ A site is known again though its line has moved or its checkout is in another fo
         if (capacity && !strategy) {
             throw InputError("--capacity needs -s, the strategy that it limits");
         }
-        if (old_.path() == "-" && new_path_ == "-") {
+        if (old_.source().path == "-" && new_path_ == "-") {
             throw InputError("only one recording can come from standard input; give a file for the other");
         }
-        const auto conditions = strategy ? std::optional{diff::Conditions{*strategy, capacity}} : std::nullopt;
-        const TraceArgument newer = old_.for_path(new_path_);
-        const diff::Census before = census_of(old_, conditions);
-        const diff::PeakDiff result = diff::compare_peaks(before, census_of(newer, conditions), strategy);
-        markdown_.write(diff::diff_markdown(result, old_.name(), newer.name()));
-        files.report(json_ ? diff::diff_json(result)
-                           : diff::diff_text(result, old_.name(), newer.name(), output_paint()));
+        const diff::DiffRequest request{old_.source(), old_.source_at(new_path_),
+                                        strategy ? std::optional{diff::Conditions{*strategy, capacity}} : std::nullopt};
+        const diff::PeakDiff result = study(request, console_listener());
+        markdown_.write(diff_markdown(result, request.before.name(), request.after.name()));
+        files.report(json_ ? diff_json(result)
+                           : diff_text(result, request.before.name(), request.after.name(), output_paint()));
         return ExitStatus::Success;
     }
 
 private:
-    /// So only one trace is held at a time.
-    static diff::Census census_of(const TraceArgument& argument, const std::optional<diff::Conditions>& conditions) {
-        Trace trace = argument.load().trace;
-        order_start_state(trace, ModelDeviceOptions{}.address_order);
-        try {
-            return diff::take_census(trace, conditions);
-        } catch (const InputError& error) {
-            throw InputError(argument.name(), error);
-        }
-    }
-
     TraceArgument old_;
     std::string new_path_;
     OptionText strategy_;

@@ -1,8 +1,7 @@
 #include "sim/cli/commands/registry.hpp"
+#include "sim/cli/options/run_arguments.hpp"
 #include "sim/cli/options/strategy_arguments.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/text/search_report.hpp"
-#include "strategies/plugin/loader.hpp"
+#include "sim/render/fit.hpp"
 
 namespace allocsim {
 namespace {
@@ -29,39 +28,13 @@ Exits 1 if a strategy has no fit, or the verifier finds a violation at its answe
     }
 
     ExitStatus run(CommandFiles& files) override {
-        if (arguments_.backend().kind != BackendKind::Model) {
-            throw InputError("--backend: fit runs only on the model; replay its answer on the real heap");
-        }
-        std::vector<StrategyChoice> strategies = choose_strategies(strategies_);
-        for (const std::string& conf : alloc_confs_) {
-            strategies.push_back(alloc_conf_strategy(conf));
-        }
-        const std::optional<Bytes> step = parse_option("--step", step_, parse_device_size);
-        Experiment experiment = arguments_.prepare(arguments_.wants_json());
-        const PreparedTrace& prepared = experiment.prepared;
-        if (strategies.empty()) {
-            strategies.push_back(default_strategy(experiment));
-        }
-        const FitOptions search{.step = step.value_or(default_step(prepared)),
-                                .ceiling = arguments_.has_capacity()
-                                               ? experiment.options.device.capacity + experiment.trace().header.baseline
-                                               : std::max(default_ceiling(prepared), step.value_or(0_B)),
-                                .jobs = experiment.jobs};
-        std::vector<Fit> fits;
-        for (const StrategyChoice& strategy : strategies) {
-            fits.push_back(find_fit(prepared, strategy, experiment.options, search, ProgressBar("fitting").callback()));
-            // Every run of a search knows its capacity.
-            for (std::string& warning : strategy.warnings(fits.back().capacity.value_or(search.step))) {
-                experiment.warn(std::move(warning));
-            }
-        }
-        if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
-            experiment.warn("a what-if may be too low: " + caveat);
-        }
-        files.report(arguments_.wants_json()
-                         ? fit_json(prepared, search, fits)
-                         : fit_text(arguments_.trace().name(), prepared, search, fits, output_paint()));
-        return std::ranges::any_of(fits, &Fit::has_finding) ? ExitStatus::Finding : ExitStatus::Success;
+        const FitRequest request{arguments_.trace().source(), arguments_.conditions(arguments_.wants_json()),
+                                 named_strategies(strategies_, alloc_confs_),
+                                 parse_option("--step", step_, parse_device_size)};
+        const Fits result = study(request, console_listener());
+        files.report(arguments_.wants_json() ? fit_json(result)
+                                             : fit_text(request.source.name(), result, output_paint()));
+        return std::ranges::any_of(result.fits, &Fit::has_finding) ? ExitStatus::Finding : ExitStatus::Success;
     }
 
 private:

@@ -1,8 +1,7 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/options/run_arguments.hpp"
+#include "sim/cli/options/option_values.hpp"
 #include "sim/cli/outputs/trace_output.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/studies/fuzz/finding.hpp"
+#include "sim/render/fuzz.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -41,70 +40,42 @@ Exits 1 if a strategy fails.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
-        const std::vector<Target> targets = chosen_targets();
-        const CampaignOptions options = campaign_options(targets.size());
+        if (against_ && strategies_.empty()) {
+            throw InputError("--against needs -s, the strategy to hold against it");
+        }
+        FuzzRequest request{choose_strategies(strategies_), parse_option("--against", against_, choose_strategy),
+                            campaign_options()};
         if (junit_.takes_standard_output() || output_.takes_standard_output()) {
             throw InputError("the report needs standard output; give -o and --junit files");
         }
         check_trace_name(output_);
-
-        std::vector<FuzzResult> results;
         bool has_failed = false;
-        for (const Target& target : targets) {
-            FuzzResult& result = results.emplace_back(fuzz_one(target, options));
+        request.on_result = [&](const FuzzResult& result) {
+            std::string file;
             if (result.finding && !std::exchange(has_failed, true) && output_.is_wanted()) {
                 write_trace_to(output_, result.finding->trace);
-                result.file = output_.path();
+                file = output_.path();
                 // The other strategies may take hours, and a Ctrl-C must not cost this.
                 files.commit();
             }
             if (!json_) {
-                print(fuzz_text(result, options.seed, output_paint()));
+                print(fuzz_text(result, request.options.seed, file, output_paint()));
             }
-        }
-        junit_.write(fuzz_junit(results, options.seed));
+        };
+        const Fuzzing fuzzing = study(request, console_listener());
+        junit_.write(fuzz_junit(fuzzing, output_.path()));
         if (json_) {
-            const regress::ShardStamp stamp{options.shard, fuzz_fingerprint(targets, options)};
-            files.report(fuzz_json(results, options.seed, shard_ ? std::optional{stamp} : std::nullopt));
+            files.report(fuzz_json(fuzzing, shard_.has_value()));
         }
         return has_failed ? ExitStatus::Finding : ExitStatus::Success;
     }
 
 private:
-    static FuzzResult fuzz_one(const Target& target, const CampaignOptions& options) {
-        FuzzResult result{
-            fuzz(target, options, ProgressBar("fuzzing " + printable(target.strategy.info().name)).callback()),
-            std::nullopt};
-        if (result.campaign.failure) {
-            result.finding.emplace(target, result.campaign.failure->smallest);
-        }
-        return result;
-    }
-
-    [[nodiscard]] std::vector<Target> chosen_targets() const {
-        if (against_ && strategies_.empty()) {
-            throw InputError("--against needs -s, the strategy to hold against it");
-        }
-        const std::optional<StrategyChoice> against = parse_option("--against", against_, choose_strategy);
-        std::vector<Target> targets;
-        for (const StrategyChoice& strategy : choose_strategies(strategies_)) {
-            targets.push_back({strategy, against});
-        }
-        for (const StrategyInfo& info :
-             strategies_.empty() ? std::span(built_in_strategies()) : std::span<const StrategyInfo>{}) {
-            targets.push_back({StrategyChoice(info.name)});
-        }
-        return targets;
-    }
-
-    [[nodiscard]] CampaignOptions campaign_options(std::size_t targets) const {
+    [[nodiscard]] CampaignOptions campaign_options() const {
         if (shard_ && (duration_ || events_)) {
             throw InputError("--shard divides a known number of runs; give --runs instead of --events or --duration");
         }
-        std::optional<Nanos> duration = parse_option("--duration", duration_, parse_positive_duration);
-        if (duration) {
-            duration = Nanos{std::max<std::uint64_t>(raw(*duration) / targets, 1)};
-        }
+        const std::optional<Nanos> duration = parse_option("--duration", duration_, parse_positive_duration);
         return {.seed = parse_option("--seed", seed_, parse_count).value_or(1),
                 .runs = parse_option("--runs", runs_, parse_positive_count)
                             .value_or(duration || events_ ? kMaxUint64 : kDefaultRuns),
@@ -114,7 +85,7 @@ private:
                            parse_option("--page-size", page_size_, parse_device_size), no_vary_},
                 .timeout = parse_option("--timeout", timeout_, parse_positive_duration).value_or(kDefaultTimeout),
                 .jobs = jobs_from(jobs_),
-                .shard = parse_option("--shard", shard_, regress::Shard::parse).value_or(regress::Shard{})};
+                .shard = parse_option("--shard", shard_, Shard::parse).value_or(Shard{})};
     }
 
     std::vector<std::string> strategies_;

@@ -1,7 +1,6 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/outputs/trace_output.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/text/text.hpp"
+#include "sim/render/listings.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/generators/workloads.hpp"
 
@@ -45,7 +44,7 @@ Examples:
         const std::uint64_t seed = parse_option("--seed", seed_, parse_count).value_or(1);
         const std::uint64_t events = parse_option("--events", events_, parse_events).value_or(kDefaultEvents);
         check_trace_name(output_);
-        Trace trace = generate(workload_, seed, events, ProgressBar("generating").callback());
+        Trace trace = generate(workload_, seed, events, console_listener().begin("generating"));
         deliver_trace({.trace = std::move(trace), .format = {}}, output_, files, json_);
         return ExitStatus::Success;
     }

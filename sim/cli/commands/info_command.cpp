@@ -1,8 +1,6 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/options/trace_argument.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/json/json.hpp"
-#include "sim/render/text/text.hpp"
+#include "sim/render/listings.hpp"
 
 namespace allocsim {
 namespace {
@@ -18,8 +16,8 @@ public:
     }
 
     ExitStatus run(CommandFiles& files) override {
-        const PreparedTrace prepared(trace_.load());
-        files.report(json_ ? info_json(prepared) : info_text(trace_.name(), prepared, output_paint()));
+        const PreparedTrace prepared(trace_.source().load(console_listener()));
+        files.report(json_ ? info_json(prepared) : info_text(trace_.source().name(), prepared, output_paint()));
         return ExitStatus::Success;
     }
 

@@ -1,9 +1,8 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/outputs/results_output.hpp"
-#include "sim/studies/merge/merge_fuzzing.hpp"
+#include "sim/render/fuzz.hpp"
 #include "sim/studies/merge/merge_sweeps.hpp"
 #include "traces/formats/jsonl/jsonl.hpp"
-#include "traces/formats/trace_files.hpp"
 
 namespace allocsim {
 namespace {
@@ -37,25 +36,24 @@ Exits as the unsharded run would, or 2 if a shard is missing, repeated or of ano
         if (trace_.is_wanted() && format_for_name(trace_.path()) != kJsonlName) {
             throw InputError("--trace writes JSON Lines; end its name in .jsonl");
         }
-        const std::deque<regress::JsonFile> shards(shards_.begin(), shards_.end());
-        const bool is_sweep = regress::holds_results(shards[0]);
+        const std::deque<JsonFile> shards(shards_.begin(), shards_.end());
+        const bool is_sweep = holds_results(shards[0]);
         if (is_sweep ? trace_.is_wanted() : csv_.is_wanted()) {
             throw InputError(is_sweep ? "--trace is for shards of fuzzing, and these are of a sweep; leave it out"
                                       : "--csv is for shards of a sweep, and these are not; leave it out");
         }
         if (is_sweep) {
-            deliver_results(regress::merge_sweeps(shards), output_, csv_, files, json_);
+            deliver_results(merge_sweeps(shards), output_, csv_, files, json_);
             return ExitStatus::Success;
         }
-        const regress::MergedFuzz merged = regress::merge_fuzzing(shards);
+        const StoredFuzzing merged = merge_fuzzing(shards);
         const bool has_failed = !merged.failing_trace.empty();
-        output_.write(merged.json);
+        const std::string json = merged_fuzz_json(merged);
+        output_.write(json);
         if (has_failed) {
             trace_.write(merged.failing_trace);
         }
-        const std::string hint = trace_.is_wanted() ? "The first failure's FILE is " + input_name(trace_.path()) + ".\n"
-                                                    : "Save the first failure's FILE with --trace FILE.\n";
-        files.report(json_ ? merged.json : merged.text + (has_failed ? hint : ""));
+        files.report(json_ ? json : merged_fuzz_text(merged, trace_.is_wanted() ? input_name(trace_.path()) : ""));
         return has_failed ? ExitStatus::Finding : ExitStatus::Success;
     }
 

@@ -1,10 +1,9 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/options/run_arguments.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/text/phrases.hpp"
-#include "sim/render/text/plan_report.hpp"
+#include "sim/cli/options/option_values.hpp"
+#include "sim/cli/options/trace_argument.hpp"
+#include "sim/render/plan.hpp"
+#include "traces/base/parameters.hpp"
 #include "traces/base/quantities.hpp"
-#include "traces/formats/intervals/intervals.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -46,28 +45,19 @@ Exits 1, and writes no file, if the blocks cannot fit or no layout that fits was
     }
 
     ExitStatus run(CommandFiles& files) override {
-        planning::SolverOptions options = solver_options();
-        const std::optional<Nanos> lag = parse_option("--retire-lag", retire_lag_, parse_duration);
+        const PlanRequest request{trace_.source(), solver_options(),
+                                  parse_option("--effort", effort_, parse_positive_count),
+                                  ignores_offsets_ ? GivenOffsets::Ignored : GivenOffsets::Fixed,
+                                  parse_option("--retire-lag", retire_lag_, parse_duration)};
         refuse_other_formats();
-
-        Experiment experiment{PreparedTrace(trace_.load()), {}, options.jobs, lag};
-        if (experiment.prepared.lacks_history()) {
-            experiment.warn(std::string(kHistoryHint));
-        }
-        experiment.apply_retire_lag();
-        const Trace& trace = experiment.trace();
-        options.capacity = parse_option("--capacity", capacity_, [&](const std::string&) {
-            return usable_capacity(trace.header, options.capacity);
-        });
-
-        const Plan plan = solve(trace, options);
+        const auto [prepared, plan] = study(request, console_listener());
         if (plan.fits() && output_.is_wanted()) {
-            write_csv(trace, plan, output_.stream());
+            write_plan(prepared.trace(), plan, output_.stream());
         }
-        files.report(json_ ? plan_json(experiment.prepared, plan)
-                           : plan_text(trace_.name(), experiment.prepared, plan, output_paint()));
+        files.report(json_ ? plan_json(prepared, plan)
+                           : plan_text(request.source.name(), prepared, plan, output_paint()));
         if (!plan.fits() && output_.takes_standard_output()) {
-            print_error(plan_verdict(trace, plan));
+            print_error(plan_verdict(prepared.trace(), plan));
         }
         return plan.fits() ? ExitStatus::Success : ExitStatus::Finding;
     }
@@ -78,10 +68,6 @@ private:
                                         .time_limit =
                                             parse_option("--time-limit", time_limit_, parse_positive_duration),
                                         .jobs = jobs_from(jobs_)};
-        const std::uint64_t usual = options.capacity ? kEffortToFit : kEffortToMinimise;
-        const std::uint64_t effort =
-            parse_option("--effort", effort_, parse_positive_count).value_or(options.time_limit ? kMaxUint64 : usual);
-        options.effort = saturate(Uint128{effort} * kStepsInEffort);
         for (const std::string& name : without_) {
             const std::size_t position = choose_named("technique", name, planning::kTechniqueSwitches);
             options.techniques.*planning::kTechniqueSwitches.at(position).is_on = false;
@@ -93,20 +79,6 @@ private:
         const std::string name = without_compression_suffix(output_.path());
         if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name.ends_with(".atb")) {
             throw InputError("-o: a plan is written as interval CSV; end the name in .csv");
-        }
-    }
-
-    [[nodiscard]] Plan solve(const Trace& trace, planning::SolverOptions options) const {
-        ProgressBar bar("planning");
-        options.progress = bar.callback();
-        return make_plan(trace, ignores_offsets_ ? GivenOffsets::Ignored : GivenOffsets::Fixed, options);
-    }
-
-    static void write_csv(const Trace& trace, const Plan& plan, Output& output) {
-        if (plan.offsets.empty()) {
-            output.write("id,lower,upper,size,offset\n");
-        } else {
-            write_intervals(trace, output, {}, plan.offsets);
         }
     }
 

@@ -1,22 +1,9 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/process/console.hpp"
 #include "sim/hardware/open_driver.hpp"
-#include "sim/render/text/probe_report.hpp"
+#include "sim/render/probe.hpp"
 
 namespace allocsim {
 namespace {
-
-std::unique_ptr<Driver> open_any_gpu() {
-    try {
-        return open_driver({BackendKind::Cuda});
-    } catch (const MachineError& cuda) {
-        try {
-            return open_driver({BackendKind::Hip});
-        } catch (const MachineError& hip) {
-            throw MachineError(std::string("there is no GPU to probe: ") + cuda.what() + "; " + hip.what());
-        }
-    }
-}
 
 class ProbeCommand final : public Command {
 public:
@@ -44,7 +31,7 @@ It takes a few seconds, and at most 2 GiB or half of what is free.)"};
             throw InputError("--backend: the model has nothing to measure; give cuda, hip or host");
         }
         const Probe probe =
-            probe_driver(*(backend ? open_driver(*backend) : open_any_gpu()), ProgressBar("probing").callback());
+            probe_driver(*(backend ? open_driver(*backend) : open_any_gpu()), console_listener().begin("probing"));
         output_.write(cost_file(probe));
         files.report(json_ ? cost_file(probe) : probe_text(probe, output_.path(), output_paint()));
         return ExitStatus::Success;

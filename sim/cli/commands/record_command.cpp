@@ -1,5 +1,4 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/process/console.hpp"
 
 #ifdef ALLOCSIM_HARDWARE
 #include "sim/hardware/record/record_program.hpp"

@@ -1,31 +1,45 @@
 #pragma once
 
+// What every command uses.
 #include "sim/cli/outputs/command_files.hpp"
+#include "sim/cli/process/console.hpp"
 
 namespace allocsim {
 
-/// In the order of the help.
-std::vector<std::unique_ptr<Command>> all_commands();
+/// Every command, in the order of the help. Each defines its `make_NAME_command()` in its own file.
+// clang-format off
+#define ALLOCSIM_COMMANDS(COMMAND) \
+    COMMAND(compare) \
+    COMMAND(replay) \
+    COMMAND(fit) \
+    COMMAND(tune) \
+    COMMAND(plan) \
+    COMMAND(diff) \
+    COMMAND(sweep) \
+    COMMAND(check) \
+    COMMAND(merge) \
+    COMMAND(dashboard) \
+    COMMAND(fuzz) \
+    COMMAND(shrink) \
+    COMMAND(record) \
+    COMMAND(probe) \
+    COMMAND(info) \
+    COMMAND(convert) \
+    COMMAND(gen) \
+    COMMAND(strategies) \
+    COMMAND(completion)
+// clang-format on
 
-// Each is defined in the command's own file.
-std::unique_ptr<Command> make_replay_command();
-std::unique_ptr<Command> make_compare_command();
-std::unique_ptr<Command> make_fit_command();
-std::unique_ptr<Command> make_tune_command();
-std::unique_ptr<Command> make_plan_command();
-std::unique_ptr<Command> make_diff_command();
-std::unique_ptr<Command> make_sweep_command();
-std::unique_ptr<Command> make_check_command();
-std::unique_ptr<Command> make_merge_command();
-std::unique_ptr<Command> make_dashboard_command();
-std::unique_ptr<Command> make_fuzz_command();
-std::unique_ptr<Command> make_shrink_command();
-std::unique_ptr<Command> make_probe_command();
-std::unique_ptr<Command> make_info_command();
-std::unique_ptr<Command> make_convert_command();
-std::unique_ptr<Command> make_gen_command();
-std::unique_ptr<Command> make_record_command();
-std::unique_ptr<Command> make_strategies_command();
-std::unique_ptr<Command> make_completion_command();
+#define ALLOCSIM_DECLARE(name) std::unique_ptr<Command> make_##name##_command();
+ALLOCSIM_COMMANDS(ALLOCSIM_DECLARE)
+#undef ALLOCSIM_DECLARE
+
+inline std::vector<std::unique_ptr<Command>> all_commands() {
+    std::vector<std::unique_ptr<Command>> commands;
+#define ALLOCSIM_MAKE(name) commands.push_back(make_##name##_command());
+    ALLOCSIM_COMMANDS(ALLOCSIM_MAKE)
+#undef ALLOCSIM_MAKE
+    return commands;
+}
 
 } // namespace allocsim

@@ -1,7 +1,5 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/json/json.hpp"
-#include "sim/render/text/text.hpp"
+#include "sim/render/listings.hpp"
 #include "strategies/plugin/loader.hpp"
 
 namespace allocsim {

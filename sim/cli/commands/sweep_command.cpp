@@ -1,7 +1,6 @@
 #include "sim/cli/commands/registry.hpp"
 #include "sim/cli/options/option_values.hpp"
 #include "sim/cli/outputs/results_output.hpp"
-#include "sim/cli/process/console.hpp"
 #include "sim/studies/results/dates.hpp"
 #include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/sweep/sweep.hpp"
@@ -38,22 +37,19 @@ Exits 0 whatever the rows say; allocsim check judges them.)help"};
     }
 
     ExitStatus run(CommandFiles& files) override {
-        const std::optional<regress::Shard> shard = parse_option("--shard", shard_, regress::Shard::parse);
-        parse_option("--date", date_, regress::parse_date);
+        const std::optional<Shard> shard = parse_option("--shard", shard_, Shard::parse);
+        parse_option("--date", date_, parse_date);
         const std::size_t jobs = jobs_from(jobs_);
-        const regress::JsonFile file(suite_);
-
-        const regress::Suite suite = regress::read_suite(file, enter_suite_folder());
-        for (const regress::SuiteTrace& trace : suite.traces) {
+        const JsonFile file(suite_);
+        const SweepRequest request{read_suite(file, enter_suite_folder()), label_.value_or(""), date_.value_or(""),
+                                   shard, jobs};
+        for (const SuiteTrace& trace : request.suite.traces) {
             files.protect(trace.path);
         }
-        for (const regress::SuiteStrategy& strategy : suite.strategies) {
+        for (const SuiteStrategy& strategy : request.suite.strategies) {
             files.protect_strategy(strategy.name);
         }
-        regress::Results results = regress::sweep(suite, shard, jobs, ProgressBar("sweeping").callback());
-        results.label = label_.value_or("");
-        results.date = date_.value_or("");
-        deliver_results(results, output_, csv_, files, json_);
+        deliver_results(study(request, console_listener()), output_, csv_, files, json_);
         return ExitStatus::Success;
     }
 

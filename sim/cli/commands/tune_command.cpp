@@ -1,7 +1,7 @@
 #include "sim/cli/commands/registry.hpp"
+#include "sim/cli/options/run_arguments.hpp"
 #include "sim/cli/options/strategy_arguments.hpp"
-#include "sim/cli/process/console.hpp"
-#include "sim/render/text/search_report.hpp"
+#include "sim/render/tune.hpp"
 
 #include <deque>
 
@@ -32,52 +32,19 @@ For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
-        if (arguments_.backend().kind != BackendKind::Model) {
-            throw InputError("--backend: tune runs only on the model; replay its best setting on the real heap");
+        TuneRequest request{{arguments_.trace().source()},
+                            arguments_.conditions(arguments_.wants_json()),
+                            named_strategy(strategy_, alloc_conf_),
+                            all_keys_ ? Keys::All : Keys::LongStanding};
+        for (const std::string& path : more_paths_) {
+            request.sources.push_back(arguments_.trace().source_at(path));
         }
-        std::optional<StrategyChoice> named = named_strategy(strategy_, alloc_conf_);
-        std::vector<std::string> paths{arguments_.trace().path()};
-        paths.insert(paths.end(), more_paths_.begin(), more_paths_.end());
-
-        // The cases point into it.
-        std::deque<Experiment> experiments;
-        std::vector<TuningCase> cases;
-        for (const std::string& path : paths) {
-            const RunArguments arguments = arguments_.for_path(path);
-            Experiment& experiment = experiments.emplace_back(arguments.prepare(arguments.wants_json()));
-            const std::optional<StrategyChoice> recorded =
-                recorded_strategy(experiment) ? std::optional{default_strategy(experiment)} : std::nullopt;
-            if (!named) {
-                named = unnamed_strategy(experiment, recorded);
-            }
-            cases.push_back(
-                tuning_case(arguments.trace().name(), experiment.prepared, experiment.options, *named, recorded));
-            warn_of_idle_settings(experiment, *named);
-        }
-        const Tuning tuning = tune(cases,
-                                   {.has_capacity = arguments_.has_capacity(),
-                                    .keys = all_keys_ ? Keys::All : Keys::LongStanding,
-                                    .jobs = experiments.front().jobs},
-                                   ProgressBar("tuning").callback());
-        for (std::size_t index = 0; index < cases.size(); ++index) {
-            warn_of_doubts(experiments[index], tuning.cases[index].best);
-        }
-        files.report(arguments_.wants_json() ? tune_json(cases, tuning) : tune_text(cases, tuning, output_paint()));
+        const TuneResult result = study(request, console_listener());
+        files.report(arguments_.wants_json() ? tune_json(result) : tune_text(result, output_paint()));
         return ExitStatus::Success;
     }
 
 private:
-    static StrategyChoice unnamed_strategy(Experiment& experiment, const std::optional<StrategyChoice>& recorded) {
-        if (recorded) {
-            return StrategyChoice(recorded->info().name);
-        }
-        if (experiment.prepared.loaded.format == "kineto") {
-            return StrategyChoice("caching");
-        }
-        experiment.warn("the trace names no allocator, so tlsf is tuned; for PyTorch's, add -s caching");
-        return StrategyChoice(kFallbackStrategy);
-    }
-
     RunArguments arguments_;
     std::vector<std::string> more_paths_;
     OptionText strategy_;

@@ -23,6 +23,10 @@ Option::Kind Option::kind() const {
 
 Option json_option(bool& flag) { return {"--json", "", "Print one JSON object instead of text", &flag}; }
 
+Option html_option(OutputArgument& page) {
+    return {"--html", "FILE", "Also write a page with pictures, which needs no network", &page};
+}
+
 std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands) {
     std::vector<Usage> usages;
     usages.reserve(commands.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/cli/options/output_argument.hpp"
+#include "sim/cli/process/exit_status.hpp"
 #include "traces/base/errors.hpp"
 
 #include <memory>
@@ -11,8 +12,6 @@
 #include <vector>
 
 namespace allocsim {
-
-enum class ExitStatus : std::uint8_t { Success = 0, Finding = 1, BadInput = 2, MachineFault = 3 };
 
 /// An option's text, if it was given.
 using OptionText = std::optional<std::string>;
@@ -59,6 +58,7 @@ public:
 };
 
 Option json_option(bool& flag);
+Option html_option(OutputArgument& page);
 
 std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands);
 

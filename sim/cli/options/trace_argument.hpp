@@ -1,23 +1,30 @@
 #pragma once
 
 #include "sim/cli/options/command.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "sim/studies/shared/prepared_trace.hpp"
 
 namespace allocsim {
 
 /// The trace that a command reads, and the options that say how to read it.
 class TraceArgument {
 public:
-    std::vector<Option> options(const std::string& name = "TRACE");
+    std::vector<Option> options(const std::string& name = "TRACE") {
+        return {{name, "",
+                 "PyTorch snapshot or profile, JSON Lines, .atb, RMM log, interval CSV, or - for standard input",
+                 &path_},
+                {"--device", "DEVICE",
+                 "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",
+                 &device_},
+                {"--inclusive-upper", "", "In interval CSV, a buffer is still live at the time in its upper column",
+                 &inclusive_upper_}};
+    }
 
-    /// Shows progress, and prints the warnings.
-    [[nodiscard]] LoadedTrace load() const;
     [[nodiscard]] bool names_device() const { return device_.has_value(); }
-    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] TraceSource source() const { return source_at(path_); }
     /// Another trace, read in the same way.
-    [[nodiscard]] TraceArgument for_path(std::string path) const;
-    /// For messages and reports.
-    [[nodiscard]] std::string name() const;
+    [[nodiscard]] TraceSource source_at(std::string path) const {
+        return {std::move(path), {.device = device_.value_or(""), .inclusive_upper = inclusive_upper_}};
+    }
 
 private:
     std::string path_;

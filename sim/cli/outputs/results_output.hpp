@@ -6,7 +6,7 @@
 namespace allocsim {
 
 /// What `sweep` and `merge` do with results: warn, write `-o` and `--csv`, and report.
-void deliver_results(const regress::Results& results, OutputArgument& output, OutputArgument& csv, CommandFiles& files,
+void deliver_results(const Results& results, OutputArgument& output, OutputArgument& csv, CommandFiles& files,
                      bool wants_json);
 
 } // namespace allocsim

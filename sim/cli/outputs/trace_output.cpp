@@ -1,7 +1,7 @@
 #include "sim/cli/outputs/trace_output.hpp"
 
 #include "sim/cli/process/console.hpp"
-#include "sim/render/json/json.hpp"
+#include "sim/render/listings.hpp"
 #include "traces/formats/intervals/intervals.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/formats/write_trace.hpp"
@@ -17,10 +17,10 @@ void check_trace_name(const OutputArgument& output) {
 }
 
 void write_trace_to(OutputArgument& output, const Trace& trace) {
-    ProgressBar bar("writing");
+
     // A bar would garble a trace that goes to the same terminal.
     write_trace(trace, format_for_name(output.path()), output.stream(),
-                output.takes_standard_output() ? Progress{} : bar.callback());
+                output.takes_standard_output() ? Progress{} : console_listener().begin("writing"));
 }
 
 void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {

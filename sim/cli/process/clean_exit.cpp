@@ -2,6 +2,7 @@
 
 #include "sim/cli/process/console.hpp"
 #include "sim/hardware/heaps/interruption.hpp"
+#include "sim/render/notices.hpp"
 #include "strategies/interface/strategy.hpp"
 #include "strategies/plugin/running_plugin.hpp"
 #include "traces/base/host_shortage.hpp"
@@ -184,7 +185,7 @@ ExitStatus run_to_clean_end(ExitStatus (*program)(std::span<char*>), std::span<c
     try {
         return program(arguments);
     } catch (const InputError& error) {
-        print_error(error.what());
+        print_error(error_text(error));
         return ExitStatus::BadInput;
     } catch (const StrategyFault& fault) {
         print_error(std::string("the plugin broke a rule of its interface (misuse): ") + fault.what());
@@ -198,7 +199,7 @@ ExitStatus run_to_clean_end(ExitStatus (*program)(std::span<char*>), std::span<c
     } catch (const std::length_error&) {
         print_error(kOutOfHostMemory);
     } catch (const std::exception& error) {
-        print_error(error.what());
+        print_error(error_text(error));
     }
     return ExitStatus::MachineFault;
 }

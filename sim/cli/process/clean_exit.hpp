@@ -1,6 +1,8 @@
 #pragma once
 
-#include "sim/cli/options/command.hpp"
+#include "sim/cli/process/exit_status.hpp"
+
+#include <span>
 
 namespace allocsim {
 

@@ -1,6 +1,8 @@
 #include "sim/cli/process/console.hpp"
 
+#include "sim/render/notices.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/io/leftover.hpp"
 #include "traces/io/output.hpp"
 
 #include <fmt/format.h>
@@ -8,8 +10,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 namespace allocsim {
 namespace {
@@ -44,6 +49,55 @@ void to_standard_error_at_once(std::string_view text) noexcept {
     }
 }
 
+/// A bar on standard error. It appears once the work has proved long, and leaves no trace.
+class ProgressBar {
+public:
+    explicit ProgressBar(std::string_view label) : label_(label) {}
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+    ~ProgressBar() { clear(); }
+
+    /// Safe to call from several threads.
+    void update(std::uint64_t done, std::uint64_t total) {
+        const std::scoped_lock lock(mutex_);
+        const auto now = std::chrono::steady_clock::now();
+        if (now < next_draw_ || Leftover::is_ending()) {
+            return;
+        }
+        next_draw_ = now + kRedraw;
+        is_drawn_ = true;
+        // Only a pipe has no total, and it counts bytes.
+        std::string state = format_size(Bytes{done});
+        if (total > 0) {
+            const std::uint64_t percent = std::min(done, total) * 100 / total;
+            state = fmt::format("[{:.<{}}] {}%", std::string(percent * kBarWidth / 100, '#'), kBarWidth, percent);
+        }
+        to_standard_error({fmt::format("{}{} {}", kClearLine, label_, state)});
+    }
+
+private:
+    void clear() const noexcept {
+        if (is_drawn_) {
+            to_standard_error_at_once(kClearLine);
+        }
+    }
+
+    std::string label_;
+    std::mutex mutex_;
+    std::chrono::steady_clock::time_point next_draw_ = std::chrono::steady_clock::now() + kFirstDraw;
+    std::atomic<bool> is_drawn_ = false;
+    Leftover leftover_{[this] { clear(); }};
+};
+
+Progress show_progress(std::string_view stage) {
+    if (!is_terminal(STDERR_FILENO)) {
+        return {};
+    }
+    return [bar = std::make_shared<ProgressBar>(stage)](std::uint64_t done, std::uint64_t total) {
+        bar->update(done, total);
+    };
+}
+
 } // namespace
 
 void print(std::string_view text) {
@@ -70,39 +124,8 @@ void print_last_words(std::initializer_list<std::string_view> parts) noexcept {
 
 Paint output_paint() { return {is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty()}; }
 
-ProgressBar::ProgressBar(std::string label)
-    : label_(std::move(label)), next_draw_(std::chrono::steady_clock::now() + kFirstDraw) {}
-
-ProgressBar::~ProgressBar() { clear(); }
-
-void ProgressBar::clear() const noexcept {
-    if (is_drawn_) {
-        to_standard_error_at_once(kClearLine);
-    }
-}
-
-Progress ProgressBar::callback() {
-    if (!is_terminal(STDERR_FILENO)) {
-        return {};
-    }
-    return [this](std::uint64_t done, std::uint64_t total) { update(done, total); };
-}
-
-void ProgressBar::update(std::uint64_t done, std::uint64_t total) {
-    const std::scoped_lock lock(mutex_);
-    const auto now = std::chrono::steady_clock::now();
-    if (now < next_draw_ || Leftover::is_ending()) {
-        return;
-    }
-    next_draw_ = now + kRedraw;
-    is_drawn_ = true;
-    // Only a pipe has no total, and it counts bytes.
-    std::string state = format_size(Bytes{done});
-    if (total > 0) {
-        const std::uint64_t percent = std::min(done, total) * 100 / total;
-        state = fmt::format("[{:.<{}}] {}%", std::string(percent * kBarWidth / 100, '#'), kBarWidth, percent);
-    }
-    to_standard_error({fmt::format("{}{} {}", kClearLine, label_, state)});
+Listener console_listener() {
+    return {[](const Notice& notice) { print_warning(notice_text(notice)); }, show_progress};
 }
 
 } // namespace allocsim

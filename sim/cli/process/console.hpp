@@ -1,11 +1,8 @@
 #pragma once
 
-#include "sim/render/text/table.hpp"
-#include "traces/base/progress.hpp"
-#include "traces/io/leftover.hpp"
+#include "sim/render/paint.hpp"
+#include "sim/studies/shared/notice.hpp"
 
-#include <chrono>
-#include <mutex>
 #include <string_view>
 
 namespace allocsim {
@@ -20,26 +17,7 @@ void print_last_words(std::initializer_list<std::string_view> parts) noexcept;
 /// Colour, if standard output is a terminal and `NO_COLOR` is not set.
 Paint output_paint();
 
-/// A bar on standard error, if that is a terminal. It appears once the work has proved long, and leaves no trace.
-class ProgressBar {
-public:
-    explicit ProgressBar(std::string label);
-    ProgressBar(const ProgressBar&) = delete;
-    ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar();
-
-    /// Safe to call from several threads, while the bar lasts. Empty if there is no terminal.
-    Progress callback();
-
-private:
-    void clear() const noexcept;
-    void update(std::uint64_t done, std::uint64_t total);
-
-    std::string label_;
-    std::mutex mutex_;
-    std::chrono::steady_clock::time_point next_draw_;
-    std::atomic<bool> is_drawn_ = false;
-    Leftover leftover_{[this] { clear(); }};
-};
+/// Prints warnings, and draws a bar for each stage that proves long.
+Listener console_listener();
 
 } // namespace allocsim

@@ -1,9 +1,8 @@
 #include "sim/render/html/answer.hpp"
 
+#include "sim/render/compare.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/plan_gain.hpp"
-#include "sim/render/text/text.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -126,7 +125,7 @@ std::vector<std::string> lines_of(std::string_view text) {
 }
 
 Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, const Report& report) {
-    std::vector<std::string> clauses = finding_clauses(prepared.loaded.trace, report);
+    std::vector<std::string> clauses = finding_clauses(prepared.trace(), report);
     Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
     std::string rest;
     for (std::string& clause : std::span(clauses).subspan(1)) {
@@ -143,7 +142,7 @@ Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, co
 }
 
 Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row> rows) {
-    std::vector<std::string> lines = lines_of(compare_conclusion(prepared, rows) + plan_gain_text(rows));
+    std::vector<std::string> lines = lines_of(compare_conclusion(prepared, rows));
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     if (best == rows.end() || lines.empty()) {
         return {"None of these strategies has a rank."};

@@ -18,7 +18,7 @@ std::string replaced(std::string_view text, char unsafe, std::string_view escape
 }
 
 std::string base64(std::span<const unsigned char> bytes) {
-    constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     std::string text;
     text.reserve(bytes.size() / 3 * 4 + 4);
     for (std::size_t at = 0; at < bytes.size(); at += 3) {
@@ -28,7 +28,7 @@ std::string base64(std::span<const unsigned char> bytes) {
             group = (group << 8U) | (byte < count ? bytes[at + byte] : 0U);
         }
         for (std::size_t digit = 0; digit < 4; ++digit) {
-            text += digit <= count ? kDigits[(group >> (18 - 6 * digit)) & 63U] : '=';
+            text += digit <= count ? kBase64Digits[(group >> (18 - 6 * digit)) & 63U] : '=';
         }
     }
     return text;

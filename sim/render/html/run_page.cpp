@@ -1,21 +1,20 @@
-#include "sim/render/html/run_page.hpp"
+#include "sim/render/replay.hpp"
 
+#include "sim/render/compare.hpp"
 #include "sim/render/html/answer.hpp"
 #include "sim/render/html/assets.hpp"
 #include "sim/render/html/columns.hpp"
 #include "sim/render/html/document.hpp"
 #include "sim/render/html/trace_overview.hpp"
+#include "sim/render/notices.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/text.hpp"
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {
-
-Tick peak_tick(const Metrics& metrics) { return metrics.peaks_in_start ? Tick::Start : tick_after(metrics.peak_event); }
-Tick failure_tick(const FirstOom& oom) { return oom.is_in_start ? Tick::Start : tick_after(oom.event); }
 
 Json answer_json(const Answer& answer) {
     return {{"verdict", answer.verdict}, {"details", answer.details}, {"isBad", answer.is_bad}};
@@ -78,27 +77,31 @@ Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const 
     for (const Violation& violation : report.verdict.value_or(Verdict{}).listed) {
         json["violations"].push_back({{"tick", raw(tick_after(violation.event))},
                                       {"name", kViolationNames.at(raw(violation.kind))},
-                                      {"text", violation_text(prepared.loaded.trace, violation)}});
+                                      {"text", violation_text(prepared.trace(), violation)}});
     }
     json["text"] = replay_text(trace_name, prepared, report, {});
     return json;
 }
 
-std::string page_of(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows,
-                    std::span<const RunPicture* const> pictures, Json comparison) {
-    const Trace& trace = prepared.loaded.trace;
+std::string page_of(std::string_view path, const PreparedTrace& prepared, std::span<const Row> rows, bool compares) {
+    // Without its folder, so that a page neither depends on where it was made nor tells of it.
+    const std::string name = std::filesystem::path(path).filename().string();
+    const Trace& trace = prepared.trace();
     Json data;
     data["headline"] = lines_of(headline(name, prepared, rows.back().report.capacity));
-    data["warnings"] = prepared.loaded.warnings;
+    data["warnings"] = warnings_of(prepared);
     data["lowerBound"] = raw(prepared.summary.peak_requested);
-    data["comparison"] = std::move(comparison);
+    data["comparison"] = compares ? answer_json(answer_for_comparison(prepared, rows)) : Json();
+    if (compares) {
+        data["comparison"]["text"] = compare_text(name, prepared, rows, {});
+    }
     for (const BreakdownPart& part : kBreakdownParts) {
         data["parts"].push_back({{"name", part.name}, {"meaning", part.meaning}});
     }
     BlockLabels labels(trace);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        data["runs"].emplace_back(run_json(name, prepared, rows[row]))["picture"] =
-            packed(picture_json(trace, *pictures[row], labels));
+    for (const Row& row : rows) {
+        data["runs"].emplace_back(run_json(name, prepared, row))["picture"] =
+            packed(picture_json(trace, *row.report.picture, labels));
     }
     data["labels"] = packed(labels.json());
     data["trace"] = packed(trace_overview_json(trace));
@@ -107,31 +110,12 @@ std::string page_of(std::string_view name, const PreparedTrace& prepared, std::s
 
 } // namespace
 
-std::vector<Tick> explained_ticks(const Report& report) {
-    std::vector<Tick> ticks;
-    if (report.metrics.first_oom) {
-        ticks.push_back(failure_tick(*report.metrics.first_oom));
-    }
-    ticks.push_back(peak_tick(report.metrics));
-    if (report.verdict && !report.verdict->listed.empty()) {
-        ticks.push_back(tick_after(report.verdict->listed.front().event));
-    }
-    for (const ExplainedMoment& moment : report.explanation.moments) {
-        ticks.push_back(tick_after(moment.event));
-    }
-    return ticks;
+std::string replay_page(std::string_view name, const PreparedTrace& prepared, const Report& report) {
+    return page_of(name, prepared, std::array{Row{report}}, false);
 }
 
-std::string replay_page(std::string_view name, const PreparedTrace& prepared, const Report& report,
-                        const RunPicture& picture) {
-    return page_of(name, prepared, std::array{Row{report}}, std::array{&picture}, {});
-}
-
-std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows,
-                         std::span<const RunPicture* const> pictures) {
-    Json comparison = answer_json(answer_for_comparison(prepared, rows));
-    comparison["text"] = compare_text(name, prepared, rows, {});
-    return page_of(name, prepared, rows, pictures, std::move(comparison));
+std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows) {
+    return page_of(name, prepared, rows, true);
 }
 
 } // namespace allocsim

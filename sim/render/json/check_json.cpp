@@ -1,4 +1,4 @@
-#include "sim/studies/check/check.hpp"
+#include "sim/render/check.hpp"
 
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/text/phrases.hpp"
@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 Json side_json(const ResultRow* row) {
@@ -17,8 +17,8 @@ Json side_json(const ResultRow* row) {
     Json json;
     json["error"] = text_or_null(row->error);
     for (const MetricInfo& info : kMetrics) {
-        if (info.is_always_judged && row->has_run()) {
-            json[std::string(info.key)] = row->value(info.metric);
+        if (info.judged == Judged::Always && row->figures.at(raw(metric_of(info)))) {
+            json[std::string(info.key)] = row->value(metric_of(info));
         }
     }
     return json;
@@ -29,7 +29,7 @@ Json judgement_json(const Judgement& row) {
     Json json;
     json["trace"] = key.trace;
     json["strategy"] = key.strategy;
-    json["capacity"] = key.capacity ? Json(raw(*key.capacity)) : Json();
+    json["capacity"] = size_or_null(key.capacity);
     json["status"] = kStandingNames.at(raw(row.standing));
     json["regression"] = is_regression(row.standing);
     json["old"] = side_json(row.before);
@@ -53,8 +53,8 @@ std::string check_json(const Check& check) {
     json["passed"] = check.passes();
     json["updated"] = check.is_accepted;
     json["regressions"] = check.regressions();
-    json["label"] = text_or_null(check.current.label);
-    json["baseline_label"] = text_or_null(check.baseline.label);
+    json["label"] = text_or_null(check.current->label);
+    json["baseline_label"] = text_or_null(check.baseline->label);
     json["results"] = Json::array();
     for (const Judgement& row : check.rows) {
         json["results"].push_back(judgement_json(row));
@@ -68,13 +68,13 @@ std::string benchmark_json(const Results& results) {
         if (row.has_run()) {
             list.push_back({{"name", row.key.name()},
                             {"unit", "bytes"},
-                            {"value", row.value(Metric::PeakFootprint)},
+                            {"value", row.value(metric::kPeakFootprint)},
                             {"extra", fmt::format("efficiency {}, {}, {}", percent(row.efficiency()),
                                                   count_of(row.failed_requests(), "failed request"),
-                                                  count_of(row.value(Metric::ViolationCount), "violation"))}});
+                                                  count_of(row.value(metric::kViolationCount), "violation"))}});
         }
     }
     return dump(list);
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

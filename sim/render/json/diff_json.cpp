@@ -1,4 +1,4 @@
-#include "sim/studies/diff/diff.hpp"
+#include "sim/render/diff.hpp"
 
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/text/phrases.hpp"

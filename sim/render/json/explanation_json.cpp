@@ -66,7 +66,7 @@ Json growth_json(const Growth& growth) {
 } // namespace
 
 Json explanation_json(const PreparedTrace& prepared, const Report& report) {
-    const Trace& trace = prepared.loaded.trace;
+    const Trace& trace = prepared.trace();
     const Explanation& explanation = report.explanation;
     Json json;
     add_heap(json["peak"], trace, explanation.peak);

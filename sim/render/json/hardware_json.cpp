@@ -1,5 +1,6 @@
 #include "sim/render/json/json_parts.hpp"
-#include "sim/render/text/probe_report.hpp"
+#include "sim/render/probe.hpp"
+#include "sim/studies/shared/cost_file.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

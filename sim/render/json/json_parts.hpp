@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/studies/shared/report.hpp"
+#include "sim/studies/shared/metric.hpp"
+#include "sim/studies/shared/shard.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -15,6 +16,11 @@ inline constexpr int kSchema = 1;
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
 inline Json size_or_null(std::optional<Bytes> size) { return size ? Json(raw(*size)) : Json(); }
+/// Of what was read. Throws InputError for a number that is not whole.
+Json copy_of(const JsonValue& value);
+/// Where the metric's key leads in the object; it is made if it is missing.
+Json& place_of(const MetricInfo& metric, Json& json);
+Json shard_json(const ShardStamp& stamp);
 Json trace_json(const PreparedTrace& prepared);
 Json id_json(const Trace& trace, BlockId block);
 /// Without segments, what is free is unknown.

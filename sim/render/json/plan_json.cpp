@@ -1,5 +1,5 @@
 #include "sim/render/json/json_parts.hpp"
-#include "sim/render/text/plan_report.hpp"
+#include "sim/render/plan.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -37,7 +37,7 @@ std::string plan_json(const PreparedTrace& prepared, const Plan& plan) {
     json["optimal"] = plan.fits() && solution.is_optimal();
     json["buffers"] = plan.first_blocks.size();
     json["fixed"] = plan.fixed_buffers;
-    json["clash"] = clash_json(prepared.loaded.trace, plan);
+    json["clash"] = clash_json(prepared.trace(), plan);
     json["effort"] = (solution.effort_spent + kStepsInEffort - 1) / kStepsInEffort;
     return dump(json);
 }

@@ -1,7 +1,8 @@
-#include "sim/studies/check/check.hpp"
+#include "sim/render/check.hpp"
 
 #include "sim/render/escape.hpp"
 #include "sim/render/text/junit.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 
@@ -10,7 +11,7 @@
 
 #include <algorithm>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 /// GitHub drops a step summary of more than 1 MiB.
@@ -36,7 +37,7 @@ std::string tally(const Check& check) {
         }
     }
     return fmt::format("Of {}{}: {}.", count_of(check.rows.size(), "row"),
-                       check.baseline.label.empty() ? "" : ", against " + in_quotes(check.baseline.label),
+                       check.baseline->label.empty() ? "" : ", against " + in_quotes(check.baseline->label),
                        fmt::join(parts, ", "));
 }
 
@@ -73,14 +74,14 @@ std::string footprint_cell(const ResultRow* row) {
     if (row == nullptr) {
         return "";
     }
-    return row->has_run() ? format_size(Bytes{row->value(Metric::PeakFootprint)}) : "error";
+    return row->has_run() ? format_size(Bytes{row->value(metric::kPeakFootprint)}) : "error";
 }
 
 std::string markdown_table(std::span<const Judgement* const> rows) {
     std::string table = "| | Trace | Strategy | Baseline footprint | Now | |\n|---|---|---|--:|--:|---|\n";
     for (; !rows.empty() && table.size() < kLongestMarkdownTable; rows = rows.subspan(1)) {
         const Judgement& row = *rows.front();
-        std::vector<std::string> reasons = row.reasons();
+        std::vector<std::string> reasons = reasons_for(row);
         std::ranges::transform(reasons, reasons.begin(), markdown_text);
         table +=
             fmt::format("| {0}{1}{0} | {2} | {3} | {4} | {5} | {6} |\n", is_regression(row.standing) ? "**" : "",
@@ -92,14 +93,6 @@ std::string markdown_table(std::span<const Judgement* const> rows) {
 
 } // namespace
 
-std::size_t Check::count(Standing standing) const {
-    return static_cast<std::size_t>(std::ranges::count(rows, standing, &Judgement::standing));
-}
-
-std::size_t Check::regressions() const {
-    return static_cast<std::size_t>(std::ranges::count_if(rows, is_regression, &Judgement::standing));
-}
-
 std::string check_text(const Check& check, Paint paint) {
     std::string text;
     for (const Judgement* row : by_standing(check)) {
@@ -108,7 +101,7 @@ std::string check_text(const Check& check, Paint paint) {
             text += fmt::format(
                 "{}: {}\n  {}\n",
                 paint(is_regression(row->standing) ? Tone::Bad : mild, std::string(word_for(row->standing))),
-                row->key().name(), fmt::join(row->reasons(), "\n  "));
+                row->key().name(), fmt::join(reasons_for(*row), "\n  "));
         }
     }
     return fmt::format("{}{}{}. {}\n{}", text, text.empty() ? "" : "\n",
@@ -138,7 +131,7 @@ std::string check_junit(const Check& check) {
     std::vector<JunitCase> cases;
     cases.reserve(check.rows.size());
     for (const Judgement& row : check.rows) {
-        const std::vector<std::string> reasons = row.reasons();
+        const std::vector<std::string> reasons = reasons_for(row);
         const bool fails = is_regression(row.standing) && !check.is_accepted;
         cases.push_back({"allocsim.check", row.key().name(),
                          std::string(fails ? kStandingNames.at(raw(row.standing)) : ""),
@@ -148,4 +141,4 @@ std::string check_junit(const Check& check) {
     return junit_xml("allocsim check", cases);
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

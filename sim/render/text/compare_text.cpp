@@ -1,9 +1,7 @@
-#include "sim/render/text/alloc_conf.hpp"
+#include "sim/render/compare.hpp"
 #include "sim/render/text/hardware_text.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/plan_gain.hpp"
-#include "sim/render/text/text.hpp"
-#include "strategies/models/caching/advice.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -89,7 +87,10 @@ std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> ro
 
 std::string setting_of(const Row& row) {
     const StrategyChoice& strategy = row.report.strategy;
-    return caching::alloc_conf(strategy).empty() ? "PyTorch's defaults" : alloc_conf_line(strategy);
+    const StrategyInfo& info = strategy.info();
+    return info.advice != nullptr && info.advice->value_for(strategy).empty()
+               ? fmt::format("{}'s defaults", info.models)
+               : setting_line(strategy);
 }
 
 std::string settings_conclusion(const PreparedTrace& prepared, const Row& recording, const Row& cold, const Row& best) {
@@ -101,17 +102,18 @@ std::string settings_conclusion(const PreparedTrace& prepared, const Row& record
                    ? "The recording failed at a ceiling, such as a memory fraction, that the other rows lack. Raise it."
                    : "Started cold, the recorded settings do not fail: what was cached earlier caused the failure.";
     }
-    if (!unknown_capacity_note(prepared, cold.report.capacity).empty()) {
+    if (prepared.misses_full_device(cold.report.capacity)) {
         return "The recorded GPU ran full and these rows never do, so give --capacity to judge the settings.";
     }
     if (after.failed_requests() > 0) {
-        return "None of these PyTorch settings serves every request.";
+        return fmt::format("None of these {} settings serves every request.", cold.report.strategy.info().models);
     }
     if (before.failed_requests() > 0) {
         return fmt::format("Every request is served with {}", setting_of(best));
     }
     if (after.peak_footprint >= before.peak_footprint) {
-        return "None of these PyTorch settings needs less than the recorded ones.";
+        return fmt::format("None of these {} settings needs less than the recorded ones.",
+                           cold.report.strategy.info().models);
     }
     const Bytes saved = before.peak_footprint - after.peak_footprint;
     return fmt::format("Save {} ({}) with {}", format_size(saved), percent(ratio(saved, before.peak_footprint)),
@@ -153,9 +155,26 @@ std::string legend(const PreparedTrace& prepared, std::span<const Row> rows) {
     return text + "For the details of one row: allocsim replay TRACE -s STRATEGY";
 }
 
-} // namespace
+/// A line; nothing without a plan.
+std::string plan_gain_text(std::span<const Row> rows) {
+    const std::optional<PlanGain> gain = PlanGain::of(rows);
+    if (!gain) {
+        return "";
+    }
+    const std::string opening = fmt::format("With all lifetimes known, {} is enough ({})", format_size(gain->footprint),
+                                            gain->is_optimal ? "optimal" : "not proved optimal");
+    if (gain->best == nullptr) {
+        return opening + ".\n";
+    }
+    const Bytes best = gain->best->report.metrics.peak_footprint;
+    if (best > gain->footprint) {
+        return fmt::format("{}: {} ({}) is left to gain.\n", opening, format_size(best - gain->footprint),
+                           percent(ratio(best - gain->footprint, best)));
+    }
+    return fmt::format("{}, which is no less than {} needs.\n", opening, name_of(*gain->best));
+}
 
-std::string compare_conclusion(const PreparedTrace& prepared, std::span<const Row> rows) {
+std::string ranking_conclusion(const PreparedTrace& prepared, std::span<const Row> rows) {
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     if (best == rows.end()) {
         return "";
@@ -182,14 +201,27 @@ std::string compare_conclusion(const PreparedTrace& prepared, std::span<const Ro
                               percent(ratio(excess, bound)));
 }
 
+} // namespace
+
 std::string compare_text(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows, Paint paint) {
-    std::string verdict = compare_conclusion(prepared, rows) + plan_gain_text(rows);
+    std::string verdict = compare_conclusion(prepared, rows);
     for (const Row& row : rows) {
         verdict += blocked_holes_note(prepared, row.report);
     }
     return fmt::format("{}\n{}{}{}{}\n{}\n", headline(name, prepared, rows.back().report.capacity),
                        ranking_table(prepared, rows, paint), verdict, failures_table(rows, paint),
                        hardware_table(rows, paint), paint(Tone::Faint, legend(prepared, rows)));
+}
+
+std::string name_of(const Row& row) {
+    if (row.role == Role::Recording) {
+        return "the recording";
+    }
+    return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
+}
+
+std::string compare_conclusion(const PreparedTrace& prepared, std::span<const Row> rows) {
+    return ranking_conclusion(prepared, rows) + plan_gain_text(rows);
 }
 
 } // namespace allocsim

@@ -1,9 +1,9 @@
-#include "sim/studies/diff/diff.hpp"
+#include "sim/render/diff.hpp"
 
 #include "sim/render/escape.hpp"
+#include "sim/render/text/amounts.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/studies/shared/metric.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -104,12 +104,12 @@ std::vector<Listing> listings(const PeakDiff& diff) {
     return all;
 }
 
-std::string movement(std::string_view prepared, Bytes before, Bytes after) {
+std::string movement(std::string_view what, Bytes before, Bytes after) {
     if (before == after) {
-        return fmt::format("{} is {} in both.", prepared, format_size(after));
+        return fmt::format("{} is {} in both.", what, format_size(after));
     }
-    constexpr regress::Unit kSize = regress::Unit::Size;
-    return fmt::format("{} {} {}: {}.", prepared, after > before ? "grew" : "shrank",
+    constexpr Unit kSize = Unit::Size;
+    return fmt::format("{} {} {}: {}.", what, after > before ? "grew" : "shrank",
                        format_move(kSize, raw(before), raw(after)), format_step(kSize, raw(before), raw(after)));
 }
 

@@ -1,6 +1,7 @@
+#include "sim/render/fit.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/search_report.hpp"
-#include "sim/studies/tune/values.hpp"
+#include "sim/render/text/table.hpp"
+#include "sim/studies/shared/exact_size.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -92,9 +93,9 @@ std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, 
 
 } // namespace
 
-std::string fit_text(std::string_view name, const PreparedTrace& prepared, const FitOptions& search,
-                     std::span<const Fit> fits, Paint paint) {
-    const TraceHeader& header = prepared.loaded.trace.header;
+std::string fit_text(std::string_view name, const Fits& result, Paint paint) {
+    const auto& [prepared, search, fits] = result;
+    const TraceHeader& header = prepared.trace().header;
     std::string text = fmt::format("{}{}: {}, capacities in steps of {}\n", name,
                                    header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
                                    count_of(prepared.summary.events, "event"), exact_size(search.step));

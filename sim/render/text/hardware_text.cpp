@@ -1,7 +1,8 @@
 #include "sim/render/text/hardware_text.hpp"
 
+#include "sim/render/compare.hpp"
+#include "sim/render/probe.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/probe_report.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>

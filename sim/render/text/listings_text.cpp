@@ -1,5 +1,6 @@
+#include "sim/render/listings.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/text.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/generators/workloads.hpp"
 

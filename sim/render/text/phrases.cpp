@@ -1,5 +1,6 @@
 #include "sim/render/text/phrases.hpp"
 
+#include "sim/render/escape.hpp"
 #include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -10,7 +11,7 @@ namespace allocsim {
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
-    const TraceHeader& header = prepared.loaded.trace.header;
+    const TraceHeader& header = prepared.trace().header;
     std::string text =
         fmt::format("{}{}: {}, {}, capacity {}\n", name,
                     header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
@@ -23,14 +24,13 @@ std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes
     return text;
 }
 
-std::string unknown_capacity_note(const PreparedTrace& prepared, Bytes capacity) {
-    if (prepared.retries.count == 0 || prepared.retries.may_be_collections || capacity != kUnknownCapacity) {
-        return "";
+std::string setting_line(const StrategyChoice& strategy) {
+    const Advice* advice = strategy.info().advice;
+    if (advice == nullptr) {
+        return "-s " + shell_word(strategy.as_written());
     }
-    return fmt::format("the recorded GPU was full {}, which made the allocator give memory back, but its size is not "
-                       "recorded; give --capacity, which was at least {}MiB",
-                       count_of(prepared.retries.count, "time"),
-                       raw(round_up(prepared.retries.peak_reserved, 1_MiB).value_or(0_B)) / raw(1_MiB));
+    const std::string value = advice->value_for(strategy);
+    return fmt::format("{}={}", advice->variable, value.empty() ? "" : shell_word(value));
 }
 
 std::string shown_id(const Trace& trace, BlockId block) {
@@ -42,7 +42,7 @@ std::string blocked_holes_note(const PreparedTrace& prepared, const Report& repo
     const Breakdown& peak = report.metrics.at_peak;
     // Twice the largest request is beyond what rounding to size classes could hide.
     const Bytes ample = saturating_add(prepared.summary.largest_request, prepared.summary.largest_request);
-    const bool has_frontiers = !prepared.loaded.trace.frontiers.empty() && prepared.summary.queues > 1;
+    const bool has_frontiers = !prepared.trace().frontiers.empty() && prepared.summary.queues > 1;
     if (report.traits.understands != Understands::Frontiers || !has_frontiers || peak.largest_free <= ample ||
         peak.stranded <= peak.total - peak.stranded) {
         return "";

@@ -21,15 +21,11 @@ inline constexpr auto kBreakdownParts = std::to_array<BreakdownPart>({
     {"idle", &Breakdown::idle, "free, in segments that nothing uses"},
 });
 
-inline constexpr std::string_view kHistoryHint =
-    "the snapshot has no history of allocations, so it shows one moment; to record one, call "
-    "torch.cuda.memory._record_memory_history() early in the program, before _dump_snapshot";
-
 std::string percent(double share);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity);
-/// Why a what-if at that capacity may show too much memory, and what to do; empty if there is no reason.
-std::string unknown_capacity_note(const PreparedTrace& prepared, Bytes capacity);
+/// What its users type to get these settings: `PYTORCH_CUDA_ALLOC_CONF=...`, or else our `-s`. Ready for a shell.
+std::string setting_line(const StrategyChoice& strategy);
 std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
 std::string blocked_holes_note(const PreparedTrace& prepared, const Report& report);

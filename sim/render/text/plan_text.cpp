@@ -1,5 +1,6 @@
+#include "sim/render/plan.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/plan_report.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -85,7 +86,7 @@ std::string plan_verdict(const Trace& trace, const Plan& plan) {
 }
 
 std::string plan_text(std::string_view name, const PreparedTrace& prepared, const Plan& plan, Paint paint) {
-    const Trace& trace = prepared.loaded.trace;
+    const Trace& trace = prepared.trace();
     std::string text = fmt::format("{}: {}", name, count_of(plan.first_blocks.size(), "buffer"));
     text += plan.fixed_buffers > 0 ? fmt::format(", {} at a fixed offset\n", format_count(plan.fixed_buffers)) : "\n";
     if (trace.header.baseline > 0_B) {

@@ -1,7 +1,8 @@
+#include "sim/render/replay.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/hardware_text.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/text.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -75,7 +76,7 @@ std::string moment_text(const Trace& trace, const Report& report, const Breakdow
 }
 
 std::string oom_text(const PreparedTrace& prepared, const Report& report, const FirstOom& oom, Paint paint) {
-    const Trace& trace = prepared.loaded.trace;
+    const Trace& trace = prepared.trace();
     const std::string title = fmt::format(
         "First out of memory, {}: id {} asked for {}. Cause: {}.",
         oom.is_in_start ? "among the blocks that were live at the start" : fmt::format("at event {}", oom.event),
@@ -131,7 +132,7 @@ std::string run_text(const PreparedTrace& prepared, const Report& report, Paint 
                                  format_count(fidelity->driver_events))) +
                '\n';
     }
-    if (prepared.loaded.trace.header.start) {
+    if (prepared.trace().header.start) {
         return text + fmt::format("A what-if, started cold{}.\n",
                                   prepared.what_if_caveat().empty() ? "" : ": it may be too low");
     }
@@ -164,7 +165,7 @@ std::string violations_text(const Trace& trace, const Verdict& verdict, Paint pa
 
 std::string replay_text(std::string_view name, const PreparedTrace& prepared, const Report& report, Paint paint) {
     const Metrics& metrics = report.metrics;
-    const Trace& trace = prepared.loaded.trace;
+    const Trace& trace = prepared.trace();
     std::string text = fmt::format("{}{}\n{}", headline(name, prepared, report.capacity),
                                    run_text(prepared, report, paint), figures_table(prepared, report, paint));
     text += hardware_text(report, paint);

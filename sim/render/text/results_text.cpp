@@ -1,14 +1,14 @@
-#include "sim/render/text/results_text.hpp"
+#include "sim/render/sweep.hpp"
 
-#include "sim/render/escape.hpp"
 #include "sim/render/text/phrases.hpp"
+#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 void add_result_row(Table& table, const ResultRow& row) {
@@ -18,8 +18,8 @@ void add_result_row(Table& table, const ResultRow& row) {
         table.add({name, "error"}, Tone::Bad);
         return;
     }
-    const std::uint64_t violations = row.value(Metric::ViolationCount);
-    table.add({name, format_size(Bytes{row.value(Metric::PeakFootprint)}), percent(row.efficiency()),
+    const std::uint64_t violations = row.value(metric::kViolationCount);
+    table.add({name, format_size(Bytes{row.value(metric::kPeakFootprint)}), percent(row.efficiency()),
                count(row.failed_requests()), count(violations)},
               row.failed_requests() > 0 || violations > 0 ? Tone::Bad : Tone::Plain);
 }
@@ -46,26 +46,6 @@ std::string results_text(const Results& results, Paint paint) {
                        errors > 0 ? "; " + format_count(errors) + " could not run" : "");
 }
 
-std::string results_csv(const Results& results) {
-    std::string csv = "label,date,trace,strategy,capacity";
-    for (const MetricInfo& info : kMetrics) {
-        csv += fmt::format(",{}", info.key);
-    }
-    csv += ",rejected_empty,efficiency,digest,error\n";
-    for (const ResultRow& row : results.rows) {
-        const RowKey& key = row.key;
-        csv += fmt::format("{},{},{},{},{}", csv_text(results.label), csv_text(results.date), csv_text(key.trace),
-                           csv_text(key.strategy), key.capacity ? std::to_string(raw(*key.capacity)) : "");
-        for (const std::uint64_t figure : row.figures) {
-            csv += row.has_run() ? fmt::format(",{}", figure) : ",";
-        }
-        csv += row.has_run()
-                   ? fmt::format(",{},{:.6f},{},\n", row.rejected_empty, row.efficiency(), csv_text(row.digest))
-                   : fmt::format(",,,,{}\n", csv_text(row.error));
-    }
-    return csv;
-}
-
 std::vector<std::string> results_warnings(const Results& results) {
     std::vector<std::string> warnings;
     std::set<std::string> seen;
@@ -86,4 +66,4 @@ std::vector<std::string> results_warnings(const Results& results) {
     return warnings;
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,19 +1,11 @@
 #pragma once
 
-#include <cstdint>
+#include "sim/render/paint.hpp"
+
 #include <string>
 #include <vector>
 
 namespace allocsim {
-
-enum class Tone : std::uint8_t { Plain, Strong, Faint, Good, Bad };
-
-/// Colours text, if the output is a terminal that wants it.
-struct Paint {
-    bool is_enabled = false;
-
-    [[nodiscard]] std::string operator()(Tone tone, const std::string& text) const;
-};
 
 /// Columns of text, each as wide as its widest cell.
 class Table {

@@ -1,8 +1,6 @@
-#include "sim/render/escape.hpp"
-#include "sim/render/text/alloc_conf.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/text/search_report.hpp"
-#include "strategies/models/caching/advice.hpp"
+#include "sim/render/text/table.hpp"
+#include "sim/render/tune.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -132,9 +130,10 @@ std::string gain_text(std::span<const TuningCase> cases, const Tuning& tuning) {
                                    after.time > before.time && duration > Nanos{}
                                        ? fmt::format(", in {} of trace", format_duration(duration))
                                        : "");
-    if (caching::is_caching(cases.front().fixed) &&
-        Uint128{raw(saved)} * 100 < Uint128{raw(before.footprint)} * kDoubtfulPercent) {
-        text += " So small a gain may not be real: PyTorch breaks ties by address, and a GPU's addresses differ.";
+    if (const StrategyInfo& info = cases.front().fixed.info();
+        info.breaks_ties_by_address && Uint128{raw(saved)} * 100 < Uint128{raw(before.footprint)} * kDoubtfulPercent) {
+        text += fmt::format(
+            " So small a gain may not be real: {} breaks ties by address, and a GPU's addresses differ.", info.models);
     }
     return text;
 }
@@ -147,11 +146,13 @@ std::vector<std::string> general_cautions(std::span<const TuningCase> cases, con
             fmt::format("It fits narrowly, and may not on a GPU: it fails with {}% less capacity.", kDoubtfulPercent));
     }
     const StrategyChoice& fixed = cases.front().fixed;
-    if (const std::string_view key = caching::is_caching(fixed) ? caching::key_that_would_trouble(fixed) : "";
-        !key.empty() && !tuning.front.empty() && std::ranges::count(tuning.varied, key) == 0) {
-        notes.push_back(fmt::format("{} was not tried, since expandable segments with max_split_size_mb can crash "
-                                    "releases of early 2024; --all-keys tries it.",
-                                    key));
+    const Advice* advice = fixed.info().advice;
+    if (advice == nullptr || tuning.front.empty()) {
+        return notes;
+    }
+    if (const std::string_view key = advice->risky_addition(fixed);
+        !key.empty() && std::ranges::count(tuning.varied, key) == 0) {
+        notes.push_back(fmt::format("{} was not tried, since {}; --all-keys tries it.", key, advice->risk));
     }
     return notes;
 }
@@ -168,9 +169,9 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
             note(fmt::format("The verifier finds {} under it, so it is not safe.",
                              count_of(tuned.best.violation_count(), "violation")));
         }
-        if (!tuning.front.empty() && tuned.best.strategy.names("collection_start")) {
-            note("This holds only while the program keeps its memory fraction, on a GPU of the same size, since "
-                 "collection depends on them. To replay it, give its whole setting to -s.");
+        if (const HiddenSize& hidden = tuned.best.strategy.info().hidden_size;
+            !tuning.front.empty() && tuned.best.strategy.names(hidden.key)) {
+            note(fmt::format("{}. To replay it, give its whole setting to -s.", hidden.proviso));
         }
         if (tuned.unreproduced_failure) {
             note(tuned.unreproduced_failure == OomCause::Limit
@@ -179,16 +180,16 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
                        "give it as --capacity."
                      : "Started cold, the recorded settings do not fail: what was cached earlier caused the failure.");
         }
-        if (!unknown_capacity_note(*one.prepared, one.options.device.capacity).empty()) {
+        if (one.prepared->misses_full_device(one.options.device.capacity)) {
             note("The recorded GPU ran full and these runs never do, so give --capacity to judge the settings.");
         }
         if (const std::string caveat = one.prepared->what_if_caveat(); !caveat.empty()) {
             note("These figures may be too low: " + caveat + '.');
         }
         const StrategyChoice& first = tuning.cases.front().best.strategy;
-        if (!tuning.front.empty() && caching::is_caching(first) &&
-            alloc_conf_line(tuned.best.strategy) != alloc_conf_line(first)) {
-            note("With what it keeps from its recording, its line is " + alloc_conf_line(tuned.best.strategy));
+        if (!tuning.front.empty() && first.info().advice != nullptr &&
+            setting_line(tuned.best.strategy) != setting_line(first)) {
+            note("With what it keeps from its recording, its line is " + setting_line(tuned.best.strategy));
         }
     }
     return notes;
@@ -196,7 +197,8 @@ std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tunin
 
 } // namespace
 
-std::string tune_text(std::span<const TuningCase> cases, const Tuning& tuning, Paint paint) {
+std::string tune_text(const TuneResult& result, Paint paint) {
+    const auto& [experiments, cases, tuning] = result;
     std::string text;
     for (const TuningCase& one : cases) {
         text += headline(one.name, *one.prepared, one.options.device.capacity);
@@ -216,8 +218,7 @@ std::string tune_text(std::span<const TuningCase> cases, const Tuning& tuning, P
         return text;
     }
     const StrategyChoice& winner = tuning.cases.front().best.strategy;
-    return text + '\n' +
-           (caching::is_caching(winner) ? alloc_conf_line(winner) : "-s " + shell_word(winner.as_written())) + '\n';
+    return text + '\n' + setting_line(winner) + '\n';
 }
 
 } // namespace allocsim

@@ -1,32 +1,34 @@
 #pragma once
 
-#include "sim/render/text/table.hpp"
 #include "sim/studies/check/judge.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
-/// Results, held against their baseline. Both must outlive it.
+struct CheckRequest {
+    /// The files of two sweeps.
+    std::string results;
+    std::string baseline;
+    /// They override the suite's.
+    Tolerances tolerances{};
+    /// The results are to become the baseline, which may be missing.
+    bool accepts = false;
+};
+
+/// Results, held against their baseline. Its rows point into both, so it may be moved but not copied.
 struct Check {
-    Check(const Results& old, const Results& now, bool updates)
-        : baseline(old), current(now), rows(judge_all(old, now)), is_accepted(updates) {}
+    std::unique_ptr<const Results> baseline;
+    /// As they were swept.
+    std::unique_ptr<const Results> current;
+    std::vector<Judgement> rows;
+    /// The results become the baseline, so nothing fails.
+    bool is_accepted = false;
 
     [[nodiscard]] std::size_t count(Standing standing) const;
     [[nodiscard]] std::size_t regressions() const;
     [[nodiscard]] bool passes() const { return is_accepted || regressions() == 0; }
-
-    const Results& baseline;
-    const Results& current;
-    std::vector<Judgement> rows;
-    /// The results become the baseline, so nothing fails.
-    bool is_accepted;
 };
 
-std::string check_text(const Check& check, Paint paint);
-/// For a GitHub step summary.
-std::string check_markdown(const Check& check);
-std::string check_junit(const Check& check);
-std::string check_json(const Check& check);
-/// For github-action-benchmark's `customSmallerIsBetter`.
-std::string benchmark_json(const Results& results);
+/// Throws InputError.
+Check study(const CheckRequest& request);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -2,7 +2,7 @@
 
 #include "sim/studies/results/results.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
 /// How a row stands against its baseline. The first three fail a check.
 enum class Standing : std::uint8_t {
@@ -46,14 +46,12 @@ struct Judgement {
     std::vector<Change> changes{};
 
     [[nodiscard]] const RowKey& key() const { return (after != nullptr ? after : before)->key; }
-    /// What happened, for people, a line each, safe for a terminal. None for `Same`.
-    [[nodiscard]] std::vector<std::string> reasons() const;
 };
 
 /// One row against the same row of the baseline. Null stands for a row that is not there.
 Judgement judge(const ResultRow* before, const ResultRow* after, const Tolerances& tolerances);
 
-/// Every row of `current` in its order, under its tolerances, and then the rows that vanished.
-std::vector<Judgement> judge_all(const Results& baseline, const Results& current);
+/// Every row of `current` in its order,  and then the rows that vanished.
+std::vector<Judgement> judge_all(const Results& baseline, const Results& current, const Tolerances& tolerances);
 
-} // namespace allocsim::regress
+} // namespace allocsim

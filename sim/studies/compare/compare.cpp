@@ -1,65 +1,20 @@
 #include "sim/studies/compare/compare.hpp"
 
+#include "sim/engine/parallel.hpp"
+#include "sim/studies/compare/candidates.hpp"
+
+#include <algorithm>
 #include <tuple>
 
 namespace allocsim {
 namespace {
 
-void add_usual_alternatives(std::vector<Candidate>& candidates, const StrategyChoice& recorded) {
-    const StrategyInfo& info = recorded.info();
-    for (const std::string_view alternative : info.usual_alternatives) {
-        StrategyChoice choice = StrategyChoice(info, info.name).with(alternative);
-        for (const std::string_view item : spec_items(recorded.as_written())) {
-            if (std::ranges::count(info.inherited_keys, spec_key(item)) > 0) {
-                choice = choice.with(item);
-            }
-        }
-        if (choice.spelled_out() != recorded.spelled_out()) {
-            candidates.push_back({choice, Role::Alternative});
-        }
-    }
-}
-
 bool is_ranked(const Row& row) {
     return row.report.strategy.info().is_ranked && row.role != Role::Recording && !row.is_reference;
 }
 
-} // namespace
-
-std::string name_of(const Row& row) {
-    if (row.role == Role::Recording) {
-        return "the recording";
-    }
-    return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
-}
-
-std::vector<Candidate> choose_candidates(const std::vector<StrategyChoice>& named,
-                                         const std::optional<StrategyChoice>& recorded, bool has_driver_pool) {
-    std::vector<Candidate> candidates;
-    const auto is_recorded = [&](const StrategyInfo& info) { return recorded && info.name == recorded->info().name; };
-    if (recorded) {
-        candidates = {{*recorded, Role::Recording, !named.empty()}, {*recorded, Role::Cold, !named.empty()}};
-    }
-    for (const StrategyChoice& choice : named) {
-        candidates.push_back({choice, is_recorded(choice.info()) ? Role::Alternative : Role::Other});
-    }
-    if (!named.empty()) {
-        return candidates;
-    }
-    if (recorded) {
-        add_usual_alternatives(candidates, *recorded);
-    }
-    for (const StrategyInfo& info : built_in_strategies()) {
-        if (!is_recorded(info)) {
-            candidates.push_back({StrategyChoice(info, info.name)});
-        }
-    }
-    for (const StrategyInfo& info : has_driver_pool ? gpu_strategies() : std::span<const StrategyInfo>{}) {
-        candidates.push_back({StrategyChoice(info, info.name)});
-    }
-    return candidates;
-}
-
+/// Ranks by violations and corrupted blocks, failed requests, footprint and driver time, and orders by role and then by
+/// rank.
 void rank(std::vector<Row>& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
         const Metrics& metrics = row.report.metrics;
@@ -74,6 +29,73 @@ void rank(std::vector<Row>& rows) {
         rows[index].rank = index + 1;
     }
     std::ranges::stable_sort(rows, {}, &Row::role);
+}
+
+/// A row, or why its strategy cannot start on this device.
+using RowOrObstacle = std::variant<std::string, Row>;
+
+std::vector<RowOrObstacle> run_candidates(const Experiment& experiment, std::span<const Candidate> candidates,
+                                          const CompareRequest& request, const Listener& listener) {
+    RunProgress progress(listener.begin("comparing"), experiment.trace().events.size() * candidates.size());
+    std::vector<RowOrObstacle> outcomes(candidates.size());
+    const auto run_candidate = [&](std::size_t index) {
+        const Candidate& candidate = candidates[index];
+        ReplayOptions options = experiment.options;
+        options.is_exact = candidate.role == Role::Recording;
+        if (request.wants_pictures) {
+            options.picture = PageBudget::for_each_of(candidates.size());
+        }
+        try {
+            outcomes[index] = Row{replay(experiment.trace(), candidate.strategy, options, {&progress}), candidate.role,
+                                  candidate.is_reference, candidate.plan};
+        } catch (const InputError& error) {
+            // A default that does not suit the device is not the user's mistake.
+            if (!request.strategies.empty()) {
+                throw;
+            }
+            outcomes[index] = error.what();
+        }
+    };
+    const auto is_unsafe = [](const Candidate& candidate) { return !candidate.strategy.info().is_thread_safe; };
+    // A real heap has room for one run at a time.
+    const bool is_serial = experiment.driver || std::ranges::count_if(candidates, is_unsafe) > 1;
+    parallel_for(candidates.size(), is_serial ? 1 : request.conditions.jobs, run_candidate);
+    return outcomes;
+}
+
+} // namespace
+
+std::optional<PlanGain> PlanGain::of(std::span<const Row> rows) {
+    const auto best = std::ranges::find(rows, 1U, &Row::rank);
+    for (const Row& row : rows) {
+        if (row.plan && !row.report.has_finding()) {
+            return PlanGain{row.plan->height, row.plan->is_optimal,
+                            best != rows.end() && !best->report.has_finding() ? &*best : nullptr,
+                            row.report.metrics.peak_footprint};
+        }
+    }
+    return std::nullopt;
+}
+
+Comparison study(const CompareRequest& request, const Listener& listener) {
+    Experiment experiment(request.source, request.conditions, listener);
+    std::vector<Candidate> candidates = choose_candidates(request.strategies, experiment.exact_strategy(),
+                                                          experiment.driver && experiment.driver->identity().has_pools);
+    if (auto plan = request.wants_plan ? plan_candidate(experiment, request.conditions.jobs, listener) : std::nullopt) {
+        candidates.push_back(std::move(*plan));
+    }
+    std::vector<Row> rows;
+    for (RowOrObstacle& outcome : run_candidates(experiment, candidates, request, listener)) {
+        if (Row* row = std::get_if<Row>(&outcome)) {
+            experiment.warn_of_idle_settings(row->report.strategy, experiment.options.device.capacity);
+            experiment.warn_of_doubts(row->report);
+            rows.push_back(std::move(*row));
+        } else {
+            experiment.warn({"a strategy is left out: " + std::get<std::string>(outcome)});
+        }
+    }
+    rank(rows);
+    return {std::move(experiment.prepared), std::move(rows)};
 }
 
 } // namespace allocsim

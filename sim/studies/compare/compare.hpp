@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/shared/report.hpp"
+#include "sim/studies/shared/experiment.hpp"
 
 namespace allocsim {
 
@@ -22,14 +22,6 @@ struct PlanFigures {
     bool is_optimal = false;
 };
 
-struct Candidate {
-    StrategyChoice strategy;
-    Role role = Role::Other;
-    /// Shown beside the strategies that the user named, but not one of the results.
-    bool is_reference = false;
-    std::optional<PlanFigures> plan{};
-};
-
 struct Row {
     Report report;
     Role role = Role::Other;
@@ -39,15 +31,36 @@ struct Row {
     std::size_t rank = 0;
 };
 
-/// Ready to print.
-std::string name_of(const Row& row);
+/// What a comparison's plan leaves to gain.
+struct PlanGain {
+    Bytes height;
+    bool is_optimal = false;
+    /// The first in rank, if it serves every request safely.
+    const Row* best = nullptr;
+    /// The footprint of the plan's row, which counts whole pages as the others do.
+    Bytes footprint;
 
-/// The named strategies, or else all. `recorded` is the strategy of a recording that can be replayed exactly.
-std::vector<Candidate> choose_candidates(const std::vector<StrategyChoice>& named,
-                                         const std::optional<StrategyChoice>& recorded, bool has_driver_pool = false);
+    /// Empty if no row is a plan.
+    static std::optional<PlanGain> of(std::span<const Row> rows);
+};
 
-/// Ranks by violations and corrupted blocks, failed requests, footprint and driver time, and orders by role and then by
-/// rank.
-void rank(std::vector<Row>& rows);
+struct CompareRequest {
+    TraceSource source;
+    RunConditions conditions{};
+    /// If there are none: all that are built in, and the usual alternatives to a recording's settings.
+    std::vector<StrategyChoice> strategies{};
+    /// Add a row for offsets that are chosen with all lifetimes known.
+    bool wants_plan = false;
+    bool wants_pictures = false;
+};
+
+struct Comparison {
+    PreparedTrace prepared;
+    /// By role, and then by rank.
+    std::vector<Row> rows;
+};
+
+/// Which strategy serves a trace best. Throws InputError or MachineError.
+Comparison study(const CompareRequest& request, const Listener& listener = {});
 
 } // namespace allocsim

@@ -9,8 +9,7 @@ namespace allocsim::diff {
 namespace {
 
 /// By BlockId, whether the block is live when most is requested.
-std::vector<bool> live_at_own_peak(const Trace& trace, Peak& peak) {
-    const TraceSummary summary = summarize(trace);
+std::vector<bool> live_at_own_peak(const Trace& trace, const TraceSummary& summary, Peak& peak) {
     peak.event = summary.peak_event;
     std::vector<bool> is_live(trace.name_kinds.size());
     std::vector<std::pair<std::size_t, Bytes>> in_slot(trace.slot_count);
@@ -120,10 +119,11 @@ private:
 
 } // namespace
 
-Census take_census(const Trace& trace, const std::optional<Conditions>& conditions) {
+Census take_census(const PreparedTrace& prepared, const std::optional<Conditions>& conditions) {
+    const Trace& trace = prepared.trace();
     Peak peak{.baseline = trace.header.baseline};
     const std::vector<bool> is_live =
-        conditions ? live_at_footprint_peak(trace, *conditions, peak) : live_at_own_peak(trace, peak);
+        conditions ? live_at_footprint_peak(trace, *conditions, peak) : live_at_own_peak(trace, prepared.summary, peak);
     SiteFinder finder(trace);
     std::size_t block = 0;
     for (std::size_t position = 0; position < trace.events.size(); ++position) {

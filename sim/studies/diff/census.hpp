@@ -60,7 +60,7 @@ struct Census {
 };
 
 /// Throws InputError if the strategy cannot start.
-Census take_census(const Trace& trace, const std::optional<Conditions>& conditions);
+Census take_census(const PreparedTrace& prepared, const std::optional<Conditions>& conditions);
 
 /// What a via is known by in another recording.
 std::string via_key(std::string_view via);

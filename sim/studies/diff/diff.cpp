@@ -66,8 +66,6 @@ void add_family(std::vector<SiteShift>& shifts, std::span<const SitePair> family
     shifts.push_back(shift_of(family, mark_family(example.tag) + example.name.substr(example.tag.size())));
 }
 
-} // namespace
-
 PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<StrategyChoice> strategy) {
     PeakDiff diff{std::move(strategy), before.peak, after.peak};
     std::map<std::array<std::string, 3>, std::vector<SitePair>> families;
@@ -87,6 +85,25 @@ PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<
                   [](const SiteShift& site) { return site.whole.before.blocks == 0 && site.whole.after.blocks == 0; });
     std::ranges::stable_sort(diff.sites, grows_more, &SiteShift::whole);
     return diff;
+}
+
+/// So only one trace is held at a time.
+Census census_of(const TraceSource& source, const std::optional<Conditions>& conditions, const Listener& listener) {
+    const PreparedTrace prepared(source, {}, listener);
+    try {
+        return take_census(prepared, conditions);
+    } catch (const InputError& error) {
+        throw InputError(source.name(), error);
+    }
+}
+
+} // namespace
+
+PeakDiff study(const DiffRequest& request, const Listener& listener) {
+    const auto& [before, after, conditions] = request;
+    const Census old = census_of(before, conditions, listener);
+    return compare_peaks(old, census_of(after, conditions, listener),
+                         conditions ? std::optional{conditions->strategy} : std::nullopt);
 }
 
 } // namespace allocsim::diff

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sim/render/text/table.hpp"
 #include "sim/studies/diff/census.hpp"
 
 namespace allocsim::diff {
@@ -36,10 +35,13 @@ struct PeakDiff {
     std::vector<SiteShift> sites{};
 };
 
-PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<StrategyChoice> strategy);
+struct DiffRequest {
+    TraceSource before;
+    TraceSource after;
+    std::optional<Conditions> conditions{};
+};
 
-std::string diff_text(const PeakDiff& diff, std::string_view old_name, std::string_view new_name, Paint paint);
-std::string diff_markdown(const PeakDiff& diff, std::string_view old_name, std::string_view new_name);
-std::string diff_json(const PeakDiff& diff);
+/// What grew at the peak between two recordings. Throws InputError.
+PeakDiff study(const DiffRequest& request, const Listener& listener = {});
 
 } // namespace allocsim::diff

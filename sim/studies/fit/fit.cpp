@@ -22,7 +22,7 @@ class FitSearch {
 public:
     FitSearch(const PreparedTrace& prepared, const StrategyChoice& strategy, ReplayOptions options,
               const FitOptions& search, Progress progress)
-        : trace_(prepared.loaded.trace), strategy_(strategy), options_(std::move(options)), search_(search),
+        : trace_(prepared.trace()), strategy_(strategy), options_(std::move(options)), search_(search),
           progress_(std::move(progress)), bottom_(std::max<Rung>(rung_holding(trace_.header.baseline), 1)),
           top_(raw(search.ceiling) / raw(search.step)),
           first_(std::max(rung_holding(least_capacity(prepared)), bottom_)) {}
@@ -188,12 +188,7 @@ private:
     bool has_started_ = false;
 };
 
-} // namespace
-
-Bytes least_capacity(const PreparedTrace& prepared) {
-    return saturating_add(prepared.summary.peak_requested, prepared.loaded.trace.header.baseline);
-}
-
+/// 1 MiB, or for a small trace the power of two below a hundredth of its need.
 Bytes default_step(const PreparedTrace& prepared) {
     return std::clamp(Bytes{std::bit_floor(raw(prepared.summary.peak_requested) / 100)}, 1_B, 1_MiB);
 }
@@ -203,9 +198,33 @@ Bytes default_ceiling(const PreparedTrace& prepared) {
                       ModelDeviceOptions::kDefaultCapacity, ModelDeviceOptions::kMaxCapacity);
 }
 
+} // namespace
+
+Bytes least_capacity(const PreparedTrace& prepared) {
+    return saturating_add(prepared.summary.peak_requested, prepared.trace().header.baseline);
+}
+
 Fit find_fit(const PreparedTrace& prepared, const StrategyChoice& strategy, const ReplayOptions& options,
              const FitOptions& search, const Progress& progress) {
     return FitSearch(prepared, strategy, options, search, progress).run();
+}
+
+Fits study(const FitRequest& request, const Listener& listener) {
+    Experiment experiment(request.source, request.conditions, listener);
+    const PreparedTrace& prepared = experiment.prepared;
+    const FitOptions search{.step = request.step.value_or(default_step(prepared)),
+                            .ceiling = request.conditions.capacity.value_or(
+                                std::max(default_ceiling(prepared), request.step.value_or(0_B))),
+                            .jobs = request.conditions.jobs};
+    std::vector<Fit> fits;
+    for (const StrategyChoice& strategy :
+         request.strategies.empty() ? std::vector{experiment.default_strategy()} : request.strategies) {
+        fits.push_back(find_fit(prepared, strategy, experiment.options, search, listener.begin("fitting")));
+        // Every run of a search knows its capacity.
+        experiment.warn_of_idle_settings(strategy, fits.back().capacity.value_or(search.step));
+    }
+    experiment.warn_of_caveat();
+    return {std::move(experiment.prepared), search, std::move(fits)};
 }
 
 } // namespace allocsim

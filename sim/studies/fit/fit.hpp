@@ -1,11 +1,10 @@
 #pragma once
 
-#include "sim/studies/shared/report.hpp"
-#include "traces/base/progress.hpp"
+#include "sim/studies/shared/experiment.hpp"
 
 namespace allocsim {
 
-// Capacities here are the whole device's, as `--capacity` takes them: the trace's baseline is included.
+// Capacities here are the whole device's: the trace's baseline is included.
 
 struct FitOptions {
     /// Only its multiples are tried.
@@ -45,12 +44,28 @@ struct Fit {
 
 /// No allocator serves the trace on a smaller device.
 Bytes least_capacity(const PreparedTrace& prepared);
-/// 1 MiB, or for a small trace the power of two below a hundredth of its need.
-Bytes default_step(const PreparedTrace& prepared);
-Bytes default_ceiling(const PreparedTrace& prepared);
 
 /// Throws InputError if the strategy can start at none of the capacities.
 Fit find_fit(const PreparedTrace& prepared, const StrategyChoice& strategy, const ReplayOptions& options,
              const FitOptions& search, const Progress& progress = {});
+
+struct FitRequest {
+    TraceSource source;
+    /// On the model. A capacity is the largest to try.
+    RunConditions conditions{};
+    /// If there are none: the recorded allocator, else the fallback.
+    std::vector<StrategyChoice> strategies{};
+    std::optional<Bytes> step{};
+};
+
+struct Fits {
+    PreparedTrace prepared;
+    FitOptions search;
+    /// One for each strategy.
+    std::vector<Fit> fits;
+};
+
+/// The smallest device that serves a trace. Throws InputError.
+Fits study(const FitRequest& request, const Listener& listener = {});
 
 } // namespace allocsim

@@ -211,19 +211,4 @@ Campaign fuzz(const Target& target, const CampaignOptions& options, const Progre
     return Campaigner(target, options).run(progress);
 }
 
-std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOptions& options) {
-    const Pinned& pinned = options.pinned;
-    std::vector<std::string> words;
-    for (const std::uint64_t number : {options.seed, options.runs, raw(options.timeout),
-                                       raw(pinned.capacity.value_or(0_B)), raw(pinned.page_size.value_or(0_B))}) {
-        words.push_back(std::to_string(number));
-    }
-    words.emplace_back(pinned.parameters ? "no-vary" : "");
-    for (const auto& [strategy, against] : targets) {
-        words.insert(words.end(),
-                     {strategy.as_written(), strategy.spelled_out(), against ? against->as_written() : ""});
-    }
-    return regress::fingerprint(words);
-}
-
 } // namespace allocsim

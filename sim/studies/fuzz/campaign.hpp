@@ -17,7 +17,7 @@ struct CampaignOptions {
     Nanos timeout = kDefaultTimeout;
     std::size_t jobs = 1;
     /// Which part of `runs` to make. Neither `events` nor `duration` may bound a campaign of several.
-    regress::Shard shard{};
+    Shard shard{};
 };
 
 struct FuzzFailure {
@@ -41,8 +41,5 @@ struct Campaign {
 /// Fuzzes in child processes. Unless a duration ends it, the result does not depend on the machine or on `jobs`.
 /// Throws InputError if the strategy could start on no run.
 Campaign fuzz(const Target& target, const CampaignOptions& options, const Progress& progress = {});
-
-/// Of all that decides the runs, so that the shards of one campaign have the same.
-std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOptions& options);
 
 } // namespace allocsim

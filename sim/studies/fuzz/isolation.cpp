@@ -1,5 +1,6 @@
 #include "sim/studies/fuzz/isolation.hpp"
 
+#include "sim/studies/shared/notice.hpp"
 #include "traces/base/errors.hpp"
 #include "traces/base/host_shortage.hpp"
 #include "traces/io/file_handle.hpp"
@@ -93,7 +94,8 @@ void become_child(pid_t parent) {
 /// No bug raises these.
 void refuse_outside_signal(int number) {
     if (number == SIGKILL) {
-        throw MachineError("a child process was killed, as the system does when it is out of memory; try fewer --jobs");
+        throw Hinted<MachineError>("a child process was killed, as the system does when it is out of memory",
+                                   Hint::FewerJobs);
     }
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGXCPU) {
         throw MachineError(
@@ -131,7 +133,7 @@ Child::Child(const std::function<void()>& work) {
     const pid_t parent = getpid();
     const pid_t process = fork();
     if (process < 0) {
-        throw MachineError("cannot start a process: " + last_error() + "; try fewer --jobs");
+        throw Hinted<MachineError>("cannot start a process: " + last_error(), Hint::FewerJobs);
     }
     if (process == 0) {
         run_as_child(work, parent, outcome_[0]);

@@ -5,19 +5,21 @@
 
 #include <fmt/format.h>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
-void refuse_other_heading(const Results& first, const Results& other) {
+void refuse_other_heading(const std::string& files, const Results& first, const Results& other) {
+    const std::string lead = files + ": they are shards of different runs, ";
     if (first.label != other.label || first.date != other.date) {
         const bool is_label = first.label != other.label;
-        throw InputError(fmt::format("they are shards of different runs, with the {0}s {1} and {2}; give all the same "
-                                     "--{0}",
-                                     is_label ? "label" : "date", in_quotes(is_label ? first.label : first.date),
-                                     in_quotes(is_label ? other.label : other.date)));
+        const char* heading = is_label ? "label" : "date";
+        throw Hinted<InputError>(fmt::format("{}with the {}s {} and {}", lead, heading,
+                                             in_quotes(is_label ? first.label : first.date),
+                                             in_quotes(is_label ? other.label : other.date)),
+                                 Hint::GiveSameHeading, heading);
     }
     if (first.tolerances != other.tolerances) {
-        throw InputError("they are shards of different runs, whose tolerances differ; make all from one suite");
+        throw InputError(lead + "whose tolerances differ; make all from one suite");
     }
 }
 
@@ -29,7 +31,8 @@ void refuse_two_versions(std::span<const ResultRow> rows) {
             continue;
         }
         if (previous != nullptr && previous->key.trace == row.key.trace &&
-            (previous->events != row.events || previous->value(Metric::LowerBound) != row.value(Metric::LowerBound))) {
+            (previous->events != row.events ||
+             previous->value(metric::kLowerBound) != row.value(metric::kLowerBound))) {
             throw InputError(printable(row.key.trace) +
                              " was not the same in all shards; record once, and give every shard those files");
         }
@@ -48,7 +51,7 @@ Results merge_sweeps(const std::deque<JsonFile>& files) {
             throw InputError(file.name() + ": this is a whole sweep, and no shard; leave it out");
         }
         stamps.push_back({file.name(), *part.shard});
-        at_place(files[0].name() + " and " + file.name(), [&] { refuse_other_heading(parts[0], part); });
+        refuse_other_heading(files[0].name() + " and " + file.name(), parts[0], part);
     }
     Results merged{parts[0].label, parts[0].date, parts[0].tolerances};
     for (const std::size_t position : order_shards(stamps, "suite, traces and release of allocsim")) {
@@ -61,4 +64,4 @@ Results merge_sweeps(const std::deque<JsonFile>& files) {
     return merged;
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -5,10 +5,10 @@
 
 #include <deque>
 
-namespace allocsim::regress {
+namespace allocsim {
 
-/// Takes one file or more, in any order, and gives what the sweep would have without `--shard`. Throws InputError for
+/// Takes one file or more, in any order, and gives what the sweep would have unsharded. Throws InputError for
 /// a shard that is missing, repeated or foreign.
 Results merge_sweeps(const std::deque<JsonFile>& files);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,5 +1,6 @@
 #include "sim/studies/plan/plan.hpp"
 
+#include "sim/engine/devices/capacity.hpp"
 #include "sim/studies/plan/plan_strategy.hpp"
 #include "traces/formats/intervals/intervals.hpp"
 #include "traces/model/lifetimes.hpp"
@@ -71,6 +72,21 @@ Plan make_plan(const Trace& trace, GivenOffsets given, const planning::SolverOpt
         verify_plan(trace, plan.offsets, *height);
     }
     return plan;
+}
+
+PlanResult study(const PlanRequest& request, const Listener& listener) {
+    PreparedTrace prepared(request.source, {.address_order = std::nullopt, .retire_lag = request.retire_lag}, listener);
+    planning::SolverOptions options = request.solver;
+    const std::uint64_t usual = options.capacity ? kEffortToFit : kEffortToMinimise;
+    options.effort =
+        saturate(Uint128{request.effort.value_or(options.time_limit ? kMaxUint64 : usual)} * kStepsInEffort);
+    if (options.capacity) {
+        options.capacity =
+            with_hint(Hint::AboutCapacity, [&] { return usable_capacity(prepared.trace().header, options.capacity); });
+    }
+    options.progress = listener.begin("planning");
+    Plan plan = make_plan(prepared.trace(), request.given, options);
+    return {std::move(prepared), std::move(plan)};
 }
 
 } // namespace allocsim

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "sim/studies/plan/solver/solver.hpp"
+#include "sim/studies/shared/prepared_trace.hpp"
 #include "traces/model/trace.hpp"
 
 namespace allocsim {
 
-/// `--effort` counts in these, and so many of them are the default.
+/// Effort is counted in these, and so many of them are the default.
 inline constexpr std::uint64_t kStepsInEffort = 1'000'000;
 inline constexpr std::uint64_t kEffortToMinimise = 2000;
 /// More, since giving up leaves the user with nothing.
@@ -30,5 +31,23 @@ struct Plan {
 
 /// Each block keeps its bytes for its `Lifetime`. A plan with a height has passed the verifier.
 Plan make_plan(const Trace& trace, GivenOffsets given, const planning::SolverOptions& options);
+
+struct PlanRequest {
+    TraceSource source;
+    /// Its capacity is the whole device's. Its effort and its progress are not read.
+    planning::SolverOptions solver{};
+    /// In `kStepsInEffort`. Under a time limit there is none by default.
+    std::optional<std::uint64_t> effort{};
+    GivenOffsets given = GivenOffsets::Fixed;
+    std::optional<Nanos> retire_lag{};
+};
+
+struct PlanResult {
+    PreparedTrace prepared;
+    Plan plan;
+};
+
+/// The lowest layout of a trace's blocks, or one within a capacity. Throws InputError.
+PlanResult study(const PlanRequest& request, const Listener& listener = {});
 
 } // namespace allocsim

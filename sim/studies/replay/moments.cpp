@@ -69,12 +69,8 @@ std::size_t find_moment(const Trace& trace, std::string_view wanted) {
 
 std::vector<std::size_t> find_moments(const Trace& trace, const std::vector<std::string>& wanted) {
     std::set<std::size_t> moments;
-    try {
-        for (const std::string& text : wanted) {
-            moments.insert(find_moment(trace, text));
-        }
-    } catch (const InputError& error) {
-        throw InputError("--at", error);
+    for (const std::string& text : wanted) {
+        moments.insert(find_moment(trace, text));
     }
     return {moments.begin(), moments.end()};
 }

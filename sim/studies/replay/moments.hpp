@@ -4,7 +4,7 @@
 
 namespace allocsim {
 
-/// The positions of the events that `--at` names, rising and each once. Throws InputError.
+/// The positions of the events that these numbers or marks name, rising and each once. Throws InputError.
 std::vector<std::size_t> find_moments(const Trace& trace, const std::vector<std::string>& wanted);
 
 } // namespace allocsim

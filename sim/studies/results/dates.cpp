@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -82,7 +82,7 @@ std::int64_t parse_date(std::string_view text) {
     const std::optional<std::int64_t> time = take_date(rest);
     if (!time || !rest.empty()) {
         throw InputError(in_quotes(text) + " is not a date; write it like 2026-03-01 or 2026-03-01T14:30:00+01:00, as "
-                                           "git log -1 --format=%cI does");
+                                           "git prints it for %cI");
     }
     return *time;
 }
@@ -104,4 +104,4 @@ void sort_history(std::vector<StoredResults>& history) {
     });
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

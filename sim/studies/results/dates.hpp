@@ -2,7 +2,7 @@
 
 #include "sim/studies/results/results.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
 /// Seconds since 1970 UTC, of `2026-03-01`, `2026-03-01T14:30:00+01:00` or the like. With no zone it is UTC.
 /// Throws InputError.
@@ -20,4 +20,4 @@ struct StoredResults {
 /// numbers taken by value, so that `run-9` comes before `run-10`.
 void sort_history(std::vector<StoredResults>& history);
 
-} // namespace allocsim::regress
+} // namespace allocsim

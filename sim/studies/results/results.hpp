@@ -4,9 +4,12 @@
 #include "sim/studies/shared/shard.hpp"
 #include "traces/base/units.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
 class JsonFile;
+
+inline constexpr std::string_view kResultsFormat = "allocsim-results";
+inline constexpr std::uint64_t kResultsVersion = 1;
 
 // What `sweep` writes. Users keep these files for years: add keys that a reader may lack, and never rename one.
 
@@ -27,11 +30,11 @@ struct RowKey {
 };
 
 /// The first request out of memory, with its cause; or the first violation, with its kind.
-struct Incident {
+struct FirstFinding {
     std::uint64_t event = 0;
     std::string what;
 
-    bool operator==(const Incident&) const = default;
+    bool operator==(const FirstFinding&) const = default;
 };
 
 struct ResultRow {
@@ -42,11 +45,11 @@ struct ResultRow {
     std::string error{};
 
     std::uint64_t events = 0;
-    /// By Metric.
-    std::array<std::uint64_t, kMetrics.size()> figures{};
+    /// By Metric. Empty for one that is newer than the stored row.
+    std::array<std::optional<std::uint64_t>, kMetrics.size()> figures{};
     std::uint64_t rejected_empty = 0;
-    std::optional<Incident> first_oom{};
-    std::optional<Incident> first_violation{};
+    std::optional<FirstFinding> first_oom{};
+    std::optional<FirstFinding> first_violation{};
     bool may_be_too_low = false;
     std::vector<std::string> warnings{};
     std::string digest{};
@@ -54,10 +57,10 @@ struct ResultRow {
     [[nodiscard]] bool has_run() const { return error.empty(); }
     /// As it is judged and shown: `Rejected` leaves out the requests for zero bytes, which are no finding.
     [[nodiscard]] std::uint64_t value(Metric metric) const {
-        return figures.at(raw(metric)) - (metric == Metric::Rejected ? rejected_empty : 0);
+        return figures.at(raw(metric)).value_or(0) - (metric == metric::kRejected ? rejected_empty : 0);
     }
     [[nodiscard]] std::uint64_t failed_requests() const {
-        return saturate(Uint128{value(Metric::Oom)} + value(Metric::Rejected));
+        return saturate(Uint128{value(metric::kOom)} + value(metric::kRejected));
     }
     [[nodiscard]] double efficiency() const;
     bool operator==(const ResultRow&) const = default;
@@ -77,9 +80,6 @@ struct Results {
     bool operator==(const Results&) const = default;
 };
 
-/// The file's bytes.
-std::string results_json(const Results& results);
-
 /// Whether the file claims to be results, of any version.
 bool holds_results(const JsonFile& file);
 /// Takes a shard too. Throws InputError, naming the file.
@@ -87,4 +87,4 @@ Results read_results(const JsonFile& file);
 /// The results of a whole sweep. Throws InputError, naming the file, also for a shard or a newer version.
 Results load_results(const std::string& path);
 
-} // namespace allocsim::regress
+} // namespace allocsim

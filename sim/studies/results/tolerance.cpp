@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 constexpr std::uint64_t kPartsInAPercent = 1'000'000;
@@ -62,4 +62,4 @@ Tolerances read_tolerances(const JsonValue& object) {
     return tolerances;
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -5,10 +5,8 @@
 #include <map>
 
 namespace allocsim {
-struct JsonValue;
-}
 
-namespace allocsim::regress {
+struct JsonValue;
 
 /// How far a metric may rise above its baseline.
 struct Tolerance {
@@ -30,4 +28,4 @@ using Tolerances = std::map<Metric, Tolerance>;
 /// From an object such as `{"peak_footprint": "2%", "stalls": 10}`. Throws InputError.
 Tolerances read_tolerances(const JsonValue& object);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,9 +1,8 @@
-#include "sim/engine/devices/costs.hpp"
+#include "sim/studies/shared/cost_file.hpp"
 
+#include "sim/studies/shared/json_file.hpp"
 #include "traces/base/parameters.hpp"
 #include "traces/formats/shared/header_line.hpp"
-#include "traces/formats/trace_files.hpp"
-#include "traces/io/json/whole_json.hpp"
 #include "traces/io/text/folding.hpp"
 
 namespace allocsim {
@@ -51,11 +50,8 @@ Costs parse_costs(const JsonValue& root) {
 } // namespace
 
 Costs load_costs(const std::string& path) {
-    try {
-        return parse_costs(WholeJson(path).root());
-    } catch (const InputError& error) {
-        throw InputError(input_name(path), error);
-    }
+    const JsonFile file(path);
+    return at_place(file.name(), [&] { return parse_costs(file.root()); });
 }
 
 } // namespace allocsim

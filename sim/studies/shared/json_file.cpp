@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace allocsim::regress {
+namespace allocsim {
 
 JsonFile::JsonFile(const std::string& path)
     : name_(input_name(path)), json_(at_place(name_, [&] { return WholeJson(path); })) {}
@@ -31,4 +31,4 @@ void refuse_repeated_keys(const JsonValue& object) {
     }
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

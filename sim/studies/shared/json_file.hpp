@@ -2,7 +2,7 @@
 
 #include "traces/io/json/whole_json.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
 /// A file that holds one JSON object, with its name.
 class JsonFile {
@@ -37,4 +37,4 @@ std::string optional_text(const JsonValue& object, std::string_view key);
 
 void refuse_repeated_keys(const JsonValue& object);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,85 +1,105 @@
 #pragma once
 
+#include "sim/studies/shared/report.hpp"
+
+#include <algorithm>
 #include <array>
-#include <cstdint>
-#include <string>
-#include <string_view>
 
-namespace allocsim::regress {
-
-/// The figures that a row stores. Less is better for each.
-enum class Metric : std::uint8_t {
-    PeakFootprint,
-    Oom,
-    Rejected,
-    ViolationCount,
-    LowerBound,
-    PeakRequested,
-    PeakAllocated,
-    PeakReserved,
-    Rounding,
-    Pending,
-    Stranded,
-    Idle,
-    Reserves,
-    Releases,
-    Maps,
-    Unmaps,
-    DriverTime,
-    Stalls,
-    StallTime,
-    QueueWaits,
-    // A results file may lack those from here on, which are then 0.
-    FailedInRecording,
-    BaselineBytes,
-};
+namespace allocsim {
 
 enum class Unit : std::uint8_t { Size, Count, Time };
+/// Whether `check` judges a metric that has been given no tolerance.
+enum class Judged : bool { IfTolerated, Always };
+/// Whether a run's JSON has it too. One that is about the trace alone may have another place there.
+enum class InReport : bool { No, Yes };
 
-struct MetricInfo {
-    Metric metric;
-    /// The report's key; a dot leads into an object.
-    std::string_view key;
-    Unit unit;
-    /// The others are judged only if they are given a tolerance.
-    bool is_always_judged = false;
+/// What a metric is computed from.
+struct MeasuredRun {
+    const PreparedTrace& prepared;
+    const Report& report;
+    const Metrics& metrics = report.metrics;
 };
 
+/// A figure of a run, of which less is better.
+struct MetricInfo {
+    /// In the JSON and the CSV. A dot leads into an object.
+    std::string_view key;
+    Unit unit;
+    std::uint64_t (*of)(MeasuredRun run);
+    Judged judged = Judged::IfTolerated;
+    /// The title of its chart on the dashboard; empty for none.
+    std::string_view chart{};
+    InReport in_report = InReport::Yes;
+
+    /// `driver.maps` is `maps` in `driver`. A key without a dot has no object.
+    [[nodiscard]] constexpr std::string_view object() const { return key.substr(0, name() == key ? 0 : key.find('.')); }
+    [[nodiscard]] constexpr std::string_view name() const { return key.substr(key.find('.') + 1); }
+};
+
+/// Every metric. This table drives a run's JSON, the results and the CSV of `sweep`, `check` and the dashboard.
+/// Add rows at the end: stored results may lack those from `metric::kFirstOptional` on.
 inline constexpr auto kMetrics = std::to_array<MetricInfo>({
-    {Metric::PeakFootprint, "peak_footprint", Unit::Size, true},
-    {Metric::Oom, "oom", Unit::Count, true},
-    {Metric::Rejected, "rejected", Unit::Count, true},
-    {Metric::ViolationCount, "violation_count", Unit::Count, true},
-    {Metric::LowerBound, "lower_bound", Unit::Size},
-    {Metric::PeakRequested, "peak_requested", Unit::Size},
-    {Metric::PeakAllocated, "peak_allocated", Unit::Size},
-    {Metric::PeakReserved, "peak_reserved", Unit::Size},
-    {Metric::Rounding, "at_peak.rounding", Unit::Size},
-    {Metric::Pending, "at_peak.pending", Unit::Size},
-    {Metric::Stranded, "at_peak.stranded", Unit::Size},
-    {Metric::Idle, "at_peak.idle", Unit::Size},
-    {Metric::Reserves, "driver.reserves", Unit::Count},
-    {Metric::Releases, "driver.releases", Unit::Count},
-    {Metric::Maps, "driver.maps", Unit::Count},
-    {Metric::Unmaps, "driver.unmaps", Unit::Count},
-    {Metric::DriverTime, "driver.time_ns", Unit::Time},
-    {Metric::Stalls, "stalls", Unit::Count},
-    {Metric::StallTime, "stall_ns", Unit::Time},
-    {Metric::QueueWaits, "queue_waits", Unit::Count},
-    {Metric::FailedInRecording, "failed_in_recording", Unit::Count, true},
-    {Metric::BaselineBytes, "baseline_bytes", Unit::Size, true},
+    {"peak_footprint", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.peak_footprint); }, Judged::Always,
+     "peak footprint"},
+    {"oom", Unit::Count, [](MeasuredRun run) { return run.metrics.oom; }, Judged::Always},
+    {"rejected", Unit::Count, [](MeasuredRun run) { return run.metrics.rejected; }, Judged::Always},
+    {"violation_count", Unit::Count, [](MeasuredRun run) { return run.report.violation_count(); }, Judged::Always,
+     "violations"},
+    {"lower_bound", Unit::Size, [](MeasuredRun run) { return raw(run.prepared.summary.peak_requested); },
+     Judged::IfTolerated, "lower bound"},
+    {"peak_requested", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.peak_requested); }},
+    {"peak_allocated", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.peak_allocated); }},
+    {"peak_reserved", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.peak_reserved); }},
+    {"at_peak.rounding", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.at_peak.rounding); }},
+    {"at_peak.pending", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.at_peak.pending); }},
+    {"at_peak.stranded", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.at_peak.stranded); }},
+    {"at_peak.idle", Unit::Size, [](MeasuredRun run) { return raw(run.metrics.at_peak.idle); }},
+    {"driver.reserves", Unit::Count, [](MeasuredRun run) { return run.metrics.calls(CallKind::Reserve); }},
+    {"driver.releases", Unit::Count, [](MeasuredRun run) { return run.metrics.calls(CallKind::Release); }},
+    {"driver.maps", Unit::Count, [](MeasuredRun run) { return run.metrics.calls(CallKind::Map); }},
+    {"driver.unmaps", Unit::Count, [](MeasuredRun run) { return run.metrics.calls(CallKind::Unmap); }},
+    {"driver.time_ns", Unit::Time, [](MeasuredRun run) { return raw(run.metrics.driver_time); }, Judged::IfTolerated,
+     "driver time"},
+    {"stalls", Unit::Count, [](MeasuredRun run) { return run.metrics.stalls; }, Judged::IfTolerated, "stalls"},
+    {"stall_ns", Unit::Time, [](MeasuredRun run) { return raw(run.metrics.stall_time); }},
+    {"queue_waits", Unit::Count, [](MeasuredRun run) { return run.metrics.queue_waits; }},
+    {"failed_in_recording", Unit::Count, [](MeasuredRun run) { return run.prepared.summary.failed_allocs; },
+     Judged::Always, "", InReport::No},
+    {"baseline_bytes", Unit::Size, [](MeasuredRun run) { return raw(run.prepared.trace().header.baseline); },
+     Judged::Always, "", InReport::No},
 });
 
-constexpr const MetricInfo& info_of(Metric metric) { return kMetrics.at(static_cast<std::size_t>(metric)); }
+/// A position in `kMetrics`.
+enum class Metric : std::uint8_t {};
+
+constexpr const MetricInfo& info_of(Metric metric) { return kMetrics.at(raw(metric)); }
+constexpr Metric metric_of(const MetricInfo& info) { return static_cast<Metric>(&info - kMetrics.data()); }
 
 /// Throws InputError, with the nearest key.
-Metric metric_named(std::string_view key);
+inline Metric metric_named(std::string_view key) {
+    std::array<std::string_view, kMetrics.size()> keys;
+    std::ranges::transform(kMetrics, keys.begin(), &MetricInfo::key);
+    return static_cast<Metric>(choose("metric", key, keys));
+}
 
-/// For people: `1.50 GiB`, `1,200` or `3.00 ms`.
-std::string format_amount(Unit unit, std::uint64_t amount);
-/// `from 1.00 GiB to 1.50 GiB`, or in full where the two would look alike.
-std::string format_move(Unit unit, std::uint64_t before, std::uint64_t after);
-/// The step between two amounts, such as `+2.00 MiB (+0.5%)`.
-std::string format_step(Unit unit, std::uint64_t before, std::uint64_t after);
+/// The few that the code names.
+namespace metric {
 
-} // namespace allocsim::regress
+consteval Metric keyed(std::string_view key) {
+    return metric_of(
+        kMetrics.at(static_cast<std::size_t>(std::ranges::find(kMetrics, key, &MetricInfo::key) - kMetrics.begin())));
+}
+
+inline constexpr Metric kPeakFootprint = keyed("peak_footprint");
+inline constexpr Metric kPeakRequested = keyed("peak_requested");
+inline constexpr Metric kLowerBound = keyed("lower_bound");
+inline constexpr Metric kOom = keyed("oom");
+inline constexpr Metric kRejected = keyed("rejected");
+inline constexpr Metric kViolationCount = keyed("violation_count");
+inline constexpr Metric kFailedInRecording = keyed("failed_in_recording");
+inline constexpr Metric kBaselineBytes = keyed("baseline_bytes");
+inline constexpr Metric kFirstOptional = kFailedInRecording;
+
+} // namespace metric
+
+} // namespace allocsim

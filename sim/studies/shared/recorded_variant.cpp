@@ -6,7 +6,7 @@
 namespace allocsim {
 namespace {
 
-/// Bounds the search for where collection began to about a second.
+/// Bounds the search for a hidden size to about a second.
 constexpr std::size_t kMostEventsSearched = 20'000'000;
 
 class StopAtDifference final : public RunObserver {
@@ -32,21 +32,22 @@ Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy, Unti
     return check.result();
 }
 
-/// The size, above which garbage is collected, under which the replay follows the recording longest.
-std::optional<Bytes> find_collection_start(const Trace& trace, const StrategyChoice& recorded) {
-    std::optional<Bytes> best;
+/// The strategy with the hidden size under which the replay follows the recording longest.
+std::optional<StrategyChoice> with_hidden_size(const Trace& trace, const StrategyChoice& recorded) {
+    const HiddenSize& hidden = recorded.info().hidden_size;
+    std::optional<StrategyChoice> best;
     std::size_t furthest = 0;
     std::size_t searched = 0;
-    for (const Bytes size : possible_collection_starts(trace)) {
+    for (const Bytes size : hidden.candidates(trace)) {
+        const StrategyChoice candidate = recorded.with(fmt::format("{}={}", hidden.key, raw(size)));
         const std::optional<Difference> difference =
-            fidelity_under(trace, recorded.with(fmt::format("collection_start={}", raw(size))), Until::Difference)
-                .first_difference;
+            fidelity_under(trace, candidate, Until::Difference).first_difference;
         if (!difference) {
-            return size;
+            return candidate;
         }
         if (difference->event > furthest) {
             furthest = difference->event;
-            best = size;
+            best = candidate;
         }
         if (searched += trace.start_blocks + difference->event; searched > kMostEventsSearched) {
             break;
@@ -75,11 +76,11 @@ StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& record
             consider(variants.emplace_back(recorded.with(variant)));
         }
     }
-    if (recorded.names(kCollectionKey) && !recorded.names("collection_start")) {
+    if (const HiddenSize& hidden = recorded.info().hidden_size;
+        hidden.candidates != nullptr && recorded.names(hidden.setting) && !recorded.names(hidden.key)) {
         for (const StrategyChoice& variant : variants) {
-            if (const auto start =
-                    best_fidelity.first_difference ? find_collection_start(trace, variant) : std::nullopt) {
-                consider(variant.with(fmt::format("collection_start={}", raw(*start))));
+            if (const auto sized = best_fidelity.first_difference ? with_hidden_size(trace, variant) : std::nullopt) {
+                consider(*sized);
             }
         }
     }

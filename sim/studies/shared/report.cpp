@@ -1,13 +1,13 @@
 #include "sim/studies/shared/report.hpp"
 
 #include "sim/analysis/explain/heap.hpp"
+#include "sim/analysis/history/history_recorder.hpp"
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/engine/devices/playback_device.hpp"
 #include "sim/engine/observer_thread.hpp"
 #include "sim/hardware/heaps/real_run.hpp"
 #include "traces/base/errors.hpp"
 #include "traces/base/quantities.hpp"
-#include "traces/model/torch_sizes.hpp"
 
 #include <numeric>
 
@@ -35,10 +35,9 @@ Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
 }
 
 /// A recording does not name its memory fraction, but shows one by failing while the device has room for a segment.
-void recognise_limit(FirstOom& oom, Bytes capacity) {
+void recognise_limit(FirstOom& oom, Bytes capacity, const StrategyInfo& info) {
     const Bytes room = saturating_sub(capacity, oom.held.total);
-    if (oom.failed_in_recording &&
-        room >= saturating_add(oom.size, torch::kDefaultLargeSegment + torch::kDefaultLargeSegment)) {
+    if (oom.failed_in_recording && room >= saturating_add(oom.size, info.segment_overhead)) {
         oom.cause = OomCause::Limit;
     }
 }
@@ -49,8 +48,9 @@ Metrics predict(const Trace& trace, const StrategyChoice& strategy, const Replay
 
 void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, const ReplayOptions& options) {
     if (report.traits.is_fixed_range && outcome.figures.refusals > 0) {
-        throw MachineError(outcome.figures.identity.backend + " would not give " + format_size(report.capacity) +
-                           " in one piece, which this strategy needs; give a smaller --capacity");
+        throw Hinted<MachineError>(outcome.figures.identity.backend + " would not give " +
+                                       format_size(report.capacity) + " in one piece, which this strategy needs",
+                                   Hint::LowerCapacity);
     }
     RealReport& real = report.real.emplace(RealReport{std::move(outcome.figures), std::move(outcome.touch), {}});
     if (report.traits.has_segments) {
@@ -62,22 +62,32 @@ void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, c
 
 } // namespace
 
-std::string PreparedTrace::what_if_caveat() const {
-    const std::optional<StartState>& start = loaded.trace.header.start;
-    const bool starts_mid_run = start && !start->segments.empty();
-    const bool has_failed = start && summary.failed_allocs > 0;
-    return std::string(starts_mid_run ? "the recording starts mid-run, so what was cached earlier is not in it" : "") +
-           (starts_mid_run && has_failed ? ", and " : "") +
-           (has_failed ? "the recorded program ran out of memory, so the work that it never did is not in it" : "");
-}
-
 std::uint64_t Report::driver_calls() const {
     const std::uint64_t pool_calls = real ? real->figures.pool_allocs.count + real->figures.pool_frees.count : 0;
     return std::reduce(metrics.call_counts.begin(), metrics.call_counts.end(), pool_calls);
 }
 
+std::vector<Tick> explained_ticks(const Report& report) {
+    std::vector<Tick> ticks;
+    if (report.metrics.first_oom) {
+        ticks.push_back(failure_tick(*report.metrics.first_oom));
+    }
+    ticks.push_back(peak_tick(report.metrics));
+    if (report.verdict && !report.verdict->listed.empty()) {
+        ticks.push_back(tick_after(report.verdict->listed.front().event));
+    }
+    for (const ExplainedMoment& moment : report.explanation.moments) {
+        ticks.push_back(tick_after(moment.event));
+    }
+    return ticks;
+}
+
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers) {
+    std::optional<HistoryRecorder> history;
+    if (options.picture) {
+        observers.push_back(&history.emplace(trace, options.picture->samples));
+    }
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments);
     std::optional<ObserverThread> beside;
     if (options.has_spare_core && options.driver == nullptr && trace.events.size() >= kEventsWorthAThread) {
@@ -106,7 +116,7 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     if (options.is_exact) {
         report.fidelity = check.result();
         if (report.metrics.first_oom && trace.header.capacity) {
-            recognise_limit(*report.metrics.first_oom, start.capacity);
+            recognise_limit(*report.metrics.first_oom, start.capacity, strategy.info());
         }
     }
     if (real) {
@@ -114,6 +124,10 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     }
     if (options.explains) {
         report.explanation = explain(trace, analysis);
+    }
+    if (history && options.picture) {
+        report.picture =
+            std::make_shared<RunPicture>(thin(history->finish(), *options.picture, explained_ticks(report)));
     }
     return report;
 }

@@ -1,33 +1,17 @@
 #pragma once
 
-#include "sim/analysis/explain/explanation.hpp"
 #include "sim/analysis/fidelity.hpp"
 #include "sim/analysis/findings.hpp"
+#include "sim/analysis/history/thinning.hpp"
 #include "sim/engine/devices/model_device.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/hardware/heaps/figures.hpp"
-#include "traces/model/loaded_trace.hpp"
-#include "traces/model/recorded_retries.hpp"
-#include "traces/model/summary.hpp"
+#include "sim/studies/shared/prepared_trace.hpp"
+
+#include <atomic>
+#include <memory>
 
 namespace allocsim {
-
-/// A trace as reports speak of it.
-struct PreparedTrace {
-    explicit PreparedTrace(LoadedTrace read)
-        : loaded(std::move(read)), summary(summarize(loaded.trace)), retries(find_recorded_retries(loaded.trace)) {}
-
-    /// A snapshot that was taken without recording what led to it.
-    [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
-    /// Why a run that starts cold may show too little memory; empty if there is no reason.
-    [[nodiscard]] std::string what_if_caveat() const;
-
-    LoadedTrace loaded;
-    /// Of the trace as it was read, before any retire lag.
-    TraceSummary summary;
-    RecordedRetries retries;
-    Growth growth{};
-};
 
 /// A shorter trace is analysed on the engine's thread, even with a core to spare.
 inline constexpr std::size_t kEventsWorthAThread = 50'000;
@@ -47,6 +31,8 @@ struct ReplayOptions {
     bool touches = false;
     /// A core is free, so a long run on the model may be analysed while it goes on.
     bool has_spare_core = false;
+    /// Also keep a picture of the run, for a page.
+    std::optional<PageBudget> picture{};
 };
 
 /// What a run on a real heap adds to its report.
@@ -69,6 +55,8 @@ struct Report {
     std::optional<Fidelity> fidelity{};
     Explanation explanation{};
     std::optional<RealReport> real{};
+    /// Null unless the options asked for it.
+    std::shared_ptr<const RunPicture> picture{};
 
     /// Of every kind, with those to a driver's pool.
     [[nodiscard]] std::uint64_t driver_calls() const;
@@ -79,6 +67,33 @@ struct Report {
     [[nodiscard]] bool has_finding() const {
         return metrics.failed_requests() + violation_count() + corrupted_blocks() > 0;
     }
+};
+
+inline Tick peak_tick(const Metrics& metrics) {
+    return metrics.peaks_in_start ? Tick::Start : tick_after(metrics.peak_event);
+}
+
+inline Tick failure_tick(const FirstOom& oom) { return oom.is_in_start ? Tick::Start : tick_after(oom.event); }
+
+/// The ticks of the moments that a report explains, the most telling first.
+std::vector<Tick> explained_ticks(const Report& report);
+
+/// Reports the progress of any number of runs, on any threads, as one.
+class RunProgress final : public RunObserver {
+public:
+    RunProgress(Progress progress, std::uint64_t total_events) : progress_(std::move(progress)), total_(total_events) {}
+
+    Flow take(const RunChunk& chunk) override {
+        if (progress_) {
+            progress_(done_ += chunk.end_event - chunk.first_event, total_);
+        }
+        return Flow::Continue;
+    }
+
+private:
+    Progress progress_;
+    std::uint64_t total_;
+    std::atomic<std::uint64_t> done_ = 0;
 };
 
 /// Runs and analyses one strategy. Further observers see the run too.

@@ -1,15 +1,15 @@
 #include "sim/studies/shared/shard.hpp"
 
 #include "sim/studies/shared/json_file.hpp"
+#include "sim/studies/shared/notice.hpp"
 #include "traces/base/text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <map>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 constexpr std::size_t kMostMissingNamed = 10;
@@ -23,7 +23,7 @@ void refuse_missing(const std::map<std::uint64_t, std::size_t>& present, std::ui
         }
     }
     if (missing == 1) {
-        throw InputError(fmt::format("shard {0} is missing; run it with --shard {0}, and name its file too", named[0]));
+        throw Hinted<InputError>(fmt::format("shard {} is missing", named[0]), Hint::RunShard, named[0]);
     }
     if (missing > 1) {
         throw InputError(fmt::format("{} shards are missing: {}{}; run them, and name their files too", missing,
@@ -54,10 +54,6 @@ ShardStamp ShardStamp::read(const JsonValue& object) {
         const Shard shard{object.at("index").as_unsigned(), object.at("count").as_unsigned()};
         return ShardStamp{Shard::parse(shard.text()), std::string(object.at("work").as_string())};
     });
-}
-
-nlohmann::ordered_json ShardStamp::json() const {
-    return {{"index", shard.index}, {"count", shard.count}, {"work", work}};
 }
 
 std::string fingerprint(std::span<const std::string> words) {
@@ -98,4 +94,4 @@ std::vector<std::size_t> order_shards(std::span<const StampedFile> files, std::s
     return order;
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace allocsim {
-struct JsonValue;
-}
 
-namespace allocsim::regress {
+struct JsonValue;
 
 /// One of `count` consecutive parts of some work, as equal as can be.
 struct Shard {
@@ -38,7 +34,6 @@ struct ShardStamp {
     /// Throws InputError.
     static ShardStamp read(const JsonValue& object);
 
-    [[nodiscard]] nlohmann::ordered_json json() const;
     bool operator==(const ShardStamp&) const = default;
 };
 
@@ -54,4 +49,4 @@ struct StampedFile {
 /// `sameness` says what the shards of one work have in common.
 std::vector<std::size_t> order_shards(std::span<const StampedFile> files, std::string_view sameness);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -9,7 +9,7 @@
 #include <set>
 #include <span>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -77,4 +77,4 @@ std::vector<std::string> expand_glob(const std::string& pattern) {
     return {files.begin(), files.end()};
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

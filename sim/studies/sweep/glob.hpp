@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace allocsim::regress {
+namespace allocsim {
 
 /// Whether it has `*`, `?` or `[`, and no file has that very name.
 bool is_glob(const std::string& path);
@@ -12,4 +12,4 @@ bool is_glob(const std::string& path);
 /// not match a leading dot. Throws InputError for a folder that cannot be listed.
 std::vector<std::string> expand_glob(const std::string& pattern);
 
-} // namespace allocsim::regress
+} // namespace allocsim

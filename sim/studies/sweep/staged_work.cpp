@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 class Stager {
@@ -88,4 +88,4 @@ void run_staged(std::span<const std::size_t> task_counts, std::size_t jobs, cons
     parallel_for(threads, threads, [&](std::size_t) { stager.serve(); });
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-namespace allocsim::regress {
+namespace allocsim {
 
 /// Groups of tasks, where a group's tasks share something large that must first be opened.
 struct StagedWork {
@@ -18,4 +18,4 @@ struct StagedWork {
 /// no task to run, so at most `jobs` are open at once. An exception ends the work, and is passed on.
 void run_staged(std::span<const std::size_t> task_counts, std::size_t jobs, const StagedWork& work);
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -13,7 +13,7 @@
 #include <filesystem>
 #include <set>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 constexpr std::string_view kSuiteFormat = "allocsim-suite";
@@ -128,4 +128,4 @@ Suite read_suite(const JsonFile& file, const std::string& own_path) {
     });
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -3,7 +3,7 @@
 #include "sim/studies/results/tolerance.hpp"
 #include "strategies/models/registry.hpp"
 
-namespace allocsim::regress {
+namespace allocsim {
 
 class JsonFile;
 
@@ -32,4 +32,4 @@ struct Suite {
 /// Throws InputError, naming the file.
 Suite read_suite(const JsonFile& file, const std::string& own_path);
 
-} // namespace allocsim::regress
+} // namespace allocsim

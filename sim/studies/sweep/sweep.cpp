@@ -1,46 +1,21 @@
 #include "sim/studies/sweep/sweep.hpp"
 
 #include "sim/engine/devices/capacity.hpp"
-#include "sim/render/text/phrases.hpp"
 #include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/sweep/staged_work.hpp"
-#include "traces/formats/trace_files.hpp"
 
 #include <fmt/format.h>
 
 #include <atomic>
 #include <mutex>
 
-namespace allocsim::regress {
+namespace allocsim {
 namespace {
 
 void record(ResultRow& row, const PreparedTrace& prepared, const Report& report) {
     const Metrics& metrics = report.metrics;
-    for (const auto& [metric, value] : std::array<std::pair<Metric, std::uint64_t>, kMetrics.size()>{{
-             {Metric::PeakFootprint, raw(metrics.peak_footprint)},
-             {Metric::Oom, metrics.oom},
-             {Metric::Rejected, metrics.rejected},
-             {Metric::ViolationCount, report.violation_count()},
-             {Metric::LowerBound, raw(prepared.summary.peak_requested)},
-             {Metric::PeakRequested, raw(metrics.peak_requested)},
-             {Metric::PeakAllocated, raw(metrics.peak_allocated)},
-             {Metric::PeakReserved, raw(metrics.peak_reserved)},
-             {Metric::Rounding, raw(metrics.at_peak.rounding)},
-             {Metric::Pending, raw(metrics.at_peak.pending)},
-             {Metric::Stranded, raw(metrics.at_peak.stranded)},
-             {Metric::Idle, raw(metrics.at_peak.idle)},
-             {Metric::Reserves, metrics.calls(CallKind::Reserve)},
-             {Metric::Releases, metrics.calls(CallKind::Release)},
-             {Metric::Maps, metrics.calls(CallKind::Map)},
-             {Metric::Unmaps, metrics.calls(CallKind::Unmap)},
-             {Metric::DriverTime, raw(metrics.driver_time)},
-             {Metric::Stalls, metrics.stalls},
-             {Metric::StallTime, raw(metrics.stall_time)},
-             {Metric::QueueWaits, metrics.queue_waits},
-             {Metric::FailedInRecording, prepared.summary.failed_allocs},
-             {Metric::BaselineBytes, raw(prepared.loaded.trace.header.baseline)},
-         }}) {
-        row.figures.at(raw(metric)) = value;
+    for (const MetricInfo& info : kMetrics) {
+        row.figures.at(raw(metric_of(info))) = info.of({prepared, report});
     }
     row.events = prepared.summary.events;
     row.rejected_empty = metrics.rejected_empty;
@@ -53,6 +28,7 @@ void record(ResultRow& row, const PreparedTrace& prepared, const Report& report)
     }
     row.may_be_too_low = !prepared.what_if_caveat().empty();
     row.warnings = prepared.loaded.warnings;
+    std::ranges::transform(prepared.notices, std::back_inserter(row.warnings), &Notice::fact);
     std::ranges::move(report.strategy.warnings(report.capacity), std::back_inserter(row.warnings));
     row.digest = fmt::format("{:016x}", metrics.digest);
 }
@@ -108,15 +84,10 @@ private:
 
     static void read(Group& group) {
         try {
-            group.prepared = std::make_unique<PreparedTrace>(load_trace(group.trace->path));
+            group.prepared = std::make_unique<PreparedTrace>(TraceSource{group.trace->path}, Preparation{}, Listener{});
         } catch (const InputError& error) {
             group.error = error.what();
-            return;
         }
-        if (group.prepared->lacks_history()) {
-            group.prepared->loaded.warnings.emplace_back(kHistoryHint);
-        }
-        order_start_state(group.prepared->loaded.trace, ModelDeviceOptions{}.address_order);
     }
 
     void fill(const Group& group, std::size_t position) {
@@ -125,7 +96,7 @@ private:
             row.error = group.error;
             return;
         }
-        const Trace& trace = group.prepared->loaded.trace;
+        const Trace& trace = group.prepared->trace();
         const StrategyChoice& strategy =
             suite_.strategies[position / suite_.capacities.size() % suite_.strategies.size()].choice;
         const auto turn = strategy.info().is_thread_safe ? std::unique_lock<std::mutex>() : std::unique_lock(unsafe_);
@@ -152,15 +123,16 @@ private:
 
 } // namespace
 
-Results sweep(const Suite& suite, const std::optional<Shard>& shard, std::size_t jobs, const Progress& progress) {
+Results study(const SweepRequest& request, const Listener& listener) {
+    const auto& [suite, label, date, shard, jobs] = request;
     std::vector<ResultRow> rows = planned_rows(suite);
     const std::size_t begin = shard.value_or(Shard{}).begin(rows.size());
     const std::size_t end = shard.value_or(Shard{}).end(rows.size());
-    Results results{.tolerances = suite.tolerances};
+    Results results{label, date, suite.tolerances};
     if (shard) {
         results.shard = {*shard, sweep_fingerprint(rows)};
     }
-    Sweeper(suite, rows, begin, end).run(jobs, progress);
+    Sweeper(suite, rows, begin, end).run(jobs, listener.begin("sweeping"));
     std::ranges::move(std::span(rows).subspan(begin, end - begin), std::back_inserter(results.rows));
     return results;
 }
@@ -175,4 +147,4 @@ std::string sweep_fingerprint(std::span<const ResultRow> rows) {
     return fingerprint(words);
 }
 
-} // namespace allocsim::regress
+} // namespace allocsim

@@ -1,7 +1,6 @@
 #include "sim/studies/tune/space.hpp"
 
 #include "sim/studies/tune/values.hpp"
-#include "strategies/models/caching/advice.hpp"
 #include "traces/base/errors.hpp"
 
 #include <fmt/format.h>
@@ -15,9 +14,10 @@ bool is_choice(const StrategyChoice& strategy, std::string_view key) {
     return parameter != strategy.info().parameters.end() && parameter->tunable;
 }
 
-/// The size at which a recording collected garbage holds only for the threshold that it had.
-bool pins_threshold(const StrategyChoice& recorded, std::string_view key) {
-    return key == kCollectionKey && recorded.names("collection_start");
+/// A recording's hidden size holds only for the setting that it had.
+bool is_pinned(const StrategyChoice& recorded, std::string_view key) {
+    const HiddenSize& hidden = recorded.info().hidden_size;
+    return key == hidden.setting && recorded.names(hidden.key);
 }
 
 /// `first`, and the items of `rest` that it leaves open.
@@ -41,11 +41,11 @@ std::string spelling(const StrategyChoice& strategy, std::string_view key) {
     return Settings(strategy.spelled_out(), strategy.info().parameters).text(key);
 }
 
-bool is_advisable(const TuningCase& one, std::string_view key) {
-    if (key == caching::key_that_would_trouble(one.fixed)) {
-        return caching::troubles_old_releases(one.baseline);
+bool is_advisable(const Advice& advice, const TuningCase& one, std::string_view key) {
+    if (key == advice.risky_addition(one.fixed)) {
+        return advice.is_risky(one.baseline);
     }
-    return !caching::is_recent_key(key) || one.baseline.names(key);
+    return !advice.is_recent_key(key) || one.baseline.names(key);
 }
 
 } // namespace
@@ -62,10 +62,10 @@ TuningCase tuning_case(std::string name, const PreparedTrace& prepared, const Re
     std::vector<std::string_view> kept = had;
     std::erase_if(kept, [&](std::string_view item) {
         const std::string_view key = spec_key(item);
-        if (named.names(kCollectionKey) && key == "collection_start") {
+        if (const HiddenSize& hidden = named.info().hidden_size; key == hidden.key && named.names(hidden.setting)) {
             return true;
         }
-        return is_choice(named, key) && !pins_threshold(*recorded, key);
+        return is_choice(named, key) && !is_pinned(*recorded, key);
     });
     return {std::move(name),
             &prepared,
@@ -87,10 +87,10 @@ SettingSpace::SettingSpace(std::span<const TuningCase> cases, Keys keys) : cases
         if (!parameter.tunable || std::ranges::any_of(cases, [&](const auto& one) { return one.fixed.names(key); })) {
             continue;
         }
-        if (!caching::is_caching(baseline)) {
+        if (const Advice* advice = baseline.info().advice; advice == nullptr) {
             add_axis(parameter, values_to_try(parameter, scale));
-        } else if (keys == Keys::All || is_advisable(cases.front(), key)) {
-            add_axis(parameter, caching::advisable_values(key, scale.largest_request));
+        } else if (keys == Keys::All || is_advisable(*advice, cases.front(), key)) {
+            add_axis(parameter, advice->values_to_try(key, scale.largest_request));
         }
     }
 }
@@ -117,7 +117,7 @@ void SettingSpace::add_axis(const Parameter& parameter, const std::vector<std::s
     }
     // Such as a threshold without the ceiling that it is a share of.
     const auto is_idle = [&](const TuningCase& one) {
-        return parameter.name == kCollectionKey &&
+        return parameter.name == one.fixed.info().hidden_size.setting &&
                has_idle_key(one.fixed.with(fmt::format("{}={}", axis.key, axis.values.back())), axis.key,
                             one.options.device.capacity);
     };
@@ -196,8 +196,9 @@ std::vector<StrategyChoice> SettingSpace::strategies(const Setting& setting) con
         if (strategy.spelled_out() == one.baseline.spelled_out()) {
             continue;
         }
-        const bool is_risky = keys_ == Keys::LongStanding && caching::is_caching(strategy) &&
-                              caching::troubles_old_releases(strategy) && !caching::troubles_old_releases(one.fixed);
+        const Advice* advice = strategy.info().advice;
+        const bool is_risky = keys_ == Keys::LongStanding && advice != nullptr && advice->is_risky(strategy) &&
+                              !advice->is_risky(one.fixed);
         if (is_risky || has_idle_part(setting, strategy, one.options.device.capacity)) {
             return {};
         }

@@ -17,7 +17,7 @@ struct TuningCase {
     /// The baseline has a recording's settings.
     bool is_recorded = false;
 
-    [[nodiscard]] const Trace& trace() const { return prepared->loaded.trace; }
+    [[nodiscard]] const Trace& trace() const { return prepared->trace(); }
     /// Its requests alone exceed the capacity.
     [[nodiscard]] bool is_hopeless() const { return prepared->summary.peak_requested > options.device.capacity; }
 };

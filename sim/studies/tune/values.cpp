@@ -1,4 +1,5 @@
 #include "sim/studies/tune/values.hpp"
+#include "sim/studies/shared/exact_size.hpp"
 
 #include <fmt/format.h>
 
@@ -73,16 +74,6 @@ std::vector<std::string> values_to_try(const Parameter& parameter, const TraceSc
         values.push_back(parameter.kind == Kind::Size ? exact_size(Bytes{number}) : std::to_string(number));
     }
     return values;
-}
-
-std::string exact_size(Bytes size) {
-    for (const auto& [unit, name] :
-         {std::pair{1024_GiB, "TiB"}, std::pair{1_GiB, "GiB"}, std::pair{1_MiB, "MiB"}, std::pair{1_KiB, "KiB"}}) {
-        if (size > 0_B && is_multiple(size, unit)) {
-            return fmt::format("{}{}", raw(size) / raw(unit), name);
-        }
-    }
-    return fmt::format("{}B", raw(size));
 }
 
 } // namespace allocsim

@@ -13,7 +13,4 @@ struct TraceScale {
 /// Valid values of a parameter, from its declaration alone. They may repeat.
 std::vector<std::string> values_to_try(const Parameter& parameter, const TraceScale& scale);
 
-/// Short, and not rounded: `64MiB`, `1000B`.
-std::string exact_size(Bytes size);
-
 } // namespace allocsim

@@ -1,5 +1,8 @@
 #include "strategies/models/caching/advice.hpp"
 
+#include "strategies/models/caching/options.hpp"
+#include "strategies/models/registry.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -25,8 +28,6 @@ std::vector<std::string> split_limits(Bytes largest_request) {
     }
     return limits;
 }
-
-} // namespace
 
 std::string alloc_conf(const StrategyChoice& strategy) {
     const std::vector<Parameter>& declared = strategy.info().parameters;
@@ -68,10 +69,12 @@ std::vector<std::string> advisable_values(std::string_view key, Bytes largest_re
                                                  : std::vector<std::string>{};
 }
 
+/// PyTorch 2.1 lacks these.
 bool is_recent_key(std::string_view key) {
     return key == "max_non_split_rounding_mb" || key == "large_segment_size_mb";
 }
 
+/// Releases until 2024 can crash under these settings when the device is full.
 bool troubles_old_releases(const StrategyChoice& strategy) {
     const Settings settings(strategy.spelled_out(), strategy.info().parameters);
     return settings.flag("expandable_segments") && settings.is_set("max_split_size_mb");
@@ -84,5 +87,16 @@ std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
     }
     return settings.flag("expandable_segments") && !fixed.names("max_split_size_mb") ? "max_split_size_mb" : "";
 }
+
+} // namespace
+
+const Advice kAdvice{.variable = "PYTORCH_CUDA_ALLOC_CONF",
+                     .value_for = alloc_conf,
+                     .items_in = conf_items,
+                     .values_to_try = advisable_values,
+                     .is_recent_key = is_recent_key,
+                     .is_risky = troubles_old_releases,
+                     .risky_addition = key_that_would_trouble,
+                     .risk = "expandable segments with max_split_size_mb can crash releases of early 2024"};
 
 } // namespace allocsim::caching

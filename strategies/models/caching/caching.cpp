@@ -1,5 +1,7 @@
+#include "strategies/models/caching/advice.hpp"
 #include "strategies/models/caching/supply.hpp"
 #include "strategies/models/registry.hpp"
+#include "traces/model/recorded_retries.hpp"
 
 namespace allocsim {
 namespace caching {
@@ -152,7 +154,17 @@ StrategyInfo caching_info() {
             .unrecorded_variants = {"tie=age"},
             .usual_alternatives = {"", "expandable_segments=True", "max_split_size_mb=128", "max_split_size_mb=512",
                                    "roundup_power2_divisions=4"},
-            .inherited_keys = {"tie", "expandable_private_pools", "per_process_memory_fraction"}};
+            .inherited_keys = {"tie", "expandable_private_pools", "per_process_memory_fraction"},
+            .hidden_size = {.key = "collection_start",
+                            .setting = kCollectionKey,
+                            .candidates = possible_collection_starts,
+                            .doubt = "Garbage collection is the likely cause: a snapshot does not show how long blocks "
+                                     "had been idle when it began",
+                            .proviso = "This holds only while the program keeps its memory fraction, on a GPU of the "
+                                       "same size, since collection depends on them"},
+            .segment_overhead = torch::kDefaultLargeSegment + torch::kDefaultLargeSegment,
+            .breaks_ties_by_address = true,
+            .advice = &caching::kAdvice};
 }
 
 } // namespace allocsim

@@ -1,5 +1,4 @@
 #include "sim/analysis/history/history_recorder.hpp"
-#include "sim/render/html/run_page.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/traces.hpp"
 #include "traces/generators/workloads.hpp"
@@ -99,17 +98,6 @@ TEST_CASE("a thinned map keeps to its budget, and is whole where it says") {
     const RunPicture tiny = thin(history, {.blocks = 4, .haze_rows = 8}, explained_ticks(report));
     CHECK(tiny.blocks.kept.size() == 4);
     CHECK(std::ranges::count(tiny.whole_ticks.value_or(whole), tick_after(report.metrics.peak_event)) == 0);
-}
-
-TEST_CASE("no text of a trace can end a page's script") {
-    const PreparedTrace subject(read_lines(R"({"op":"alloc","id":1,"size":8,"tag":"</script><!--{{title}}"})"));
-    auto [report, history] = record(subject.loaded.trace, "tlsf", {.explains = true});
-    const std::string page =
-        replay_page("</title>&{{data}}", subject, report, thin(std::move(history), PageBudget::for_each_of(1), {}));
-
-    CHECK(page.find("<title>&lt;/title>&amp;{{data}} - allocsim</title>") != std::string::npos);
-    CHECK(page.find(R"(\u003c/script>\u003c!--{{title}})") != std::string::npos);
-    CHECK(page.find("</script><!--") == std::string::npos);
 }
 
 } // namespace

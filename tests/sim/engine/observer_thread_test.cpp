@@ -1,5 +1,5 @@
 #include "sim/engine/observer_thread.hpp"
-#include "sim/render/json/json.hpp"
+#include "sim/render/replay.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/traces.hpp"
 #include "traces/generators/workloads.hpp"
@@ -20,16 +20,16 @@ public:
 } // namespace
 
 TEST_CASE("an analysis beside the engine gives the same report") {
-    const PreparedTrace subject({.trace = generate("pipeline", 3, kEventsWorthAThread + 5000), .format = {}});
+    const PreparedTrace prepared({.trace = generate("pipeline", 3, kEventsWorthAThread + 5000), .format = {}});
     // Too little for it, so that the log has stalls and failures as well as driver calls.
-    ReplayOptions options = with_capacity(summarize(subject.loaded.trace).peak_requested);
+    ReplayOptions options = with_capacity(summarize(prepared.loaded.trace).peak_requested);
     options.explains = true;
     options.moments = {100, 40'000};
-    const Report alone = replay(subject.loaded.trace, StrategyChoice("caching"), options);
+    const Report alone = replay(prepared.loaded.trace, StrategyChoice("caching"), options);
     options.has_spare_core = true;
-    const Report beside = replay(subject.loaded.trace, StrategyChoice("caching"), options);
+    const Report beside = replay(prepared.loaded.trace, StrategyChoice("caching"), options);
     CHECK(alone.metrics.first_oom);
-    CHECK(replay_json(subject, beside) == replay_json(subject, alone));
+    CHECK(replay_json(prepared, beside) == replay_json(prepared, alone));
 }
 
 TEST_CASE("what an observer throws on its own thread reaches the engine's") {

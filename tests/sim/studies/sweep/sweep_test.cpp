@@ -79,25 +79,25 @@ TEST_CASE("staged work does each task once, with no more groups open than thread
     std::vector<std::size_t> bits_at_close(counts.size());
     std::atomic<std::size_t> open = 0;
     std::atomic<bool> has_too_many = false;
-    regress::StagedWork work{.open =
-                                 [&](std::size_t) {
-                                     if (++open > jobs) {
-                                         has_too_many = true;
-                                     }
-                                 },
-                             .run = [&](std::size_t group, std::size_t task) { task_bits[group] += 1U << task; },
-                             .close =
-                                 [&](std::size_t group) {
-                                     bits_at_close[group] = task_bits[group];
-                                     --open;
-                                 }};
-    regress::run_staged(counts, jobs, work);
+    StagedWork work{.open =
+                        [&](std::size_t) {
+                            if (++open > jobs) {
+                                has_too_many = true;
+                            }
+                        },
+                    .run = [&](std::size_t group, std::size_t task) { task_bits[group] += 1U << task; },
+                    .close =
+                        [&](std::size_t group) {
+                            bits_at_close[group] = task_bits[group];
+                            --open;
+                        }};
+    run_staged(counts, jobs, work);
     CHECK(!has_too_many);
     CHECK(open == 0);
     CHECK(bits_at_close == std::vector<std::size_t>{1, 31, 3, 1, 1, 1, 511, 1, 1, 7});
 
     work.open = [](std::size_t) { throw std::bad_alloc(); };
-    CHECK_THROWS_AS(regress::run_staged(counts, jobs, work), std::bad_alloc);
+    CHECK_THROWS_AS(run_staged(counts, jobs, work), std::bad_alloc);
 }
 
 TEST_CASE("what a trace or a strategy does wrong is a failed row") {

@@ -1,5 +1,5 @@
-#include "sim/render/text/alloc_conf.hpp"
-#include "sim/studies/tune/tune.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "sim/studies/tune/search.hpp"
 #include "tests/support/reports.hpp"
 #include "tests/support/snapshots.hpp"
 #include "tests/support/traces.hpp"
@@ -115,7 +115,7 @@ TEST_CASE("recent keys are tried only when asked for or recorded") {
 }
 
 TEST_CASE("the line to paste is in PyTorch's spelling and survives a shell") {
-    const auto line = [](std::string_view spec) { return alloc_conf_line(StrategyChoice(spec)); };
+    const auto line = [](std::string_view spec) { return setting_line(StrategyChoice(spec)); };
     CHECK(line("caching:tie=age,max_split_size_mb=none,large_segment_size_mb=20") == "PYTORCH_CUDA_ALLOC_CONF=");
     CHECK(line("caching:expandable_segments=1,max_split_size_mb=1k") ==
           "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True,max_split_size_mb:1000");

@@ -1,17 +1,9 @@
 // What `allocsim dashboard --json` prints, and how it is spoken of.
 
+import { embeddedData } from "../common/dom.js";
 import { formatCount, formatDuration, formatShare, formatSize } from "../common/format.js";
 
-/**
- * @typedef {object} Figures
- * @property {number} peak_footprint
- * @property {number} lower_bound
- * @property {number} efficiency
- * @property {number} failed_requests
- * @property {number} violation_count
- * @property {number} stalls
- * @property {number} driver_time_ns
- */
+/** @typedef {Record<string, number>} Figures By the keys of the measures. */
 
 /**
  * @typedef {object} Point
@@ -26,18 +18,19 @@ import { formatCount, formatDuration, formatShare, formatSize } from "../common/
 /** @typedef {{trace: string, conditions: string, points: Point[]}} Trend */
 /** @typedef {{file: string, label: string | null, date: string | null, time: number | null, regressions: number}} Sweep */
 /** @typedef {{sweeps: Sweep[], skipped: {file: string, reason: string}[], trends: Trend[]}} SweepHistory */
-/** @typedef {{key: keyof Figures, name: string, format: (value: number) => string, base: 2 | 10, finest: number}} Measure */
+/** @typedef {{key: string, name: string, format: (value: number) => string, base: 2 | 10, finest: number}} Measure */
 
-/** @type {Measure[]} An axis steps by round numbers of the `base`, and by no less than `finest`. */
-export const MEASURES = [
-  { key: "peak_footprint", name: "peak footprint", format: formatSize, base: 2, finest: 1 },
-  { key: "lower_bound", name: "lower bound", format: formatSize, base: 2, finest: 1 },
-  { key: "efficiency", name: "efficiency", format: (share) => formatShare(share, 1), base: 10, finest: 0.001 },
-  { key: "failed_requests", name: "failed requests", format: formatCount, base: 10, finest: 1 },
-  { key: "violation_count", name: "violations", format: formatCount, base: 10, finest: 1 },
-  { key: "stalls", name: "stalls", format: formatCount, base: 10, finest: 1 },
-  { key: "driver_time_ns", name: "driver time", format: formatDuration, base: 10, finest: 1 },
-];
+/** @type {Record<string, Omit<Measure, "key" | "name">>} An axis steps by round numbers of the `base`, and by no less than `finest`. */
+const UNITS = {
+  size: { format: formatSize, base: 2, finest: 1 },
+  count: { format: formatCount, base: 10, finest: 1 },
+  time: { format: formatDuration, base: 10, finest: 1 },
+  share: { format: (share) => formatShare(share, 1), base: 10, finest: 0.001 },
+};
+
+const declared = /** @type {{measures: {key: string, name: string, unit: string}[]}} */ (embeddedData());
+/** @type {Measure[]} */
+export const MEASURES = declared.measures.map(({ key, name, unit }) => ({ key, name, ...UNITS[unit] }));
 
 /**
  * With whole commit hashes cut short.

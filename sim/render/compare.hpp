@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sim/render/paint.hpp"
+#include "sim/studies/compare/compare.hpp"
+
+namespace allocsim {
+
+std::string compare_text(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows, Paint paint);
+std::string compare_json(const PreparedTrace& prepared, std::span<const Row> rows);
+std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows);
+
+/// Ready to print.
+std::string name_of(const Row& row);
+/// The text's verdict, a sentence a line.
+std::string compare_conclusion(const PreparedTrace& prepared, std::span<const Row> rows);
+
+} // namespace allocsim

@@ -1,0 +1,45 @@
+#include "sim/render/compare.hpp"
+
+#include "sim/render/json/json_parts.hpp"
+
+namespace allocsim {
+namespace {
+
+/// Null without a plan.
+Json plan_gain_json(std::span<const Row> rows) {
+    const std::optional<PlanGain> gain = PlanGain::of(rows);
+    if (!gain) {
+        return {};
+    }
+    Json json;
+    json["height"] = raw(gain->height);
+    json["optimal"] = gain->is_optimal;
+    json["left_to_gain"] = gain->best != nullptr
+                               ? Json(raw(saturating_sub(gain->best->report.metrics.peak_footprint, gain->footprint)))
+                               : Json();
+    return json;
+}
+
+} // namespace
+
+std::string compare_json(const PreparedTrace& prepared, std::span<const Row> rows) {
+    Json json;
+    json["schema"] = kSchema;
+    json["lower_bound"] = raw(prepared.summary.peak_requested);
+    json["ranked"] = std::ranges::count_if(rows, [](const Row& row) { return row.rank > 0; });
+    for (const char* key : {"rows", "results", "references"}) {
+        json[key] = Json::array();
+    }
+    for (const Row& row : rows) {
+        json[row.is_reference ? "references" : "results"].push_back(report_json(prepared, row.report));
+        if (!row.is_reference) {
+            Json& entry = json["rows"].emplace_back();
+            entry["role"] = kRoleNames.at(raw(row.role));
+            entry["rank"] = row.rank > 0 ? Json(row.rank) : Json();
+        }
+    }
+    json["plan"] = plan_gain_json(rows);
+    return dump(json);
+}
+
+} // namespace allocsim

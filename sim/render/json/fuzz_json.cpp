@@ -1,0 +1,88 @@
+#include "sim/render/fuzz.hpp"
+
+#include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/reproduction.hpp"
+
+namespace allocsim {
+namespace {
+
+static_assert(kFuzzShardSchema == kSchema);
+
+Json finding_json(const Finding& finding, std::size_t events_before) {
+    Json json;
+    json["kind"] = finding.failure.name();
+    json["args"] = replay_args(finding, finding.target.strategy);
+    json["against_args"] = finding.target.against ? Json(replay_args(finding, *finding.target.against)) : Json();
+    json["event"] = finding.failure.event ? Json(*finding.failure.event) : Json();
+    json["detail"] = finding.failure.detail.data();
+    json["events"] = finding.trace.events.size();
+    json["events_before"] = events_before;
+    return json;
+}
+
+Json failure_json(const FuzzResult& result) {
+    const std::optional<FuzzFailure>& failure = result.campaign.failure;
+    if (!failure || !result.finding) {
+        return {};
+    }
+    Json json = finding_json(*result.finding, failure->events_before_shrinking);
+    json["run"] = failure->run;
+    json["reproducible"] = failure->is_reproducible;
+    JsonDocument document;
+    for (const std::string& line : event_lines(result.finding->trace)) {
+        json["trace"].push_back(copy_of(document.parse(line)));
+    }
+    return json;
+}
+
+Json empty_totals(std::uint64_t seed) {
+    return {{"schema", kSchema}, {"seed", seed},       {"runs", 0},
+            {"events", 0},       {"failure", nullptr}, {"results", Json::array()}};
+}
+
+void add_campaign(Json& totals, const StoredCampaign& campaign, const Json& failure) {
+    totals["runs"] = totals["runs"].get<std::uint64_t>() + campaign.runs;
+    totals["events"] = totals["events"].get<std::uint64_t>() + campaign.events;
+    if (totals["failure"].is_null()) {
+        totals["failure"] = failure;
+    }
+    totals["results"].push_back({{"strategy", campaign.strategy},
+                                 {"against", text_or_null(campaign.against)},
+                                 {"runs", campaign.runs},
+                                 {"skipped", campaign.skipped},
+                                 {"events", campaign.events},
+                                 {"failure", failure}});
+}
+
+} // namespace
+
+std::string fuzz_json(const Fuzzing& fuzzing, bool is_shard) {
+    Json json = empty_totals(fuzzing.seed);
+    for (const FuzzResult& result : fuzzing.results) {
+        const auto& [target, runs, skipped, events, failure] = result.campaign;
+        add_campaign(
+            json,
+            {target.strategy.as_written(), target.against ? target.against->as_written() : "", runs, skipped, events},
+            failure_json(result));
+    }
+    if (is_shard) {
+        const Finding* first = fuzzing.first_finding();
+        json["shard"] = shard_json(fuzzing.stamp);
+        json["shard"]["failing_trace"] = first != nullptr ? Json(jsonl_text(first->trace)) : Json();
+    }
+    return dump(json);
+}
+
+std::string merged_fuzz_json(const StoredFuzzing& fuzzing) {
+    Json json = empty_totals(fuzzing.seed);
+    for (const StoredCampaign& campaign : fuzzing.campaigns) {
+        add_campaign(json, campaign, campaign.failure ? copy_of(*campaign.failure->json) : Json());
+    }
+    return dump(json);
+}
+
+std::string shrink_json(const Shrunk& shrunk) {
+    return dump({{"schema", kSchema}, {"failure", finding_json(shrunk.finding, shrunk.events_before)}});
+}
+
+} // namespace allocsim

@@ -1,0 +1,85 @@
+#include "sim/render/json/json_parts.hpp"
+
+#include "sim/render/notices.hpp"
+#include "sim/studies/shared/shard.hpp"
+#include "traces/io/json/json_document.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+Json negative_json(std::uint64_t magnitude) {
+    return magnitude <= std::uint64_t{1} << 63U ? Json(static_cast<std::int64_t>(0 - magnitude))
+                                                : Json(-static_cast<double>(magnitude));
+}
+
+} // namespace
+
+std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json copy_of(const JsonValue& value) {
+    switch (value.type) {
+    case JsonValue::Type::Null:
+        return {};
+    case JsonValue::Type::Boolean:
+        return value.as_boolean();
+    case JsonValue::Type::Number:
+        return value.is_negative() ? negative_json(value.magnitude()) : Json(value.magnitude());
+    case JsonValue::Type::String:
+        return value.content;
+    case JsonValue::Type::Array:
+    case JsonValue::Type::Object:
+        break;
+    }
+    Json json = value.type == JsonValue::Type::Array ? Json::array() : Json::object();
+    for (const JsonValue& member : value) {
+        (json.is_array() ? json.emplace_back() : json[std::string(member.key)]) = copy_of(member);
+    }
+    return json;
+}
+
+Json& place_of(const MetricInfo& metric, Json& json) {
+    return (metric.object().empty() ? json : json[std::string(metric.object())])[std::string(metric.name())];
+}
+
+Json shard_json(const ShardStamp& stamp) {
+    return {{"index", stamp.shard.index}, {"count", stamp.shard.count}, {"work", stamp.work}};
+}
+
+Json id_json(const Trace& trace, BlockId block) {
+    const BlockName name = trace.name(block);
+    if (name.kind == BlockName::Kind::Text) {
+        return trace.name_text(block);
+    }
+    return name.kind == BlockName::Kind::Negative ? negative_json(name.value) : Json(name.value);
+}
+
+Json trace_json(const PreparedTrace& prepared) {
+    Json json;
+    json["format"] = prepared.loaded.format;
+    json["device"] = text_or_null(prepared.trace().header.device);
+    json["events"] = prepared.summary.events;
+    json["allocs"] = prepared.summary.count(Op::Alloc);
+    json["frees"] = prepared.summary.count(Op::Free);
+    json["queues"] = prepared.summary.queues;
+    json["start_blocks"] = prepared.trace().start_blocks;
+    json["recorded_retries"] = prepared.retries.count;
+    json["baseline_bytes"] = raw(prepared.trace().header.baseline);
+    json["warnings"] = warnings_of(prepared);
+    return json;
+}
+
+void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {
+    const auto if_known = [&](Bytes bytes) { return traits.has_segments ? Json(raw(bytes)) : Json(); };
+    json["requested"] = raw(breakdown.requested);
+    json["rounding"] = raw(breakdown.rounding);
+    json["pending"] = raw(breakdown.pending);
+    json["stranded"] = if_known(breakdown.stranded);
+    json["idle"] = if_known(breakdown.idle);
+    json["largest_free"] = if_known(breakdown.largest_free);
+}
+
+} // namespace allocsim

@@ -1,0 +1,70 @@
+#include "sim/render/sweep.hpp"
+
+#include "sim/render/json/json_parts.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+Json first_finding_json(const std::optional<FirstFinding>& finding, const char* what) {
+    return finding ? Json{{"event", finding->event}, {what, finding->what}} : Json();
+}
+
+Json row_json(const ResultRow& row) {
+    Json json;
+    json["trace"] = row.key.trace;
+    json["strategy"] = row.key.strategy;
+    json["capacity"] = size_or_null(row.key.capacity);
+    json["error"] = text_or_null(row.error);
+    if (row.has_run()) {
+        for (const MetricInfo& info : kMetrics) {
+            if (const std::optional<std::uint64_t> figure = row.figures.at(raw(metric_of(info)))) {
+                place_of(info, json) = *figure;
+            }
+        }
+        json["efficiency"] = row.efficiency();
+        json["rejected_empty"] = row.rejected_empty;
+        json["first_oom"] = first_finding_json(row.first_oom, "cause");
+        json["first_violation"] = first_finding_json(row.first_violation, "kind");
+        json["events"] = row.events;
+        json["may_be_too_low"] = row.may_be_too_low;
+        json["warnings"] = row.warnings;
+        json["digest"] = row.digest;
+    }
+    json["spelled_out"] = row.spelled_out;
+    return json;
+}
+
+std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+} // namespace
+
+std::string results_json(const Results& results) {
+    Json head;
+    head["format"] = kResultsFormat;
+    head["version"] = kResultsVersion;
+    head["schema"] = kSchema;
+    head["label"] = text_or_null(results.label);
+    head["date"] = text_or_null(results.date);
+    head["tolerances"] = Json::object();
+    for (const auto& [metric, tolerance] : results.tolerances) {
+        head["tolerances"][std::string(info_of(metric).key)] =
+            tolerance.is_percent ? Json(tolerance.text()) : Json(tolerance.amount);
+    }
+    if (results.shard) {
+        head["shard"] = shard_json(*results.shard);
+    }
+    // A row is one line, so that the changes to a committed baseline are easy to review.
+    std::string text = "{\n";
+    for (const auto& [key, value] : head.items()) {
+        text += fmt::format("  \"{}\": {},\n", key, one_line(value));
+    }
+    text += "  \"results\": [";
+    for (const ResultRow& row : results.rows) {
+        text += fmt::format("{}\n    {}", &row == results.rows.data() ? "" : ",", one_line(row_json(row)));
+    }
+    return text + "\n  ]\n}\n";
+}
+
+} // namespace allocsim

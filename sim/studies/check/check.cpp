@@ -1,0 +1,42 @@
+#include "sim/studies/check/check.hpp"
+
+#include <filesystem>
+
+namespace allocsim {
+namespace {
+
+/// Even to be replaced, a file that is there must be results, so that no other is lost by mistake.
+Results load_baseline(const CheckRequest& request) {
+    std::error_code unknown;
+    if (request.baseline == "-" || std::filesystem::exists(request.baseline, unknown) || unknown) {
+        return load_results(request.baseline);
+    }
+    if (!request.accepts) {
+        throw Hinted<InputError>(input_name(request.baseline) + ": there is no such baseline", Hint::MakeBaseline);
+    }
+    return {};
+}
+
+} // namespace
+
+std::size_t Check::count(Standing standing) const {
+    return static_cast<std::size_t>(std::ranges::count(rows, standing, &Judgement::standing));
+}
+
+std::size_t Check::regressions() const {
+    return static_cast<std::size_t>(std::ranges::count_if(rows, is_regression, &Judgement::standing));
+}
+
+Check study(const CheckRequest& request) {
+    auto current = std::make_unique<const Results>(load_results(request.results));
+    if (current->rows.empty()) {
+        throw InputError(input_name(request.results) + ": it has no row, so there is nothing to check; sweep again");
+    }
+    auto baseline = std::make_unique<const Results>(load_baseline(request));
+    Tolerances tolerances = request.tolerances;
+    tolerances.insert(current->tolerances.begin(), current->tolerances.end());
+    std::vector<Judgement> rows = judge_all(*baseline, *current, tolerances);
+    return {std::move(baseline), std::move(current), std::move(rows), request.accepts};
+}
+
+} // namespace allocsim

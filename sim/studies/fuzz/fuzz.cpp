@@ -1,0 +1,61 @@
+#include "sim/studies/fuzz/fuzz.hpp"
+
+#include <algorithm>
+
+namespace allocsim {
+namespace {
+
+/// Of all that decides the runs, so that the shards of one campaign have the same.
+std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOptions& options) {
+    const Pinned& pinned = options.pinned;
+    std::vector<std::string> words;
+    for (const std::uint64_t number : {options.seed, options.runs, raw(options.timeout),
+                                       raw(pinned.capacity.value_or(0_B)), raw(pinned.page_size.value_or(0_B))}) {
+        words.push_back(std::to_string(number));
+    }
+    words.emplace_back(pinned.parameters ? "no-vary" : "");
+    for (const auto& [strategy, against] : targets) {
+        words.insert(words.end(),
+                     {strategy.as_written(), strategy.spelled_out(), against ? against->as_written() : ""});
+    }
+    return fingerprint(words);
+}
+
+} // namespace
+
+const Finding* Fuzzing::first_finding() const {
+    for (const FuzzResult& result : results) {
+        if (result.finding) {
+            return &*result.finding;
+        }
+    }
+    return nullptr;
+}
+
+Fuzzing study(const FuzzRequest& request, const Listener& listener) {
+    std::vector<Target> targets;
+    targets.reserve(request.strategies.size());
+    for (const StrategyChoice& strategy : request.strategies) {
+        targets.push_back({strategy, request.against});
+    }
+    if (targets.empty()) {
+        for (const StrategyInfo& info : built_in_strategies()) {
+            targets.push_back({StrategyChoice(info.name), request.against});
+        }
+    }
+    CampaignOptions options = request.options;
+    if (options.duration) {
+        options.duration = Nanos{std::max<std::uint64_t>(raw(*options.duration) / targets.size(), 1)};
+    }
+    Fuzzing fuzzing{options.seed, {options.shard, fuzz_fingerprint(targets, options)}};
+    for (const Target& target : targets) {
+        FuzzResult result{fuzz(target, options, listener.begin("fuzzing " + printable(target.strategy.info().name)))};
+        if (result.campaign.failure) {
+            result.finding.emplace(target, result.campaign.failure->smallest);
+        }
+        request.on_result(fuzzing.results.emplace_back(std::move(result)));
+    }
+    return fuzzing;
+}
+
+} // namespace allocsim

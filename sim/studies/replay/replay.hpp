@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/studies/shared/experiment.hpp"
+
+namespace allocsim {
+
+struct ReplayRequest {
+    TraceSource source;
+    RunConditions conditions{};
+    /// Without one, a recording is replayed exactly if it and the conditions allow that.
+    std::optional<StrategyChoice> strategy{};
+    /// Further moments to explain, each an event's number or a mark.
+    std::vector<std::string> moments{};
+    bool wants_picture = false;
+    /// If set, what it makes observes the run that is reported, and no other.
+    std::function<std::unique_ptr<RunObserver>(const Trace&)> make_observer{};
+};
+
+struct Replay {
+    PreparedTrace prepared;
+    Report report;
+};
+
+/// Where one strategy's memory went. Throws InputError or MachineError.
+Replay study(const ReplayRequest& request, const Listener& listener = {});
+
+} // namespace allocsim

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "sim/hardware/heaps/backend.hpp"
+#include "sim/studies/shared/report.hpp"
+
+namespace allocsim {
+
+/// For a trace that names no allocator.
+inline constexpr std::string_view kFallbackStrategy = "tlsf";
+
+/// What the user asks of the runs of a trace.
+struct RunConditions {
+    /// But for the capacity and the driver, which follow from the members below.
+    ReplayOptions options{};
+    /// The whole device. By default it is the trace's own.
+    std::optional<Bytes> capacity{};
+    Backend backend{};
+    std::optional<Nanos> retire_lag{};
+    std::size_t jobs = 1;
+};
+
+/// A prepared trace, and the device to run it on.
+class Experiment {
+public:
+    /// Opens the back end, and only then reads the trace. Throws InputError or MachineError.
+    Experiment(const TraceSource& source, const RunConditions& conditions, Listener listener);
+
+    [[nodiscard]] const Trace& trace() const { return prepared.trace(); }
+
+    /// The strategy that the trace says it was recorded under. Warns of one that is not modelled.
+    std::optional<StrategyChoice> recorded_strategy();
+    /// That strategy in the variant that follows the recording best, if the trace can be replayed exactly.
+    std::optional<StrategyChoice> exact_strategy();
+    /// The exact strategy, else the recorded one, else the fallback.
+    StrategyChoice default_strategy();
+
+    void warn(Notice notice) { prepared.warn(std::move(notice), listener_); }
+    /// Of what in the spec does nothing on a device of that capacity.
+    void warn_of_idle_settings(const StrategyChoice& strategy, Bytes capacity);
+    /// Of what makes any what-if of this trace too low.
+    void warn_of_caveat();
+    /// Of an exact replay that left its recording, and of a what-if that may be too low or too high.
+    void warn_of_doubts(const Report& report);
+
+    /// Null for the model.
+    std::unique_ptr<Driver> driver;
+    PreparedTrace prepared;
+    ReplayOptions options;
+
+private:
+    Listener listener_;
+};
+
+} // namespace allocsim

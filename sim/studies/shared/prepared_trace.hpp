@@ -1,0 +1,67 @@
+#pragma once
+
+#include "sim/analysis/explain/explanation.hpp"
+#include "sim/studies/shared/notice.hpp"
+#include "traces/formats/trace_files.hpp"
+#include "traces/model/recorded_retries.hpp"
+#include "traces/model/summary.hpp"
+
+namespace allocsim {
+
+/// Where a trace comes from.
+struct TraceSource {
+    std::string path;
+    ReadOptions options{};
+
+    /// For messages and reports.
+    [[nodiscard]] std::string name() const { return input_name(path); }
+    /// As it was recorded. Throws InputError.
+    [[nodiscard]] LoadedTrace load(const Listener& listener) const;
+};
+
+/// What to make of a trace before it runs.
+struct Preparation {
+    /// The order in which a cold run asks for the start state's blocks. Without one they stay as recorded.
+    std::optional<AddressOrder> address_order = AddressOrder::Falling;
+    std::optional<Nanos> retire_lag{};
+    /// That takes time, so it is only for an output that shows it.
+    bool finds_growth = false;
+};
+
+/// A trace, with what every report says of it whatever the strategy.
+struct PreparedTrace {
+    /// Leaves the trace as it is.
+    explicit PreparedTrace(LoadedTrace read)
+        : loaded(std::move(read)), summary(summarize(loaded.trace)), retries(find_recorded_retries(loaded.trace)) {}
+
+    /// Reads a trace and readies it to run. Every study that runs one gets it here. Throws InputError.
+    PreparedTrace(const TraceSource& source, const Preparation& preparation, const Listener& listener);
+
+    [[nodiscard]] const Trace& trace() const { return loaded.trace; }
+
+    /// A snapshot that was taken without recording what led to it.
+    [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
+
+    /// Why a run that starts cold may show too little memory; empty if there is no reason.
+    [[nodiscard]] std::string what_if_caveat() const;
+
+    /// The recorded GPU ran full and a what-if at that capacity never does, so it may show too much memory.
+    [[nodiscard]] bool misses_full_device(Bytes capacity) const;
+
+    /// Tells the listener, and keeps it for the reports, unless it has been given before.
+    void warn(Notice notice, const Listener& listener);
+
+    LoadedTrace loaded;
+    /// Of the trace as it was read, before any retire lag.
+    TraceSummary summary;
+    RecordedRetries retries;
+    Growth growth{};
+    /// The studies' warnings. The reader's are in `loaded`.
+    std::vector<Notice> notices{};
+};
+
+inline constexpr std::string_view kHistoryHint =
+    "the snapshot has no history of allocations, so it shows one moment; to record one, call "
+    "torch.cuda.memory._record_memory_history() early in the program, before _dump_snapshot";
+
+} // namespace allocsim
