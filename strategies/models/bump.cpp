@@ -53,6 +53,8 @@ private:
         Bytes size;
     };
 
+    /// The original misses a failed regrowth and hands out addresses counted from null, and it counts failed requests
+    /// towards the next arena. Neither is modelled: after a failed regrowth there is no arena.
     void regrow() {
         Bytes demand = arena_.size;
         for (const Overflow& segment : overflow_) {

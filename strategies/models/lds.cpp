@@ -5,6 +5,8 @@
 namespace allocsim {
 namespace {
 
+// The original's 32-bit wrap-around and its aborts are not modelled.
+
 /// The original's fault: a padding hole comes back when it is removed. Holes may then overlap, lie out of order
 /// or lie above the top, and the result depends on their order in the list, so no index can stand in for it.
 class FaultyHeap {

@@ -60,7 +60,7 @@ private:
 
     struct Stream {
         FreeList list{};
-        /// Its place in the order of first use.
+        /// Its place in the order of first use. The original goes by event handles, which a trace lacks.
         Rank rank = kUnused;
         /// Its list may have changed since `stocks_` was brought up to date.
         bool is_changed = false;

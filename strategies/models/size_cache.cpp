@@ -11,6 +11,7 @@ public:
 
     [[nodiscard]] StrategyTraits traits() const override { return {}; }
 
+    /// A size that would wrap with its header is out of memory here. The original grants it.
     Placement allocate(const Request& request) override {
         if (!is_multiple(header_, request.align)) {
             return Placement::refused(Status::Rejected);

@@ -2,7 +2,7 @@
 
 #include "traces/base/parameters.hpp"
 #include "traces/base/progress.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 #include "traces/model/trace_builder.hpp"
 
 namespace allocsim {

@@ -9,10 +9,9 @@ class ConvertCommand final : public Command {
 public:
     Usage usage() override {
         std::vector<Option> options = input_.options("IN");
-        options.push_back(
-            {"OUT", "", "Ends in .jsonl, .atb or .csv, then .gz or .zst to compress; - is standard output", &output_});
+        options.push_back({"OUT", "", trace_name_help() + "; - is standard output", &output_});
         options.push_back({"--json", "", "Describe the written trace as JSON", &json_});
-        return {"convert", "Write a trace as JSON Lines, .atb or interval CSV", options, R"(Examples:
+        return {"convert", "Write a trace in another format", options, R"(Examples:
   allocsim convert profile.json.gz profile.atb --device cuda:1
   allocsim convert run.atb run.jsonl.zst
   allocsim convert rmm_log.dev0.csv buffers.csv

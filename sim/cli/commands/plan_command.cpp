@@ -4,6 +4,8 @@
 #include "sim/render/plan.hpp"
 #include "traces/base/parameters.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/registry.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -76,8 +78,8 @@ private:
     }
 
     void refuse_other_formats() const {
-        const std::string name = without_compression_suffix(output_.path());
-        if (name.ends_with(".jsonl") || name.ends_with(".ndjson") || name.ends_with(".atb")) {
+        if (const Format* format = format_by_suffix(output_.path());
+            format != nullptr && format->name != kIntervalsName) {
             throw InputError("-o: a plan is written as interval CSV; end the name in .csv");
         }
     }

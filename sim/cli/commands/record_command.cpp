@@ -1,6 +1,7 @@
 #include "sim/cli/commands/registry.hpp"
 
 #ifdef ALLOCSIM_HARDWARE
+#include "sim/cli/outputs/trace_output.hpp"
 #include "sim/hardware/record/record_program.hpp"
 #endif
 
@@ -12,8 +13,7 @@ public:
     Usage usage() override {
         return {"record",
                 "Trace the GPU allocations of a CUDA or HIP program",
-                {{"-o,--output", "FILE",
-                  "The trace (required). Ends in .jsonl, .atb or .csv, then .gz or .zst to compress", &output_},
+                {{"-o,--output", "FILE", "The trace (required). " + trace_name_help(), &output_},
                  {"--device", "DEVICE",
                   "GPU to write: 1, cuda:1, or all for a file each (default: one that failed, else the busiest)",
                   &device_}},

@@ -2,6 +2,7 @@
 
 #include "sim/cli/options/command.hpp"
 #include "sim/studies/shared/prepared_trace.hpp"
+#include "traces/formats/registry.hpp"
 
 namespace allocsim {
 
@@ -10,7 +11,8 @@ class TraceArgument {
 public:
     std::vector<Option> options(const std::string& name = "TRACE") {
         return {{name, "",
-                 "PyTorch snapshot or profile, JSON Lines, .atb, RMM log, interval CSV, or - for standard input",
+                 "A file, or - for standard input. allocsim reads " +
+                     list_formats([](const Format& format) { return format.title; }, "and"),
                  &path_},
                 {"--device", "DEVICE",
                  "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",

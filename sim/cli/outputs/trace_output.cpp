@@ -2,13 +2,18 @@
 
 #include "sim/cli/process/console.hpp"
 #include "sim/render/listings.hpp"
-#include "traces/formats/intervals/intervals.hpp"
+#include "traces/formats/registry.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/formats/write_trace.hpp"
 
 #include <filesystem>
 
 namespace allocsim {
+
+std::string trace_name_help() {
+    const auto suffix = [](const Format& format) { return format.suffixes.empty() ? "" : format.suffixes.front(); };
+    return "Ends in " + list_formats(suffix, "or") + ", then .gz or .zst to compress";
+}
 
 void check_trace_name(const OutputArgument& output) {
     if (output.is_wanted()) {
@@ -17,7 +22,6 @@ void check_trace_name(const OutputArgument& output) {
 }
 
 void write_trace_to(OutputArgument& output, const Trace& trace) {
-
     // A bar would garble a trace that goes to the same terminal.
     write_trace(trace, format_for_name(output.path()), output.stream(),
                 output.takes_standard_output() ? Progress{} : console_listener().begin("writing"));
@@ -26,7 +30,7 @@ void write_trace_to(OutputArgument& output, const Trace& trace) {
 void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
     loaded.format = format_for_name(output.path());
     // It keeps the blocks only, so it is another trace.
-    const bool reads_back = wants_json && loaded.format == kIntervalsName;
+    const bool reads_back = wants_json && format_named(loaded.format).keeps_only_blocks;
     if (std::error_code missing; reads_back && std::filesystem::is_other(output.path(), missing)) {
         throw InputError("--json reads a CSV output back, which a pipe or device does not allow; name a plain file");
     }

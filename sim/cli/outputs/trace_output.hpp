@@ -5,6 +5,9 @@
 
 namespace allocsim {
 
+/// For the help of an option that names a trace to write.
+std::string trace_name_help();
+
 /// Throws InputError if the output is wanted and its name tells no format; for failing before long work.
 void check_trace_name(const OutputArgument& output);
 

@@ -16,8 +16,8 @@ std::string results_csv(const Results& results) {
         const RowKey& key = row.key;
         csv += fmt::format("{},{},{},{},{}", csv_text(results.label), csv_text(results.date), csv_text(key.trace),
                            csv_text(key.strategy), key.capacity ? std::to_string(raw(*key.capacity)) : "");
-        for (const std::optional<std::uint64_t> figure : row.figures) {
-            csv += figure ? fmt::format(",{}", *figure) : ",";
+        for (const std::uint64_t figure : row.figures) {
+            csv += row.has_run() ? fmt::format(",{}", figure) : ",";
         }
         csv += row.has_run()
                    ? fmt::format(",{},{:.6f},{},\n", row.rejected_empty, row.efficiency(), csv_text(row.digest))

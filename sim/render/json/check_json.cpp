@@ -17,7 +17,7 @@ Json side_json(const ResultRow* row) {
     Json json;
     json["error"] = text_or_null(row->error);
     for (const MetricInfo& info : kMetrics) {
-        if (info.judged == Judged::Always && row->figures.at(raw(metric_of(info)))) {
+        if (info.judged == Judged::Always && row->has_run()) {
             json[std::string(info.key)] = row->value(metric_of(info));
         }
     }

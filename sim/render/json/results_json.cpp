@@ -19,9 +19,7 @@ Json row_json(const ResultRow& row) {
     json["error"] = text_or_null(row.error);
     if (row.has_run()) {
         for (const MetricInfo& info : kMetrics) {
-            if (const std::optional<std::uint64_t> figure = row.figures.at(raw(metric_of(info)))) {
-                place_of(info, json) = *figure;
-            }
+            place_of(info, json) = row.figures.at(raw(metric_of(info)));
         }
         json["efficiency"] = row.efficiency();
         json["rejected_empty"] = row.rejected_empty;

@@ -14,9 +14,8 @@ std::vector<Change> changes_between(const ResultRow& before, const ResultRow& af
         const bool borrows = moved == metric::kBaselineBytes && !tolerances.contains(moved);
         const auto tolerance = tolerances.find(borrows ? metric::kPeakFootprint : moved);
         const bool has_tolerance = tolerance != tolerances.end();
-        const bool is_in_both = before.figures.at(raw(moved)) && after.figures.at(raw(moved));
         const std::uint64_t old = before.value(moved);
-        if (is_in_both && (info.judged == Judged::Always || has_tolerance) && old != after.value(moved)) {
+        if ((info.judged == Judged::Always || has_tolerance) && old != after.value(moved)) {
             changes.push_back({moved, old, after.value(moved), has_tolerance ? tolerance->second.allowance(old) : 0});
         }
     }

@@ -1,7 +1,7 @@
 #include "sim/studies/fuzz/event_decoder.hpp"
 
 #include "sim/studies/fuzz/dice.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <bit>
 

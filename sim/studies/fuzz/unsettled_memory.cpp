@@ -1,6 +1,6 @@
 #include "sim/studies/fuzz/unsettled_memory.hpp"
 
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <alloca.h>
 

@@ -45,8 +45,8 @@ struct ResultRow {
     std::string error{};
 
     std::uint64_t events = 0;
-    /// By Metric. Empty for one that is newer than the stored row.
-    std::array<std::optional<std::uint64_t>, kMetrics.size()> figures{};
+    /// By Metric. One that is newer than the stored row is 0, so that a check errs towards failing.
+    std::array<std::uint64_t, kMetrics.size()> figures{};
     std::uint64_t rejected_empty = 0;
     std::optional<FirstFinding> first_oom{};
     std::optional<FirstFinding> first_violation{};
@@ -57,7 +57,7 @@ struct ResultRow {
     [[nodiscard]] bool has_run() const { return error.empty(); }
     /// As it is judged and shown: `Rejected` leaves out the requests for zero bytes, which are no finding.
     [[nodiscard]] std::uint64_t value(Metric metric) const {
-        return figures.at(raw(metric)).value_or(0) - (metric == metric::kRejected ? rejected_empty : 0);
+        return figures.at(raw(metric)) - (metric == metric::kRejected ? rejected_empty : 0);
     }
     [[nodiscard]] std::uint64_t failed_requests() const {
         return saturate(Uint128{value(metric::kOom)} + value(metric::kRejected));

@@ -1,6 +1,6 @@
 #include "strategies/models/tlsf/runs.hpp"
 
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 namespace allocsim::tlsf {
 namespace {

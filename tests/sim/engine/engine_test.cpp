@@ -1,3 +1,4 @@
+#include "sim/studies/shared/cost_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/puppet.hpp"

@@ -1,7 +1,7 @@
 #include "strategies/models/tlsf/size_classes.hpp"
 #include "tests/support/catch.hpp"
 #include "traces/base/containers/sorted_map.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <map>
 

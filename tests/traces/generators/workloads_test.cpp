@@ -1,5 +1,5 @@
 #include "tests/support/catch.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 #include "traces/generators/workloads.hpp"
 #include "traces/model/summary.hpp"
 #include <map>

@@ -1,4 +1,4 @@
-#include "sim/engine/devices/costs.hpp"
+#include "sim/studies/shared/cost_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 #include "tests/traces/support/saved_files.hpp"

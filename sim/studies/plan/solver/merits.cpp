@@ -1,6 +1,6 @@
 #include "sim/studies/plan/solver/merits.hpp"
 
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <array>
 

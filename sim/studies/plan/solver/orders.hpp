@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/studies/plan/solver/first_fit.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 namespace allocsim::planning {
 

@@ -1,7 +1,7 @@
 #include "sim/studies/plan/solver/search.hpp"
 
 #include "sim/studies/plan/solver/merits.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <tuple>
 

@@ -1,6 +1,6 @@
 #include "tests/sim/studies/plan/problems.hpp"
 
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "tests/naive_model/engine.hpp"
 #include "tests/naive_model/tlsf.hpp"
 #include "tests/support/traces.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #include "strategies/models/tlsf/heap.hpp"
 #include "tests/support/catch.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 namespace allocsim::test {
 namespace {

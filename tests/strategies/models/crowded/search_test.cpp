@@ -2,7 +2,7 @@
 #include "strategies/models/registry.hpp"
 #include "strategies/structures/hole_set.hpp"
 #include "tests/support/catch.hpp"
-#include "traces/generators/random.hpp"
+#include "traces/base/random.hpp"
 
 namespace allocsim::test {
 namespace {
