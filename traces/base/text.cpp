@@ -91,6 +91,9 @@ std::optional<std::uint64_t> parse_scaled(std::string_view decimal, std::uint64_
 }
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+        return std::string(text);
+    }
     std::string safe;
     const auto* valid_end = text.begin();
     for (const auto* at = text.begin(); at != text.end();) {
@@ -104,7 +107,7 @@ std::string printable(std::string_view text) {
                 safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
             }
         } else {
-            safe.append(start, at);
+            safe += std::string_view(start, at);
         }
     }
     return safe;

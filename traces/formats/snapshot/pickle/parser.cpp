@@ -211,7 +211,7 @@ private:
     }
 
     /// From two's complement, lowest byte first.
-    Value integer(std::string_view digits) {
+    [[gnu::always_inline]] Value integer(std::string_view digits) {
         if (digits.empty()) {
             return make_value(Kind::Integer, 0);
         }
@@ -257,14 +257,14 @@ private:
 
     [[nodiscard]] std::size_t depth() const { return static_cast<std::size_t>(next_ - stack_.data()); }
 
-    void push(Value value) {
+    [[gnu::always_inline]] void push(Value value) {
         if (depth() == stack_.size()) [[unlikely]] {
             grow_stack();
         }
         *next_++ = value;
     }
 
-    void grow_stack() {
+    [[gnu::noinline]] void grow_stack() {
         const std::size_t full = stack_.size();
         if (full == kMostOnPickleStack) {
             throw InputError(fmt::format(
@@ -313,14 +313,14 @@ private:
     }
 
     /// They last until the next call, and `Input::kPadding` readable bytes follow.
-    std::string_view bytes(std::uint64_t count) {
+    [[gnu::always_inline]] std::string_view bytes(std::uint64_t count) {
         if (count > static_cast<std::size_t>(end_ - at_)) [[unlikely]] {
             fetch(count);
         }
         return {std::exchange(at_, at_ + count), count};
     }
 
-    void fetch(std::uint64_t count) {
+    [[gnu::noinline]] void fetch(std::uint64_t count) {
         if (count > kHeaderLimits.bytes) {
             throw InputError(fmt::format(
                 "a string claims {} bytes, and {} MiB is the limit; the pickle is damaged, or is no snapshot", count,
