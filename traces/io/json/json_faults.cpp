@@ -12,6 +12,15 @@ namespace {
 /// The search below parses a text some fifty times.
 constexpr std::size_t kLongestSearched = std::size_t{16} << 20U;
 
+/// A last string, number or word may be unfinished, so a whole one stands in for it.
+std::string_view stand_in_for(std::string_view token) {
+    if (token.starts_with('"')) {
+        return R"("")";
+    }
+    const auto starts = [&](std::string_view word) { return !token.empty() && word.starts_with(token); };
+    return token.find_first_of("-0123456789") == 0 || starts("true") || starts("false") || starts("null") ? "0" : token;
+}
+
 /// Whether some ending would make the text a JSON object. simdjson does not say where a text went wrong, but it can
 /// say this, once what is open has been closed.
 bool may_start_object(std::string_view text) {
@@ -33,14 +42,8 @@ bool may_start_object(std::string_view text) {
             closers.erase(0, 1);
         }
     }
-    // A last string, number or word may be unfinished, so another stands in for it.
     const std::size_t last = std::min(string_start, text.find_last_of("{}[]:,\" \t\r\n") + 1);
-    const std::string_view word = text.substr(last);
-    const auto starts = [&](std::string_view whole) { return !word.empty() && whole.starts_with(word); };
-    const bool is_scalar =
-        word.find_first_of("-0123456789") == 0 || starts("true") || starts("false") || starts("null");
-    const std::string start =
-        std::string(text.substr(0, last)).append(word.starts_with('"') ? "\"\"" : (is_scalar ? "0" : word));
+    const std::string start = std::string(text.substr(0, last)).append(stand_in_for(text.substr(last)));
     return std::ranges::any_of(std::array{"", " 0", ":0", "\"\":0"}, [&](const char* ending) {
         try {
             JsonDocument().parse(start + ending + closers);

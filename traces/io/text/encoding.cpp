@@ -4,7 +4,6 @@
 #include <utf8.h>
 
 #include <bit>
-#include <cstring>
 
 // Not iconv: it loads these encodings from files that a minimal container lacks.
 
@@ -36,7 +35,7 @@ private:
         if (units.empty()) {
             refuse();
         }
-        std::memcpy(units.data(), wide_.window().data(), units.size() * sizeof(Unit));
+        wide_.window().copy(reinterpret_cast<char*>(units.data()), units.size() * sizeof(Unit));
         for (Unit& unit : order_ == std::endian::native ? std::span<Unit>{} : units) {
             std::ranges::reverse(std::as_writable_bytes(std::span(&unit, 1)));
         }
