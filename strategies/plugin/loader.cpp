@@ -103,11 +103,8 @@ StrategyInfo describe_plugin(const allocsim_plugin& plugin) {
     for (const allocsim_parameter& declared : std::span(plugin.parameters, plugin.parameter_count)) {
         info.parameters.push_back(declared_parameter(declared, info.parameters));
     }
-    try {
-        static_cast<void>(Settings(kPluginName, info.parameters));
-    } catch (const InputError& error) {
-        throw InputError("the default of one of its parameters", error);
-    }
+    at_place("the default of one of its parameters",
+             [&] { static_cast<void>(Settings(kPluginName, info.parameters)); });
     return info;
 }
 
@@ -130,11 +127,8 @@ StrategyChoice choose_strategy(std::string_view spec) {
     }
     const std::string path = library_path(spec);
     std::shared_ptr<const StrategyInfo> info;
-    try {
-        info = std::make_shared<const StrategyInfo>(describe_plugin(open_library(path)));
-    } catch (const InputError& error) {
-        throw InputError("plugin " + printable(path), error);
-    }
+    at_place("plugin " + printable(path),
+             [&] { info = std::make_shared<const StrategyInfo>(describe_plugin(open_library(path))); });
     return {std::move(info), spec};
 }
 

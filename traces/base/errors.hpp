@@ -22,4 +22,14 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// `work()`, with the place in front of any InputError.
+template <class Work>
+decltype(auto) at_place(std::string_view place, Work work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        throw InputError(place, error);
+    }
+}
+
 } // namespace allocsim

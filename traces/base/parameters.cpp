@@ -96,11 +96,7 @@ Settings::Settings(std::string_view spec, const std::vector<Parameter>& declared
             throw InputError(place + " is given twice; keep one");
         }
         given[index] = true;
-        try {
-            values_[index] = parse_value(parameter, trim(item.substr(equals + 1)));
-        } catch (const InputError& error) {
-            throw InputError(place, error);
-        }
+        at_place(place, [&] { values_[index] = parse_value(parameter, trim(item.substr(equals + 1))); });
     }
 }
 

@@ -65,11 +65,7 @@ std::vector<Usage> usages_of(std::span<const std::unique_ptr<Command>> commands)
 /// `parse(text)` if the option was given, with its name in front of any error.
 template <class Parse>
 auto parse_option(std::string_view name, const OptionText& text, Parse parse) {
-    try {
-        return text ? std::optional{parse(*text)} : std::nullopt;
-    } catch (const InputError& error) {
-        throw InputError(name, error);
-    }
+    return at_place(name, [&] { return text ? std::optional{parse(*text)} : std::nullopt; });
 }
 
 } // namespace allocsim

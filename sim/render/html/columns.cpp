@@ -1,7 +1,5 @@
 #include "sim/render/html/columns.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim {
 namespace {
 
@@ -90,16 +88,14 @@ Json stepped_column(const std::vector<std::uint64_t>& values) {
 }
 
 Json picture_json(const Trace& trace, const RunPicture& picture, BlockLabels& labels) {
-    Json json;
-    json["timeline"] = timeline_json(picture.timeline);
-    json["incidents"] = incidents_json(picture.timeline);
-    json["height"] = raw(picture.height);
-    json["haze"] = {{"rows", picture.haze_rows}, {"densest", kDensestHaze}};
-    json["wholeTicks"] = picture.whole_ticks ? Json(values_of(*picture.whole_ticks, std::identity{})) : Json();
-    json["blocks"] = blocks_json(trace, picture.blocks, labels);
-    json["pending"] = layer_json(picture.pending);
-    json["held"] = layer_json(picture.held);
-    return json;
+    return {{"timeline", timeline_json(picture.timeline)},
+            {"incidents", incidents_json(picture.timeline)},
+            {"height", raw(picture.height)},
+            {"haze", {{"rows", picture.haze_rows}, {"densest", kDensestHaze}}},
+            {"wholeTicks", picture.whole_ticks ? Json(values_of(*picture.whole_ticks, std::identity{})) : Json()},
+            {"blocks", blocks_json(trace, picture.blocks, labels)},
+            {"pending", layer_json(picture.pending)},
+            {"held", layer_json(picture.held)}};
 }
 
 } // namespace allocsim

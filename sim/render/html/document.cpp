@@ -1,6 +1,5 @@
 #include "sim/render/html/document.hpp"
 
-#include <nlohmann/json.hpp>
 #include <zlib.h>
 
 namespace allocsim {

@@ -1,7 +1,5 @@
 #include "sim/render/html/labels.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim {
 namespace {
 

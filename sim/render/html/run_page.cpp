@@ -11,7 +11,6 @@
 #include "sim/render/text/phrases.hpp"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {

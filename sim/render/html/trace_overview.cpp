@@ -3,8 +3,6 @@
 #include "sim/analysis/history/history_recorder.hpp"
 #include "sim/render/html/columns.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <bit>
 
 namespace allocsim {
@@ -104,15 +102,13 @@ Json busiest_sites_json(const std::map<std::string, Tally>& by_name) {
 Json trace_overview_json(const Trace& trace) {
     Origins origins(trace);
     const std::map<std::string, Tally> sites = tally_sites(trace, origins);
-    Json json;
-    json["end"] = raw(end_tick(trace));
-    json["marks"] = marks_json(trace, origins.marks());
-    json["markCount"] = origins.marks().size();
-    json["clock"] = clock_json(trace);
-    json["sizes"] = sizes_json(trace);
-    json["sites"] = busiest_sites_json(sites);
-    json["siteCount"] = sites.size();
-    return json;
+    return {{"end", raw(end_tick(trace))},
+            {"marks", marks_json(trace, origins.marks())},
+            {"markCount", origins.marks().size()},
+            {"clock", clock_json(trace)},
+            {"sizes", sizes_json(trace)},
+            {"sites", busiest_sites_json(sites)},
+            {"siteCount", sites.size()}};
 }
 
 } // namespace allocsim

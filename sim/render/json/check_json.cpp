@@ -5,7 +5,6 @@
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {
@@ -29,7 +28,7 @@ Json judgement_json(const Judgement& row) {
     Json json;
     json["trace"] = key.trace;
     json["strategy"] = key.strategy;
-    json["capacity"] = size_or_null(key.capacity);
+    json["capacity"] = or_null(key.capacity);
     json["status"] = kStandingNames.at(raw(row.standing));
     json["regression"] = is_regression(row.standing);
     json["old"] = side_json(row.before);
@@ -48,18 +47,13 @@ Json judgement_json(const Judgement& row) {
 } // namespace
 
 std::string check_json(const Check& check) {
-    Json json;
-    json["schema"] = kSchema;
-    json["passed"] = check.passes();
-    json["updated"] = check.is_accepted;
-    json["regressions"] = check.regressions();
-    json["label"] = text_or_null(check.current->label);
-    json["baseline_label"] = text_or_null(check.baseline->label);
-    json["results"] = Json::array();
-    for (const Judgement& row : check.rows) {
-        json["results"].push_back(judgement_json(row));
-    }
-    return dump(json);
+    return dump({{"schema", kSchema},
+                 {"passed", check.passes()},
+                 {"updated", check.is_accepted},
+                 {"regressions", check.regressions()},
+                 {"label", text_or_null(check.current->label)},
+                 {"baseline_label", text_or_null(check.baseline->label)},
+                 {"results", list_of(check.rows, judgement_json)}});
 }
 
 std::string benchmark_json(const Results& results) {

@@ -11,13 +11,11 @@ Json plan_gain_json(std::span<const Row> rows) {
     if (!gain) {
         return {};
     }
-    Json json;
-    json["height"] = raw(gain->height);
-    json["optimal"] = gain->is_optimal;
-    json["left_to_gain"] = gain->best != nullptr
-                               ? Json(raw(saturating_sub(gain->best->report.metrics.peak_footprint, gain->footprint)))
-                               : Json();
-    return json;
+    return {{"height", raw(gain->height)},
+            {"optimal", gain->is_optimal},
+            {"left_to_gain", gain->best != nullptr
+                                 ? Json(raw(saturating_sub(gain->best->report.metrics.peak_footprint, gain->footprint)))
+                                 : Json()}};
 }
 
 } // namespace

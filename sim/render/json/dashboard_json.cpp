@@ -45,7 +45,7 @@ Json trend_json(const ResultHistory& history, const Trend& trend) {
     Json json;
     json["trace"] = trend.key.trace;
     json["strategy"] = trend.key.strategy;
-    json["capacity"] = size_or_null(trend.key.capacity);
+    json["capacity"] = or_null(trend.key.capacity);
     json["conditions"] = trend.key.conditions();
     for (const Trend::Point& point : trend.points) {
         json["points"].push_back(point_json(history, point));
@@ -71,10 +71,7 @@ Json history_json(const Dashboard& dashboard) {
     for (const auto& [file, reason] : history.skipped) {
         json["skipped"].push_back({{"file", file}, {"reason", reason}});
     }
-    json["trends"] = Json::array();
-    for (const Trend& trend : dashboard.trends) {
-        json["trends"].push_back(trend_json(history, trend));
-    }
+    json["trends"] = list_of(dashboard.trends, [&](const Trend& trend) { return trend_json(history, trend); });
     return json;
 }
 

@@ -3,8 +3,6 @@
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/text/phrases.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim::diff {
 namespace {
 
@@ -15,14 +13,12 @@ Json difference_json(Bytes before, Bytes after) {
 }
 
 Json shift_json(const Shift& shift, const char* name_key) {
-    Json json;
-    json[name_key] = shift.name;
-    json["delta"] = difference_json(shift.before.bytes, shift.after.bytes);
-    json["old_bytes"] = raw(shift.before.bytes);
-    json["new_bytes"] = raw(shift.after.bytes);
-    json["old_blocks"] = shift.before.blocks;
-    json["new_blocks"] = shift.after.blocks;
-    return json;
+    return {{name_key, shift.name},
+            {"delta", difference_json(shift.before.bytes, shift.after.bytes)},
+            {"old_bytes", raw(shift.before.bytes)},
+            {"new_bytes", raw(shift.after.bytes)},
+            {"old_blocks", shift.before.blocks},
+            {"new_blocks", shift.after.blocks}};
 }
 
 Json peak_json(const Peak& peak) {
@@ -55,10 +51,7 @@ std::string diff_json(const PeakDiff& diff) {
         Json& entry = json["sites"].emplace_back(shift_json(site.whole, "site"));
         entry["old_site"] = text_or_null(site.old_name);
         entry["gone"] = site.is_gone;
-        entry["parts"] = Json::array();
-        for (const Shift& part : site.parts) {
-            entry["parts"].push_back(shift_json(part, "via"));
-        }
+        entry["parts"] = list_of(site.parts, [&](const Shift& part) { return shift_json(part, "via"); });
     }
     return dump(json);
 }

@@ -1,27 +1,16 @@
 #include "sim/render/json/json_parts.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim {
 namespace {
 
-Json number_or_null(std::optional<std::size_t> number) { return number ? Json(*number) : Json(); }
-
 Json share_json(const char* name_key, const Share& share) {
-    Json json;
-    json[name_key] = share.name;
-    json["bytes"] = raw(share.bytes);
-    json["blocks"] = share.blocks;
-    json["largest_block"] = raw(share.largest_block);
-    return json;
+    return {{name_key, share.name},
+            {"bytes", raw(share.bytes)},
+            {"blocks", share.blocks},
+            {"largest_block", raw(share.largest_block)}};
 }
 
-Json origin_json(const Origin& origin) {
-    Json json;
-    json["site"] = origin.site;
-    json["via"] = text_or_null(origin.via);
-    return json;
-}
+Json origin_json(const Origin& origin) { return {{"site", origin.site}, {"via", text_or_null(origin.via)}}; }
 
 Json pin_json(const Trace& trace, const Pin& pin) {
     Json json = origin_json(pin.origin);
@@ -29,8 +18,8 @@ Json pin_json(const Trace& trace, const Pin& pin) {
     json["bytes"] = raw(pin.size);
     json["blocks"] = pin.blocks;
     json["id"] = id_json(trace, pin.worst);
-    json["allocated_at"] = number_or_null(pin.allocated_at);
-    json["freed_at"] = number_or_null(pin.freed_at);
+    json["allocated_at"] = or_null(pin.allocated_at);
+    json["freed_at"] = or_null(pin.freed_at);
     return json;
 }
 
@@ -43,10 +32,7 @@ void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
             parts.push_back(share_json("via", part));
         }
     }
-    json["pins"] = Json::array();
-    for (const Pin& pin : heap.pins) {
-        json["pins"].push_back(pin_json(trace, pin));
-    }
+    json["pins"] = list_of(heap.pins, [&](const Pin& pin) { return pin_json(trace, pin); });
 }
 
 Json growth_json(const Growth& growth) {

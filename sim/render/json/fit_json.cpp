@@ -7,24 +7,20 @@ namespace {
 
 Json misfit_json(const Misfit& misfit) {
     const bool has_request = misfit.cause != kCannotStartCause;
-    Json json;
-    json["capacity"] = raw(misfit.capacity);
-    json["cause"] = misfit.cause;
-    json["event"] = has_request ? Json(misfit.event) : Json();
-    json["size"] = has_request ? Json(raw(misfit.size)) : Json();
-    return json;
+    return {{"capacity", raw(misfit.capacity)},
+            {"cause", misfit.cause},
+            {"event", has_request ? Json(misfit.event) : Json()},
+            {"size", has_request ? Json(raw(misfit.size)) : Json()}};
 }
 
 Json one_fit_json(const PreparedTrace& prepared, const Fit& fit) {
-    Json json;
-    json["strategy"] = fit.strategy.spelled_out();
-    json["capacity"] = size_or_null(fit.capacity);
-    json["exhaustive"] = fit.is_exhaustive;
-    json["failure"] = fit.below ? misfit_json(*fit.below) : Json();
-    json["larger_failure"] = size_or_null(fit.larger_failure);
-    json["runs"] = fit.runs;
-    json["report"] = fit.report ? report_json(prepared, *fit.report) : Json();
-    return json;
+    return {{"strategy", fit.strategy.spelled_out()},
+            {"capacity", or_null(fit.capacity)},
+            {"exhaustive", fit.is_exhaustive},
+            {"failure", or_null(fit.below, misfit_json)},
+            {"larger_failure", or_null(fit.larger_failure)},
+            {"runs", fit.runs},
+            {"report", fit.report ? report_json(prepared, *fit.report) : Json()}};
 }
 
 } // namespace
@@ -39,16 +35,14 @@ std::string fit_json(const Fits& result) {
         }
         results.push_back(one_fit_json(prepared, fit));
     }
-    Json json;
-    json["schema"] = kSchema;
-    json["capacity"] = size_or_null(smallest);
-    json["step"] = raw(search.step);
-    json["ceiling"] = raw(search.ceiling);
-    json["lower_bound"] = raw(prepared.summary.peak_requested);
-    json["baseline_bytes"] = raw(prepared.trace().header.baseline);
-    json["may_be_too_low"] = !prepared.what_if_caveat().empty();
-    json["results"] = std::move(results);
-    return dump(json);
+    return dump({{"schema", kSchema},
+                 {"capacity", or_null(smallest)},
+                 {"step", raw(search.step)},
+                 {"ceiling", raw(search.ceiling)},
+                 {"lower_bound", raw(prepared.summary.peak_requested)},
+                 {"baseline_bytes", raw(prepared.trace().header.baseline)},
+                 {"may_be_too_low", !prepared.what_if_caveat().empty()},
+                 {"results", std::move(results)}});
 }
 
 } // namespace allocsim

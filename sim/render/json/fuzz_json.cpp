@@ -9,15 +9,13 @@ namespace {
 static_assert(kFuzzShardSchema == kSchema);
 
 Json finding_json(const Finding& finding, std::size_t events_before) {
-    Json json;
-    json["kind"] = finding.failure.name();
-    json["args"] = replay_args(finding, finding.target.strategy);
-    json["against_args"] = finding.target.against ? Json(replay_args(finding, *finding.target.against)) : Json();
-    json["event"] = finding.failure.event ? Json(*finding.failure.event) : Json();
-    json["detail"] = finding.failure.detail.data();
-    json["events"] = finding.trace.events.size();
-    json["events_before"] = events_before;
-    return json;
+    return {{"kind", finding.failure.name()},
+            {"args", replay_args(finding, finding.target.strategy)},
+            {"against_args", finding.target.against ? Json(replay_args(finding, *finding.target.against)) : Json()},
+            {"event", or_null(finding.failure.event)},
+            {"detail", finding.failure.detail.data()},
+            {"events", finding.trace.events.size()},
+            {"events_before", events_before}};
 }
 
 Json failure_json(const FuzzResult& result) {

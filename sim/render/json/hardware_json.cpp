@@ -3,37 +3,27 @@
 #include "sim/studies/shared/cost_file.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace allocsim {
 namespace {
 
 Json identity_json(const DriverIdentity& identity, Bytes total) {
-    Json json;
-    json["backend"] = identity.backend;
-    json["device"] = identity.device;
-    json["version"] = text_or_null(identity.version);
-    json["total"] = raw(total);
-    json["granularity"] = size_or_null(identity.granularity);
-    return json;
+    return {{"backend", identity.backend},
+            {"device", identity.device},
+            {"version", text_or_null(identity.version)},
+            {"total", raw(total)},
+            {"granularity", or_null(identity.granularity)}};
 }
 
-Json call_times_json(const CallTimes& times) {
-    Json json;
-    json["count"] = times.count;
-    json["time_ns"] = raw(times.time);
-    return json;
-}
+Json call_times_json(const CallTimes& times) { return {{"count", times.count}, {"time_ns", raw(times.time)}}; }
 
 Json prediction_json(const Metrics& predicted, const Metrics& real) {
-    Json json;
-    json["peak_reserved"] = raw(predicted.peak_reserved);
-    json["peak_footprint"] = raw(predicted.peak_footprint);
-    json["oom"] = predicted.oom;
-    json["time_ns"] = raw(predicted.driver_time);
-    json["digest"] = fmt::format("{:016x}", predicted.digest);
-    json["same_placements"] = predicted.digest == real.digest;
-    return json;
+    return {{"peak_reserved", raw(predicted.peak_reserved)},
+            {"peak_footprint", raw(predicted.peak_footprint)},
+            {"oom", predicted.oom},
+            {"time_ns", raw(predicted.driver_time)},
+            {"digest", fmt::format("{:016x}", predicted.digest)},
+            {"same_placements", predicted.digest == real.digest}};
 }
 
 } // namespace
@@ -87,7 +77,7 @@ std::string cost_file(const Probe& probe) {
     json["format"] = kCostFormat;
     json["version"] = kCostVersion;
     Json measured = identity_json(probe.identity, probe.total);
-    measured["allocation_step"] = size_or_null(probe.allocation_step);
+    measured["allocation_step"] = or_null(probe.allocation_step);
     for (std::size_t kind = 0; kind < kCallKindNames.size(); ++kind) {
         const std::string name(kCallKindNames[kind]);
         if (probe.timings[kind].empty()) {

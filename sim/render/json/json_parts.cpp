@@ -58,18 +58,16 @@ Json id_json(const Trace& trace, BlockId block) {
 }
 
 Json trace_json(const PreparedTrace& prepared) {
-    Json json;
-    json["format"] = prepared.loaded.format;
-    json["device"] = text_or_null(prepared.trace().header.device);
-    json["events"] = prepared.summary.events;
-    json["allocs"] = prepared.summary.count(Op::Alloc);
-    json["frees"] = prepared.summary.count(Op::Free);
-    json["queues"] = prepared.summary.queues;
-    json["start_blocks"] = prepared.trace().start_blocks;
-    json["recorded_retries"] = prepared.retries.count;
-    json["baseline_bytes"] = raw(prepared.trace().header.baseline);
-    json["warnings"] = warnings_of(prepared);
-    return json;
+    return {{"format", prepared.loaded.format},
+            {"device", text_or_null(prepared.trace().header.device)},
+            {"events", prepared.summary.events},
+            {"allocs", prepared.summary.count(Op::Alloc)},
+            {"frees", prepared.summary.count(Op::Free)},
+            {"queues", prepared.summary.queues},
+            {"start_blocks", prepared.trace().start_blocks},
+            {"recorded_retries", prepared.retries.count},
+            {"baseline_bytes", raw(prepared.trace().header.baseline)},
+            {"warnings", warnings_of(prepared)}};
 }
 
 void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {

@@ -15,7 +15,27 @@ inline constexpr int kSchema = 1;
 
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
-inline Json size_or_null(std::optional<Bytes> size) { return size ? Json(raw(*size)) : Json(); }
+
+template <class Tag>
+void to_json(Json& json, Quantity<Tag> quantity) {
+    json = raw(quantity);
+}
+
+/// `write(*value)`, or null.
+template <class Value, class Write = std::identity>
+Json or_null(const std::optional<Value>& value, Write write = {}) {
+    return value ? Json(write(*value)) : Json();
+}
+
+/// A list of `write(item)`.
+Json list_of(const auto& items, auto write) {
+    Json list = Json::array();
+    for (const auto& item : items) {
+        list.push_back(write(item));
+    }
+    return list;
+}
+
 /// Of what was read. Throws InputError for a number that is not whole.
 Json copy_of(const JsonValue& value);
 /// Where the metric's key leads in the object; it is made if it is missing.

@@ -7,13 +7,11 @@ namespace {
 
 Json parameter_json(const Parameter& parameter) {
     constexpr std::array<std::string_view, 6> kKindNames{"size", "count", "flag", "choice", "fraction", "text"};
-    Json json;
-    json["name"] = parameter.name;
-    json["kind"] = kKindNames.at(raw(parameter.kind));
-    json["default"] = parameter.default_value;
-    json["values"] = describe_values(parameter);
-    json["help"] = parameter.help;
-    return json;
+    return {{"name", parameter.name},
+            {"kind", kKindNames.at(raw(parameter.kind))},
+            {"default", parameter.default_value},
+            {"values", describe_values(parameter)},
+            {"help", parameter.help}};
 }
 
 } // namespace
@@ -26,7 +24,7 @@ std::string info_json(const PreparedTrace& prepared) {
     json["trace"] = trace_json(prepared);
     json["devices"] = prepared.loaded.devices;
     json["allocator"] = text_or_null(header.allocator);
-    json["capacity"] = header.capacity ? Json(raw(*header.capacity)) : Json();
+    json["capacity"] = or_null(header.capacity);
     json["start_reserved"] = header.start ? Json(raw(header.start->reserved())) : Json();
     for (std::size_t op = 0; op < kOpNames.size(); ++op) {
         json["ops"][std::string(kOpNames[op])] = summary.op_counts[op];
@@ -55,10 +53,7 @@ std::string strategies_json(std::span<const StrategyInfo> strategies) {
         entry["models"] = text_or_null(info.models);
         entry["summary"] = info.summary;
         entry["ranked"] = info.is_ranked;
-        entry["parameters"] = Json::array();
-        for (const Parameter& parameter : info.parameters) {
-            entry["parameters"].push_back(parameter_json(parameter));
-        }
+        entry["parameters"] = list_of(info.parameters, parameter_json);
     }
     return dump(json);
 }

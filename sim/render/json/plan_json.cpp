@@ -1,8 +1,6 @@
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/plan.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim {
 namespace {
 
@@ -14,32 +12,28 @@ Json clash_json(const Trace& trace, const Plan& plan) {
     if (!clash) {
         return {};
     }
-    Json json;
-    json["kind"] = kClashNames.at(raw(clash->kind));
-    json["id"] = id_json(trace, plan.first_blocks[clash->buffer]);
-    json["other"] =
-        clash->kind == planning::Clash::Kind::Overlap ? id_json(trace, plan.first_blocks[clash->other]) : Json();
-    return json;
+    return {{"kind", kClashNames.at(raw(clash->kind))},
+            {"id", id_json(trace, plan.first_blocks[clash->buffer])},
+            {"other",
+             clash->kind == planning::Clash::Kind::Overlap ? id_json(trace, plan.first_blocks[clash->other]) : Json()}};
 }
 
 } // namespace
 
 std::string plan_json(const PreparedTrace& prepared, const Plan& plan) {
     const planning::Solution& solution = plan.solution;
-    Json json;
-    json["schema"] = kSchema;
-    json["trace"] = trace_json(prepared);
-    json["status"] = kAnswerNames.at(raw(solution.answer));
-    json["capacity"] = size_or_null(plan.capacity);
-    json["height"] = size_or_null(solution.height);
-    json["max_load"] = raw(solution.max_load);
-    json["lower_bound"] = raw(solution.bound);
-    json["optimal"] = plan.fits() && solution.is_optimal();
-    json["buffers"] = plan.first_blocks.size();
-    json["fixed"] = plan.fixed_buffers;
-    json["clash"] = clash_json(prepared.trace(), plan);
-    json["effort"] = (solution.effort_spent + kStepsInEffort - 1) / kStepsInEffort;
-    return dump(json);
+    return dump({{"schema", kSchema},
+                 {"trace", trace_json(prepared)},
+                 {"status", kAnswerNames.at(raw(solution.answer))},
+                 {"capacity", or_null(plan.capacity)},
+                 {"height", or_null(solution.height)},
+                 {"max_load", raw(solution.max_load)},
+                 {"lower_bound", raw(solution.bound)},
+                 {"optimal", plan.fits() && solution.is_optimal()},
+                 {"buffers", plan.first_blocks.size()},
+                 {"fixed", plan.fixed_buffers},
+                 {"clash", clash_json(prepared.trace(), plan)},
+                 {"effort", (solution.effort_spent + kStepsInEffort - 1) / kStepsInEffort}});
 }
 
 } // namespace allocsim

@@ -3,18 +3,13 @@
 #include "sim/render/json/json_parts.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace allocsim {
 
 namespace {
 
 Json request_json(const Trace& trace, const auto& request) {
-    Json json;
-    json["event"] = request.event;
-    json["id"] = id_json(trace, request.block);
-    json["size"] = raw(request.size);
-    return json;
+    return {{"event", request.event}, {"id", id_json(trace, request.block)}, {"size", raw(request.size)}};
 }
 
 Json first_oom_json(const Trace& trace, const FirstOom& oom, const Report& report) {
@@ -26,30 +21,23 @@ Json first_oom_json(const Trace& trace, const FirstOom& oom, const Report& repor
 }
 
 Json violations_json(const Trace& trace, const Verdict& verdict) {
-    Json list = Json::array();
-    for (const Violation& violation : verdict.listed) {
-        Json& json = list.emplace_back();
-        json["kind"] = kViolationNames.at(raw(violation.kind));
-        json["event"] = violation.event;
-        json["id"] = id_json(trace, violation.block);
-        json["other_id"] = violation.other ? id_json(trace, *violation.other) : Json();
-    }
-    return list;
+    return list_of(verdict.listed, [&](const Violation& violation) -> Json {
+        return {{"kind", kViolationNames.at(raw(violation.kind))},
+                {"event", violation.event},
+                {"id", id_json(trace, violation.block)},
+                {"other_id", violation.other ? id_json(trace, *violation.other) : Json()}};
+    });
 }
 
 Json fidelity_json(const Fidelity& fidelity) {
-    Json json;
-    json["allocs"] = fidelity.allocs;
-    json["allocs_matched"] = fidelity.allocs_matched;
-    json["driver_events"] = fidelity.driver_events;
-    json["driver_events_matched"] = fidelity.driver_events_matched;
-    Json& difference = json["first_difference"];
-    if (fidelity.first_difference) {
-        difference["event"] = fidelity.first_difference->event;
-        difference["recorded"] = fidelity.first_difference->recorded;
-        difference["replayed"] = fidelity.first_difference->replayed;
-    }
-    return json;
+    const auto difference_json = [](const Difference& first) -> Json {
+        return {{"event", first.event}, {"recorded", first.recorded}, {"replayed", first.replayed}};
+    };
+    return {{"allocs", fidelity.allocs},
+            {"allocs_matched", fidelity.allocs_matched},
+            {"driver_events", fidelity.driver_events},
+            {"driver_events_matched", fidelity.driver_events_matched},
+            {"first_difference", or_null(fidelity.first_difference, difference_json)}};
 }
 
 /// Released keys keep their order, so that reports of two releases can be compared as text. New metrics come last.
@@ -99,7 +87,7 @@ Json report_json(const PreparedTrace& prepared, const Report& report) {
     json["verified"] = report.verdict.has_value();
     json["violations"] = violations_json(trace, report.verdict.value_or(Verdict{}));
     keep_places(json, {"violation_count"});
-    json["fidelity"] = report.fidelity ? fidelity_json(*report.fidelity) : Json();
+    json["fidelity"] = or_null(report.fidelity, fidelity_json);
     json["may_be_too_low"] = !report.fidelity && !prepared.what_if_caveat().empty();
     json["explanation"] = explanation_json(prepared, report);
     json["hardware"] = hardware_json(report);

@@ -15,7 +15,7 @@ Json row_json(const ResultRow& row) {
     Json json;
     json["trace"] = row.key.trace;
     json["strategy"] = row.key.strategy;
-    json["capacity"] = size_or_null(row.key.capacity);
+    json["capacity"] = or_null(row.key.capacity);
     json["error"] = text_or_null(row.error);
     if (row.has_run()) {
         for (const MetricInfo& info : kMetrics) {

@@ -2,8 +2,6 @@
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/tune.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace allocsim {
 namespace {
 

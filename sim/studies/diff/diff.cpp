@@ -90,11 +90,7 @@ PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<
 /// So only one trace is held at a time.
 Census census_of(const TraceSource& source, const std::optional<Conditions>& conditions, const Listener& listener) {
     const PreparedTrace prepared(source, {}, listener);
-    try {
-        return take_census(prepared, conditions);
-    } catch (const InputError& error) {
-        throw InputError(source.name(), error);
-    }
+    return at_place(source.name(), [&] { return take_census(prepared, conditions); });
 }
 
 } // namespace

@@ -19,16 +19,6 @@ private:
     WholeJson json_;
 };
 
-/// `work()`, with the place in front of any InputError.
-template <class Work>
-decltype(auto) at_place(std::string_view place, Work work) {
-    try {
-        return work();
-    } catch (const InputError& error) {
-        throw InputError(place, error);
-    }
-}
-
 /// A string's content, or another value as it is written: `"4k"` and `4096` both serve as a size.
 std::string_view quantity_text(const JsonValue& value);
 

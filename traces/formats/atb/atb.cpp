@@ -141,11 +141,8 @@ Recording read_atb(Input& input, const ReadOptions& /*options*/) {
     if (!input.window().empty() || input.extend()) {
         SectionReader::fail(input.position(), "more bytes follow its end");
     }
-    try {
-        unpack(packed, trace);
-    } catch (const InputError& error) {
-        throw InputError("the .atb file contradicts itself, so the program that wrote it is at fault", error);
-    }
+    at_place("the .atb file contradicts itself, so the program that wrote it is at fault",
+             [&] { unpack(packed, trace); });
     return Recording({.trace = std::move(trace)});
 }
 

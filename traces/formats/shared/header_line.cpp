@@ -110,11 +110,7 @@ std::string format_header(const TraceHeader& header, const StartBlockKeys& block
         add(kFramesKey, format_frames(header.frames));
     }
     line += '}';
-    try {
-        check_json_limits(line, kHeaderLimits);
-    } catch (const InputError& error) {
-        throw InputError("the trace's header could not be read back", error);
-    }
+    at_place("the trace's header could not be read back", [&] { check_json_limits(line, kHeaderLimits); });
     return line;
 }
 

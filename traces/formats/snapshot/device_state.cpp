@@ -134,11 +134,7 @@ public:
             read_items(objects_, parts.annotations, "'external_annotations'", numbered("annotation"),
                        [&](Value annotation) { read_annotation(annotation, number); });
         }
-        try {
-            device_.settings = read_settings(objects_, parts.settings);
-        } catch (const InputError& error) {
-            throw InputError("'allocator_settings'", error);
-        }
+        at_place("'allocator_settings'", [&] { device_.settings = read_settings(objects_, parts.settings); });
     }
 
 private:
