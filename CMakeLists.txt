@@ -24,10 +24,12 @@ endif()
 include(scripts/cmake/compiler.cmake)
 include(scripts/cmake/libraries.cmake)
 
-add_precompiled_headers(allocsim_headers <algorithm> <array> <bit> <chrono> <deque> <filesystem> <functional> <map>
-    <memory> <optional> <queue> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector>
-    <fmt/format.h> <fmt/ranges.h>)
+set(common_headers <algorithm> <array> <bit> <chrono> <deque> <filesystem> <functional> <map> <memory> <optional>
+    <queue> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+add_precompiled_headers(allocsim_headers ${common_headers})
 target_link_libraries(allocsim_headers PRIVATE fmt::fmt)
+add_precompiled_headers(allocsim_text_headers ${common_headers} <nlohmann/json.hpp>)
+target_link_libraries(allocsim_text_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE unclaimed RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS traces/*.cpp strategies/*.cpp sim/*.cpp)
 list(FILTER unclaimed EXCLUDE REGEX "^traces/recorders/")
@@ -81,8 +83,11 @@ claim(allocsim_studies sim)
 include(sim/render/html/pages.cmake)
 
 # These spend their time in the others. Optimising them fully would only lengthen the build.
+set(text_optimisation $<IF:$<CONFIG:Debug>,-O0,-O1>)
+target_compile_options(allocsim_text_headers PRIVATE ${text_optimisation})
 foreach(target allocsim allocsim_render allocsim_studies)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+    target_compile_options(${target} PRIVATE ${text_optimisation})
+    target_precompile_headers(${target} REUSE_FROM allocsim_text_headers)
 endforeach()
 
 if(ALLOCSIM_HARDWARE)
@@ -99,7 +104,6 @@ endfunction()
 add_plugin(example_plugin strategies/plugin/example.c)
 
 include(scripts/cmake/install.cmake)
-add_subdirectory(scripts/packaging)
 
 if(ALLOCSIM_TESTS)
     enable_testing()

@@ -2,7 +2,9 @@
 include(GNUInstallDirs)
 
 # Libraries outside the system's folders, such as conda's, must still be found.
-set_target_properties(allocsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT CMAKE_INSTALL_RPATH)
+    set_target_properties(allocsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 install(TARGETS allocsim)
 install(DIRECTORY strategies/include/ TYPE INCLUDE)
 install(DIRECTORY traces/samples DESTINATION "${CMAKE_INSTALL_DATADIR}/allocsim")

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 readonly root
 
-# Each need is "Debian package:evidence". The evidence is a command, a header if it has a dot, or import=MODULE.
+# Each need is "Debian package:evidence". The evidence is a command, a path, a header if it has a dot, or import=MODULE.
 # shellcheck disable=SC2034  # The scripts that source this file choose among the lists.
 {
     program_needs=(g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:CLI/CLI.hpp libfmt-dev:fmt/format.h
@@ -13,9 +13,14 @@ readonly root
         libhowardhinnant-date-dev:date/date.h)
     test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
         libbenchmark-dev:benchmark/benchmark.h python3:python3)
-    lint_needs=("${test_needs[@]}" git:git clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19
-        libamdhip64-dev:hip/hip_runtime_api.h shellcheck:shellcheck
-        flake8:flake8 mypy:mypy python3-distributed:import=distributed)
+    # Without these some tests are skipped.
+    test_wants=(libamdhip64-dev:hip/hip_runtime_api.h python3-distributed:import=distributed dpkg-dev:dpkg-shlibdeps
+        file:file shellcheck:shellcheck)
+    # llvm-19 puts names on a sanitizer's stacks.
+    sanitizer_needs=(clang-19:clang++-19 libclang-rt-19-dev:/usr/lib/llvm-19/lib/clang/19/lib/linux
+        llvm-19:llvm-symbolizer-19)
+    lint_needs=("${test_needs[@]}" "${test_wants[@]}" git:git clang-format-19:clang-format-19
+        clang-tidy-19:clang-tidy-19 flake8:flake8 mypy:mypy)
 }
 
 say() { printf 'allocsim: %s\n' "$*" >&2; }
@@ -50,6 +55,7 @@ is_present() {
         case $evidence in
         c++) command -v "${CXX:-c++}" >/dev/null && return ;;
         import=*) has_module "${evidence#*=}" && return ;;
+        /*) [[ -e $evidence ]] && return ;;
         *.*) has_header "$evidence" && return ;;
         *) command -v "$evidence" >/dev/null && return ;;
         esac
@@ -90,19 +96,32 @@ install_missing() {
     "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying the package lists at hand"
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null ||
         cannot_install "apt-get failed; as root, run: apt-get install ${missing[*]}"
+    # So that each build looks again for what it did not find.
+    touch -c "$root"/build/*/CMakeCache.txt
 }
 
-# install_from_conda COMMAND PACKAGE: for what Debian 12 lacks. It goes into build/tools, if micromamba is there.
+# The same, but it goes on without them where apt cannot serve.
+install_if_possible() {
+    if [[ -z $(conda_prefix) ]] && command -v apt-get >/dev/null; then
+        (install_missing "$@") || say "going on without them"
+    fi
+}
+
+# install_from_conda NAME ARGUMENT...: for what Debian 12 lacks. It goes into build/tools/NAME, if micromamba is there.
 install_from_conda() {
-    local prefix=$root/build/tools/$1
-    if [[ -x $prefix/bin/$1 ]] || ! command -v micromamba >/dev/null; then
+    local name=$1 prefix=$root/build/tools/$1
+    shift
+    if [[ -f $prefix/installed && $(<"$prefix/installed") == "$*" && $prefix/installed -nt $root/environment.yml ]] ||
+        ! command -v micromamba >/dev/null; then
         return
     fi
-    say "installing with micromamba, in build/tools: $2"
-    if ! micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2 </dev/null; then
-        say "could not install: $2"
+    say "installing with micromamba: build/tools/$name"
+    rm -rf "$prefix"
+    if ! micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 </dev/null; then
+        say "could not install: $*"
         exit 3
     fi
+    printf '%s\n' "$*" >"$prefix/installed"
 }
 
 # cached BUILD_FOLDER VARIABLE

@@ -7,7 +7,7 @@ namespace {
 std::filesystem::path package_build_folder() { return std::filesystem::path(ALLOCSIM_PROGRAM).parent_path(); }
 
 constexpr bool kIsForShipping =
-#if defined(NDEBUG) && !defined(__SANITIZE_ADDRESS__)
+#if defined(NDEBUG) && !defined(ALLOCSIM_SANITIZE)
     true;
 #else
     false;
@@ -47,14 +47,14 @@ void check_installation(const std::string& prefix) {
     }
 }
 
-bool cannot_package() {
-    if (std::filesystem::exists(package_build_folder() / "portable/bin/allocsim") &&
-        std::filesystem::exists("/usr/share/doc/libstdc++-12-dev/copyright") &&
-        run_script("grep -q '^12' /etc/debian_version").status == 0) {
-        return false;
-    }
-    skip("packaging needs Debian 12 and a build without sanitizers");
-    return true;
+/// Where scripts/package builds.
+std::string portable_build() { return source_path("build/portable"); }
+
+/// Writes the archive, and unpacks it as `top` in `scratch`.
+void unpack_archive(const Scratch& scratch) {
+    require_success(R"(cd "$1"; "$2" --from "$3" -o archive.tar.gz
+        mkdir 'a folder'; tar -C 'a folder' -xf archive.tar.gz; ln -s 'a folder'/allocsim-*-linux-* top)",
+                    {scratch.path(""), source_path("scripts/package"), portable_build()});
 }
 
 } // namespace
@@ -68,11 +68,14 @@ TEST_CASE("an installation can be moved and needs neither the sources nor the bu
 }
 
 TEST_CASE("the Debian package holds an installation and names the libraries that it needs") {
-    if (!kIsForShipping ||
-        run_script(R"(command -v dpkg-shlibdeps && command -v file && grep -x 'ALLOCSIM_CONDA_PREFIX:PATH=' "$1")",
+    if (!kIsForShipping) {
+        skip("this build is not one to ship");
+        return;
+    }
+    if (run_script(R"(command -v dpkg-shlibdeps && command -v file && grep -x 'ALLOCSIM_CONDA_PREFIX:PATH=' "$1")",
                    {package_build_folder() / "CMakeCache.txt"})
-                .status != 0) {
-        skip("a Debian package needs dpkg-dev, file, and a release build with Debian's libraries");
+            .status != 0) {
+        skip("a Debian package needs dpkg-dev, file, and a build with Debian's libraries");
         return;
     }
     const Scratch scratch;
@@ -85,53 +88,69 @@ TEST_CASE("the Debian package holds an installation and names the libraries that
     CHECK_THAT(control, has("Description: Simulator") && !has("cuda") && !has("amdhip"));
 }
 
-TEST_CASE("the archive holds a program that needs only the C library") {
-    if (cannot_package()) {
-        return;
-    }
+// The archive takes a build of its own, so these run only when asked for: scripts/package; allocsim_tests '[archive]'
+
+TEST_CASE("the archive is a whole installation, and the same each time", "[.archive]") {
     const Scratch scratch;
-    require_success(R"(cd "$1"
-        "$2" --from "$3" -o first.tar.gz; "$2" --from "$3" -o second.tar.gz; cmp first.tar.gz second.tar.gz
-        mkdir 'a folder'; tar -C 'a folder' -xf first.tar.gz; ln -s 'a folder'/allocsim-*-linux-* top
-        ln -s top/bin/allocsim link; test -s top/README.md -a -s top/docs/guide/install.md
-        test -s top/share/doc/allocsim/licences/libsimdjson.txt)",
-                    {scratch.path(""), source_path("scripts/package"), package_build_folder()});
+    unpack_archive(scratch);
     check_installation(scratch.path("top"));
+    require_success(R"(cd "$1"; "$2" --from "$3" -o second.tar.gz; cmp archive.tar.gz second.tar.gz
+        test -s top/README.md -a -s top/docs/guide/install.md
+        for name in simdjson libstdcxx rapidcheck; do test -s top/share/doc/allocsim/licences/$name-*/[LR]*; done)",
+                    {scratch.path(""), source_path("scripts/package"), portable_build()});
+    require_success(R"("$1" "$2")", {source_path("scripts/check-digests"), scratch.path("top/bin/allocsim")});
+}
+
+TEST_CASE("the archive runs on glibc 2.28 and nothing else", "[.archive]") {
+    const Scratch scratch;
+    unpack_archive(scratch);
+    const std::string old_loader = R"(old=$(echo "$1"/build/tools/portable/*/sysroot/lib64); shift
+        cd / && env -i LD_BIND_NOW=1 "$old/ld-2.28.so" --inhibit-cache --library-path "$old" "$@")";
+    const std::string program = scratch.path("top/bin/allocsim");
+
+    for (const char* file : {"bin/allocsim", "lib/allocsim/liballocsim_record_hip.so"}) {
+        const ProgramResult loaded = run_script(old_loader, {source_path(""), "--list", scratch.path("top/") + file});
+        CHECK(loaded.status == 0);
+        CHECK_THAT(loaded.out, has("/sysroot/lib64/libc.so.6"));
+        // Any other would be this machine's.
+        CHECK(run_script(R"(grep -vE '/sysroot/lib64/|/lib/allocsim/|vdso' <<<"${1%?}")", {loaded.out}).out.empty());
+    }
 
     const std::string samples = scratch.path("top/share/allocsim/samples/");
     const std::vector<std::vector<std::string>> commands{
-        {"replay", samples + "gpt_train_varlen.jsonl.zst"},
+        {"compare", samples + "gpt_train_varlen.jsonl.zst"},
         {"compare", samples + "gpt_small.kineto.json.gz", "-s", "tlsf", "-s", "caching"},
-        {"replay", samples + "two_queues.jsonl", "-s", plugin_spec("example_plugin")},
+        {"replay", samples + "two_queues.jsonl", "-s", "plugin:path=" + portable_build() + "/libexample_plugin.so"},
         {"info", scratch.write("broken.jsonl", "{\"op\":\n")},
     };
     for (std::vector<std::string> words : commands) {
         const ProgramResult expected = run_program(words);
         CHECK(expected.status == (words[0] == "info" ? 2 : 0));
-        words.insert(words.begin(), scratch.path("link"));
-        const ProgramResult actual = run_script(R"(cd / && env -i "$@")", words);
+        words.insert(words.begin(), {source_path(""), program});
+        const ProgramResult actual = run_script(old_loader, words);
         CHECK(actual.status == expected.status);
         CHECK(actual.out == expected.out);
         CHECK(actual.err == expected.err);
     }
-
-    const std::string program = scratch.path("top/bin/allocsim");
-    const std::string loaded = run_script(R"(env -i LD_TRACE_LOADED_OBJECTS=1 "$1")", {program}).out;
-    CHECK_THAT(loaded, has("/lib/allocsim/libsimdjson") && !has("libstdc++") && !has("libgcc_s"));
-    // What the program exports would displace the C++ runtime of a driver that it loads.
-    const std::string exported = run_script(R"(nm --dynamic --defined-only "$1")", {program}).out;
-    CHECK_THAT(exported, has(" PUnwind_Resume") && !has(" _Z") && !has(" __cxa") && !has(" __gxx"));
 }
 
-TEST_CASE("packaging refuses a file that needs more than glibc 2.34") {
-    if (cannot_package()) {
-        return;
-    }
+TEST_CASE("the archive keeps to its own libraries, and loads this machine's plugins and drivers", "[.archive]") {
     const Scratch scratch;
-    const ProgramResult result = run_script(R"sh(cp "$(c++ -print-file-name=libstdc++.so.6)" "$2" && "$1" "$2")sh",
+    unpack_archive(scratch);
+    require_success(R"(cd "$1"; ln -s top/bin/allocsim link; mkdir other; echo >other/libstdc++.so.6
+        env -i LD_LIBRARY_PATH=other ./link replay "$3" -s "$4"
+        for backend in cuda hip; do
+            LD_LIBRARY_PATH=$2/stand_ins/$backend top/scripts/check-gpu --quick --backend $backend -o $backend
+        done)",
+                    {scratch.path(""), package_build_folder(), two_queues(), plugin_spec("example_plugin")});
+}
+
+TEST_CASE("packaging refuses a file that needs more than glibc 2.28", "[.archive]") {
+    const Scratch scratch;
+    const ProgramResult result = run_script(R"(cp "$0" "$2" && "$1" "$2")",
                                             {source_path("scripts/packaging/check-portable"), scratch.path(".")});
     CHECK(result.status == 3);
-    CHECK_THAT(result.err, has("libstdc++.so.6 needs GLIBC_2.36") && has("needs libgcc_s.so.1"));
+    CHECK_THAT(result.err, has("allocsim needs GLIBC_2.34") && has("needs libstdc++.so.6"));
 }
 
 } // namespace allocsim::test

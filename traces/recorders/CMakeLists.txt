@@ -12,7 +12,7 @@ function(add_recorder api)
         LINKER:--as-needed,--exclude-libs,ALL,-z,defs,-z,nodelete
         "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
     target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${ALLOCSIM_UNITY}
+    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${ALLOCSIM_UNITY} INSTALL_RPATH ""
         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
     add_dependencies(allocsim ${name})
     # Not CMAKE_INSTALL_LIBDIR, which varies: the program looks in ../lib/allocsim.

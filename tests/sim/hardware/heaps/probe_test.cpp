@@ -44,24 +44,21 @@ TEST_CASE("probe writes the file that the costs option reads") {
           file["reserve"]["base_ns"].get<std::uint64_t>() + 64 * file["reserve"]["per_mib_ns"].get<std::uint64_t>());
 }
 
-TEST_CASE("check-gpu passes from the package on a sound driver, and fails on a faulty one") {
+TEST_CASE("check-gpu passes from an installation on a sound driver, and fails on a faulty one") {
     const std::string backend = GENERATE("cuda", "hip");
     const std::filesystem::path built = std::filesystem::path(ALLOCSIM_PROGRAM).parent_path();
     if (lacks_stand_in(backend)) {
         return;
     }
-    if (!std::filesystem::exists(built / "portable/bin/allocsim")) {
-        skip("this build has no portable program");
-        return;
-    }
     const Scratch scratch;
-    const ProgramResult result = run_script(R"(cd "$1" && "$2" --from "$3" -o a.tar.gz >&2 && tar xf a.tar.gz || exit
+    const ProgramResult result = run_script(R"(cd "$1" && cmake --install "$3" --prefix "$PWD" >&2 || exit
+        mkdir scripts; cp -R "$2"/{check-gpu,gpu} scripts
         export LD_LIBRARY_PATH=$3/stand_ins/$4
-        check() { allocsim-*/scripts/check-gpu --quick --backend "$1"; echo "status $?"; }
+        check() { scripts/check-gpu --quick --backend "$1"; echo "status $?"; }
         check "$4"
         STAND_IN_FAIL=cuMemsetD32Async:2:0,hipMemsetD32Async:2:0 check "$4"
         STAND_IN_DEVICES=0 check "$4")",
-                                            {scratch.path(""), source_path("scripts/package"), built, backend});
+                                            {scratch.path(""), source_path("scripts"), built, backend});
     INFO(result.err);
     CHECK_THAT(result.out, has("all 7 allocations, and the peak of 11.0 MiB\n\n0 of 19 checks failed."));
     CHECK_THAT(result.out, has("gpu-check\nstatus 0\n"));
