@@ -55,7 +55,9 @@ bool touches_segment(const std::vector<Extent>& sorted, SegmentId segment) {
     return std::ranges::binary_search(sorted, segment, {}, &Extent::segment);
 }
 
-Breakdown break_down_into(HeapPicture picture, std::vector<Extent>& stranded) {
+} // namespace
+
+Breakdown break_down(HeapPicture picture, std::vector<Extent>* stranded) {
     Breakdown result;
     std::vector<Extent> live;
     live.reserve(picture.live.size());
@@ -72,8 +74,8 @@ Breakdown break_down_into(HeapPicture picture, std::vector<Extent>& stranded) {
         const bool is_pinned = touches_segment(live, extent.segment) || touches_segment(picture.busy, extent.segment);
         (is_pinned ? result.stranded : result.idle) += extent.range.length();
         result.largest_free = std::max(result.largest_free, extent.range.length());
-        if (is_pinned) {
-            stranded.push_back(extent);
+        if (is_pinned && stranded != nullptr) {
+            stranded->push_back(extent);
         }
     };
     Subtraction without_live(live);
@@ -88,19 +90,6 @@ Breakdown break_down_into(HeapPicture picture, std::vector<Extent>& stranded) {
     }
     result.pending = not_live - result.stranded - result.idle;
     return result;
-}
-
-} // namespace
-
-Breakdown break_down(HeapPicture picture) {
-    std::vector<Extent> stranded;
-    return break_down_into(std::move(picture), stranded);
-}
-
-std::vector<Extent> stranded_ranges(HeapPicture picture) {
-    std::vector<Extent> stranded;
-    break_down_into(std::move(picture), stranded);
-    return stranded;
 }
 
 } // namespace allocsim

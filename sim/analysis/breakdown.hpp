@@ -35,8 +35,7 @@ struct Breakdown {
     bool operator==(const Breakdown&) const = default;
 };
 
-Breakdown break_down(HeapPicture picture);
-/// The ranges that `break_down` counts as stranded, in order.
-std::vector<Extent> stranded_ranges(HeapPicture picture);
+/// Adds to `stranded`, if it is given, the ranges that it counts as such, in order.
+Breakdown break_down(HeapPicture picture, std::vector<Extent>* stranded = nullptr);
 
 } // namespace allocsim

@@ -79,9 +79,8 @@ Parameter declared_parameter(const allocsim_parameter& declared, const std::vect
                         .power_of_two = (declared.flags & ALLOCSIM_POWER_OF_TWO) != 0,
                         .tunable = (declared.flags & ALLOCSIM_TUNABLE) != 0,
                         .fuzzable = (declared.flags & ALLOCSIM_FUZZABLE) != 0};
-    for (std::string_view rest = declared.kind == ALLOCSIM_CHOICE ? or_empty(declared.choices) : ""; !rest.empty();) {
-        parameter.choices.push_back(rest.substr(0, rest.find('|')));
-        rest.remove_prefix(std::min(rest.size(), parameter.choices.back().size() + 1));
+    if (declared.kind == ALLOCSIM_CHOICE) {
+        parameter.choices = split_at(or_empty(declared.choices), '|');
     }
     return parameter;
 }
@@ -126,10 +125,8 @@ StrategyChoice choose_strategy(std::string_view spec) {
         return StrategyChoice(spec);
     }
     const std::string path = library_path(spec);
-    std::shared_ptr<const StrategyInfo> info;
-    at_place("plugin " + printable(path),
-             [&] { info = std::make_shared<const StrategyInfo>(describe_plugin(open_library(path))); });
-    return {std::move(info), spec};
+    StrategyInfo info = at_place("plugin " + printable(path), [&] { return describe_plugin(open_library(path)); });
+    return {std::make_shared<const StrategyInfo>(std::move(info)), spec};
 }
 
 std::vector<StrategyChoice> choose_strategies(const std::vector<std::string>& specs) {

@@ -1,8 +1,8 @@
 #include "tests/benchmarks/cases.hpp"
+#include "tests/support/formats.hpp"
 #include "tests/support/memory_source.hpp"
-#include "traces/formats/registry.hpp"
 #include "traces/io/json/plain_json.hpp"
-#include "traces/io/string_output.hpp"
+#include "traces/io/output.hpp"
 
 #include <benchmark/benchmark.h>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,5 @@
 #include "tests/fuzzers/soundness.hpp"
 #include "tests/fuzzers/target.hpp"
-#include "traces/formats/atb/atb.hpp"
 #include "traces/model/trace.hpp"
 
 #include <zlib.h>
@@ -8,7 +7,8 @@
 namespace allocsim::fuzzers {
 namespace {
 
-constexpr std::size_t kPreambleLength = kAtbMagic.size() + sizeof(std::uint32_t);
+/// The signature and the version.
+constexpr std::size_t kPreambleLength = 8 + sizeof(std::uint32_t);
 constexpr std::size_t kChecksumLength = sizeof(std::uint32_t);
 /// Of each section, in file order.
 constexpr auto kItemSizes =

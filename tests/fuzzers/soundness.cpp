@@ -1,11 +1,12 @@
 #include "tests/fuzzers/soundness.hpp"
 
+#include "tests/support/formats.hpp"
 #include "tests/support/memory_source.hpp"
 #include "traces/formats/atb/consistency.hpp"
 #include "traces/formats/detect.hpp"
 #include "traces/formats/registry.hpp"
 #include "traces/io/json/json_document.hpp"
-#include "traces/io/string_output.hpp"
+#include "traces/io/output.hpp"
 
 namespace allocsim::fuzzers {
 namespace {

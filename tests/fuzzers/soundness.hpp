@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/formats/shared/read_options.hpp"
+#include "traces/formats/shared/format.hpp"
 
 #include <string_view>
 

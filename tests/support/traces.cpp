@@ -1,5 +1,6 @@
 #include "tests/support/traces.hpp"
 
+#include "tests/support/formats.hpp"
 #include "tests/support/memory_source.hpp"
 #include "traces/formats/registry.hpp"
 

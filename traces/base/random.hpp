@@ -2,7 +2,6 @@
 
 #include "traces/base/units.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace allocsim {

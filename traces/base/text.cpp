@@ -6,11 +6,9 @@
 #include <fmt/ranges.h>
 #include <utf8.h>
 
-#include <algorithm>
 #include <charconv>
 #include <memory>
 #include <numeric>
-#include <vector>
 
 namespace allocsim {
 namespace {
@@ -64,6 +62,15 @@ std::string to_lower(std::string_view text) {
         c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     }
     return lower;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    while (!text.empty()) {
+        parts.push_back(text.substr(0, text.find(separator)));
+        text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
+    }
+    return parts;
 }
 
 std::optional<std::uint64_t> parse_digits(std::string_view text) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace allocsim {
 
@@ -20,6 +22,16 @@ inline std::string_view trim(std::string_view text) {
 }
 
 std::string to_lower(std::string_view text);
+
+/// A key or keyword as the formats spell it: trimmed, and in lower case.
+inline std::string folded(std::string_view text) { return to_lower(trim(text)); }
+
+inline bool is_folded(std::string_view text) {
+    return trim(text).size() == text.size() && std::ranges::none_of(text, [](char c) { return c >= 'A' && c <= 'Z'; });
+}
+
+/// The parts between separators. An empty last one does not count.
+std::vector<std::string_view> split_at(std::string_view text, char separator);
 
 /// Decimal digits and nothing else; empty if that is not so, or the number exceeds 64 bits.
 std::optional<std::uint64_t> parse_digits(std::string_view text);

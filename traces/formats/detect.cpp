@@ -47,11 +47,8 @@ const Format* format_by_members(std::string_view json) {
 const Format* format_by_lines(std::string_view text) {
     const Format* format = nullptr;
     for (std::uint64_t number = 1; !text.empty() && format == nullptr; ++number) {
-        try {
-            const std::string_view line = take_line(text);
-            format = trim(line).empty() ? nullptr : claimant(&Sniff::line, line);
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("line {}", number), error);
+        if (const std::string_view line = take_line(text); !trim(line).empty()) {
+            format = at_position([&] { return line_place(number); }, [&] { return claimant(&Sniff::line, line); });
         }
     }
     return format;

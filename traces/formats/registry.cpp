@@ -22,14 +22,6 @@ std::span<const Format> formats() {
     return all;
 }
 
-const Format& format_named(std::string_view name) {
-    const auto format = std::ranges::find(formats(), name, &Format::name);
-    if (format == formats().end()) {
-        throw std::logic_error(fmt::format("no format is named '{}'", name));
-    }
-    return *format;
-}
-
 const Format* format_by_suffix(std::string_view path) {
     const std::string name = without_compression_suffix(path);
     for (const Format& format : formats()) {

@@ -7,9 +7,6 @@ namespace allocsim {
 /// The first is the native one, JSON Lines.
 std::span<const Format> formats();
 
-/// Throws std::logic_error if there is none.
-const Format& format_named(std::string_view name);
-
 /// The format that is written under this file name; null if the name has no format's suffix, as `-` has none.
 const Format* format_by_suffix(std::string_view path);
 

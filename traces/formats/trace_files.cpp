@@ -3,7 +3,6 @@
 #include "traces/base/text.hpp"
 #include "traces/formats/detect.hpp"
 #include "traces/formats/registry.hpp"
-#include "traces/formats/write_trace.hpp"
 #include "traces/model/devices.hpp"
 
 namespace allocsim {
@@ -49,18 +48,13 @@ Recording read_any_format(Input input, const ReadOptions& options) {
 
 } // namespace
 
-std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
-
 Recording load_recording(std::span<const std::string> paths, const ReadOptions& options, const Progress& progress) {
     Recording job;
     for (std::size_t rank = 0; rank < paths.size(); ++rank) {
-        try {
-            Recording file = read_any_format(Input(open_source(paths[rank], progress)), options);
-            for (LoadedTrace& loaded : file.traces) {
-                job.traces.emplace_back(std::move(loaded)).rank = rank;
-            }
-        } catch (const InputError& error) {
-            throw InputError(input_name(paths[rank]), error);
+        Recording file = at_place(input_name(paths[rank]),
+                                  [&] { return read_any_format(Input(open_source(paths[rank], progress)), options); });
+        for (LoadedTrace& loaded : file.traces) {
+            job.traces.emplace_back(std::move(loaded)).rank = rank;
         }
     }
     return job;
@@ -71,26 +65,22 @@ LoadedTrace load_trace(const std::string& path, ReadOptions options, const Progr
     return std::move(load_recording({&path, 1}, options, progress).traces.front());
 }
 
-std::string_view format_for_name(const std::string& path) {
+const Format& format_for_name(const std::string& path) {
     if (const Format* format = format_by_suffix(path)) {
-        return format->name;
+        return *format;
     }
     if (without_compression_suffix(path) == "-" || path.starts_with("/dev/")) {
-        return formats().front().name;
+        return formats().front();
     }
     const auto suffix = [](const Format& format) { return format.suffixes.empty() ? "" : format.suffixes.front(); };
     throw InputError(printable(path) + ": the name does not tell the format; end it in " + list_formats(suffix, "or") +
                      ", then .gz or .zst to compress");
 }
 
-void write_trace(const Trace& trace, std::string_view format, Output& output, const Progress& progress) {
-    format_named(format).write(trace, output, progress);
-}
-
 void save_trace(const Trace& trace, const std::string& path) {
-    const std::string_view format = format_for_name(path);
+    const Format& format = format_for_name(path);
     const std::unique_ptr<Output> output = open_output(path);
-    write_trace(trace, format, *output, {});
+    format.write(trace, *output, {});
     output->commit();
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "traces/base/progress.hpp"
-#include "traces/formats/shared/read_options.hpp"
-#include "traces/model/recording.hpp"
+#include "traces/formats/shared/format.hpp"
 
 namespace allocsim {
 
@@ -18,9 +16,6 @@ LoadedTrace load_trace(const std::string& path, ReadOptions options = {}, const 
 void save_trace(const Trace& trace, const std::string& path);
 
 /// The format that `save_trace` writes under this name. Throws InputError if the name does not tell.
-std::string_view format_for_name(const std::string& path);
-
-/// A path as messages and reports show it.
-std::string input_name(const std::string& path);
+const Format& format_for_name(const std::string& path);
 
 } // namespace allocsim

@@ -26,24 +26,17 @@ public:
     [[nodiscard]] std::uint64_t layers() const { return layers_; }
     [[nodiscard]] Bytes hidden(std::uint64_t tokens) const { return tensor(tokens * width_); }
     [[nodiscard]] Bytes logits(std::uint64_t tokens) const { return tensor(tokens * kVocabulary); }
-    [[nodiscard]] Bytes embedding() const { return hidden(kVocabulary); }
 
     [[nodiscard]] Bytes scores(std::uint64_t queries, std::uint64_t keys) const {
         return tensor(std::max<std::uint64_t>(width_ / kHeadWidth, 1) * queries * keys);
     }
 
-    /// Norm, QKV, attention output, and the two feed-forward matrices.
-    [[nodiscard]] std::array<Bytes, 5> layer_weights() const {
-        return {hidden(1), hidden(3 * width_), hidden(width_), hidden(kExpansion * width_),
-                hidden(kExpansion * width_)};
-    }
-
+    /// The embedding; then each layer's norm, QKV, attention output, and two feed-forward matrices.
     [[nodiscard]] std::vector<Bytes> weights() const {
-        std::vector<Bytes> sizes{embedding()};
+        std::vector<Bytes> sizes{hidden(kVocabulary)};
         for (std::uint64_t layer = 0; layer < layers_; ++layer) {
-            for (const Bytes size : layer_weights()) {
-                sizes.push_back(size);
-            }
+            sizes.insert(sizes.end(), {hidden(1), hidden(3 * width_), hidden(width_), hidden(kExpansion * width_),
+                                       hidden(kExpansion * width_)});
         }
         return sizes;
     }

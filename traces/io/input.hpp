@@ -4,7 +4,6 @@
 #include "traces/io/source.hpp"
 
 #include <string_view>
-#include <vector>
 
 namespace allocsim {
 

@@ -1,6 +1,5 @@
 #include "traces/io/output.hpp"
 
-#include "traces/base/errors.hpp"
 #include "traces/base/text.hpp"
 #include "traces/io/file_output.hpp"
 

@@ -26,6 +26,15 @@ public:
     virtual void commit() = 0;
 };
 
+/// Collects what is written, in memory.
+class StringOutput final : public Output {
+public:
+    void write(std::string_view bytes) override { text += bytes; }
+    void commit() override {}
+
+    std::string text;
+};
+
 /// A file, or standard output for `-`; compressed if its name ends in `.gz` or `.zst`.
 std::unique_ptr<Output> open_output(const std::string& path);
 

@@ -2,6 +2,7 @@
 
 #include "traces/base/limits.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/base/text.hpp"
 #include "traces/io/decoder.hpp"
 #include "traces/io/file_handle.hpp"
 
@@ -166,5 +167,7 @@ std::unique_ptr<Source> open_source(const std::string& path, Progress progress) 
     }
     return file;
 }
+
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }
 
 } // namespace allocsim

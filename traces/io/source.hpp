@@ -15,6 +15,18 @@ public:
     using InputError::InputError;
 };
 
+/// `work()`, with `position()` in front of any InputError. A SourceError has a position of its own, and passes.
+template <class Position, class Work>
+decltype(auto) at_position(Position position, Work work) {
+    try {
+        return work();
+    } catch (const SourceError&) {
+        throw;
+    } catch (const InputError& error) {
+        throw InputError(position(), error);
+    }
+}
+
 class Source {
 public:
     virtual ~Source() = default;
@@ -26,5 +38,8 @@ public:
 
 /// The content of a file, or of standard input for `-`. Gzip and zstd are recognised and undone.
 std::unique_ptr<Source> open_source(const std::string& path, Progress progress);
+
+/// A path as messages and reports show it.
+std::string input_name(const std::string& path);
 
 } // namespace allocsim

@@ -1,8 +1,22 @@
 #pragma once
 
-#include "traces/model/loaded_trace.hpp"
+#include "traces/model/trace.hpp"
 
 namespace allocsim {
+
+/// A trace, with what reading it found.
+struct LoadedTrace {
+    Trace trace;
+    std::string_view format{};
+    /// They hold no path, since reports repeat them.
+    std::vector<std::string> warnings{};
+    /// Every device in the recording; empty for a format that holds one.
+    std::vector<std::string> devices{};
+    /// The strategy that files of this format are recorded under; empty if that may be any, or the header tells.
+    std::string_view default_allocator{};
+    /// The position of its file among those of the job.
+    std::size_t rank = 0;
+};
 
 /// The traces of one job, by rank and then by device.
 struct Recording {

@@ -24,6 +24,13 @@ struct Share {
     Bytes bytes;
     std::uint64_t blocks = 0;
     Bytes largest_block;
+
+    void add(const Share& other) {
+        bytes = saturating_add(bytes, other.bytes);
+        blocks += other.blocks;
+        largest_block = std::max(largest_block, other.largest_block);
+    }
+    void add(Bytes block) { add(Share{{}, block, 1, block}); }
 };
 
 struct SiteShare {

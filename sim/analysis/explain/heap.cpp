@@ -53,12 +53,6 @@ std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blo
     return lives;
 }
 
-void add_block(Share& share, Bytes size) {
-    share.bytes = saturating_add(share.bytes, size);
-    share.largest_block = std::max(share.largest_block, size);
-    ++share.blocks;
-}
-
 /// The items come in order of name, which so decides among equals.
 template <class Item, class Size>
 void keep_largest(std::vector<Item>& items, std::size_t count, Size size_of) {
@@ -82,17 +76,14 @@ public:
     std::vector<SiteShare> sites() {
         std::map<Origin, Share> by_origin;
         for (std::size_t block = 0; block < blocks_.size(); ++block) {
-            add_block(by_origin[origins_.of(lives_[block].alloc)], blocks_[block].requested);
+            by_origin[origins_.of(lives_[block].alloc)].add(blocks_[block].requested);
         }
         std::vector<SiteShare> sites;
         for (auto& [origin, share] : by_origin) {
             if (sites.empty() || sites.back().whole.name != origin.site) {
                 sites.emplace_back().whole.name = origin.site;
             }
-            Share& whole = sites.back().whole;
-            whole.bytes = saturating_add(whole.bytes, share.bytes);
-            whole.blocks += share.blocks;
-            whole.largest_block = std::max(whole.largest_block, share.largest_block);
+            sites.back().whole.add(share);
             if (!origin.via.empty()) {
                 share.name = origin.via;
                 sites.back().parts.push_back(share);
@@ -194,8 +185,9 @@ HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture p
     std::ranges::sort(picture.live, {},
                       [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
     HeapExplainer explainer(trace, origins, picture.live);
-    HeapExplanation heap{.sites = explainer.sites(),
-                         .pins = explainer.pins(stranded_ranges(std::move(picture)), traits)};
+    std::vector<Extent> stranded;
+    break_down(std::move(picture), &stranded);
+    HeapExplanation heap{.sites = explainer.sites(), .pins = explainer.pins(stranded, traits)};
     heap.site_count = heap.sites.size();
     keep_largest(heap.sites, kMostSites, [](const SiteShare& site) { return site.whole.bytes; });
     keep_largest(heap.pins, kMostPins, &Pin::pinned);

@@ -31,6 +31,26 @@ public:
     Origin of(std::size_t event);
     /// The same, but with no size as its `via`: what all allocs with its stack and tag, or of its phase, share.
     Origin shared_by(std::size_t event);
+    /// Calls `visit(site, position)` for each alloc, with the Site that `find(position)` gives. Naming a site is slow,
+    /// so
+    /// it asks only once for each stack and tag or, for allocs with neither, once after each mark.
+    template <class Site, class Find, class Visit>
+    void for_each_alloc(Find find, Visit visit) const {
+        std::vector<Site*> by_detail(trace_.details.size());
+        Site* of_phase = nullptr;
+        for (std::size_t index = 0; index < trace_.events.size(); ++index) {
+            const Event& event = trace_.events[index];
+            if (event.op == Op::Mark || index == trace_.start_blocks) {
+                of_phase = nullptr;
+            }
+            if (event.op == Op::Alloc) {
+                Site*& site = is_labelled(event) ? by_detail[event.detail] : of_phase;
+                site = site != nullptr ? site : &find(index);
+                visit(*site, index);
+            }
+        }
+    }
+
     /// The line of the outermost module's `forward` that the alloc was made under; empty if there is none.
     std::string outermost_forward(const Event& alloc);
     /// Its stack, innermost first, without the frames that every stack has unless there are no others.

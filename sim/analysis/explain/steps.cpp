@@ -2,8 +2,6 @@
 
 #include "traces/base/text.hpp"
 
-#include <tuple>
-
 namespace allocsim {
 namespace {
 

@@ -33,7 +33,7 @@ Exits as the unsharded run would, or 2 if a shard is missing, repeated or of ano
         if (shards_.empty()) {
             throw InputError("no shard was given; name the file of each, as in allocsim merge shard-*.json -o FILE");
         }
-        if (trace_.is_wanted() && format_for_name(trace_.path()) != kJsonlName) {
+        if (trace_.is_wanted() && format_for_name(trace_.path()).name != kJsonlName) {
             throw InputError("--trace writes JSON Lines; end its name in .jsonl");
         }
         const std::deque<JsonFile> shards(shards_.begin(), shards_.end());

@@ -1,5 +1,5 @@
 #include "sim/cli/commands/registry.hpp"
-#include "sim/hardware/open_driver.hpp"
+#include "sim/hardware/backend.hpp"
 #include "sim/render/probe.hpp"
 
 namespace allocsim {

@@ -2,8 +2,8 @@
 #include "sim/cli/options/option_values.hpp"
 #include "sim/cli/outputs/results_output.hpp"
 #include "sim/studies/results/dates.hpp"
-#include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/sweep/sweep.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <filesystem>
 

@@ -37,21 +37,19 @@ struct OptionAdder {
 InputError unexpected(const CLI::App& app, const std::vector<std::string>& extras) {
     const auto option =
         std::ranges::find_if(extras, [](const std::string& word) { return word.size() > 1 && word[0] == '-'; });
-    std::vector<std::string> names;
     if (option != extras.end()) {
+        std::vector<std::string> names;
         for (const CLI::Option* known : app.get_options()) {
             for (const std::string& name : known->get_lnames()) {
                 names.push_back("--" + name);
             }
         }
-    } else {
-        for (const CLI::App* known : app.get_subcommands({})) {
-            names.push_back(known->get_name());
-        }
+        return InputError{unknown_name("option", option->substr(0, option->find('=')),
+                                       std::vector<std::string_view>(names.begin(), names.end()))};
     }
-    const std::vector<std::string_view> valid(names.begin(), names.end());
-    if (option != extras.end()) {
-        return InputError{unknown_name("option", option->substr(0, option->find('=')), valid)};
+    std::vector<std::string_view> valid;
+    for (const CLI::App* known : app.get_subcommands({})) {
+        valid.emplace_back(known->get_name());
     }
     if (valid.empty()) {
         return InputError{"unexpected argument " + in_quotes(extras[0]) + "; see allocsim " + app.get_name() +

@@ -4,7 +4,6 @@
 #include "sim/render/listings.hpp"
 #include "traces/formats/registry.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/formats/write_trace.hpp"
 
 #include <filesystem>
 
@@ -23,14 +22,16 @@ void check_trace_name(const OutputArgument& output) {
 
 void write_trace_to(OutputArgument& output, const Trace& trace) {
     // A bar would garble a trace that goes to the same terminal.
-    write_trace(trace, format_for_name(output.path()), output.stream(),
-                output.takes_standard_output() ? Progress{} : console_listener().begin("writing"));
+    format_for_name(output.path())
+        .write(trace, output.stream(),
+               output.takes_standard_output() ? Progress{} : console_listener().begin("writing"));
 }
 
 void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
-    loaded.format = format_for_name(output.path());
+    const Format& format = format_for_name(output.path());
+    loaded.format = format.name;
     // It keeps the blocks only, so it is another trace.
-    const bool reads_back = wants_json && format_named(loaded.format).keeps_only_blocks;
+    const bool reads_back = wants_json && format.keeps_only_blocks;
     if (std::error_code missing; reads_back && std::filesystem::is_other(output.path(), missing)) {
         throw InputError("--json reads a CSV output back, which a pipe or device does not allow; name a plain file");
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/outputs/command_files.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "traces/model/recording.hpp"
 
 namespace allocsim {
 

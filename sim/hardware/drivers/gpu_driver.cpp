@@ -69,7 +69,7 @@ public:
     }
 
     std::unique_ptr<Stream> make_stream() override { return make_gpu_stream(api_); }
-    std::unique_ptr<HostBuffer> make_host_buffer(Bytes size) override { return make_pinned_buffer(api_, size); }
+    HostBuffer make_host_buffer(Bytes size) override { return make_pinned_buffer(api_, size); }
 
     std::unique_ptr<MemoryPool> make_pool(const PoolOptions& options) override {
         if (!identity().has_pools) {

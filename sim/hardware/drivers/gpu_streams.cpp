@@ -67,23 +67,6 @@ private:
     EventHandle event_{};
 };
 
-class PinnedBuffer final : public HostBuffer {
-public:
-    PinnedBuffer(const Api& api, Bytes size) : api_(api), size_(size) {
-        api.call(api.host_allocate, &start_, raw(size), 0);
-    }
-    PinnedBuffer(const PinnedBuffer&) = delete;
-    PinnedBuffer& operator=(const PinnedBuffer&) = delete;
-    ~PinnedBuffer() override { api_.call_regardless(api_.host_free, start_); }
-
-    [[nodiscard]] std::span<std::byte> bytes() override { return {static_cast<std::byte*>(start_), raw(size_)}; }
-
-private:
-    const Api& api_;
-    Bytes size_;
-    void* start_ = nullptr;
-};
-
 class GpuPool final : public MemoryPool {
 public:
     GpuPool(const Api& api, Location location, const PoolOptions& options) : api_(api) {
@@ -127,8 +110,11 @@ private:
 
 std::unique_ptr<Stream> make_gpu_stream(const Api& api) { return std::make_unique<GpuStream>(api); }
 
-std::unique_ptr<HostBuffer> make_pinned_buffer(const Api& api, Bytes size) {
-    return std::make_unique<PinnedBuffer>(api, size);
+HostBuffer make_pinned_buffer(const Api& api, Bytes size) {
+    void* start = nullptr;
+    api.call(api.host_allocate, &start, raw(size), 0);
+    return {.bytes = {static_cast<std::byte*>(start), raw(size)},
+            .storage = {start, [&api](void* pinned) { api.call_regardless(api.host_free, pinned); }}};
 }
 
 std::unique_ptr<MemoryPool> make_gpu_pool(const Api& api, Location location, const PoolOptions& options) {

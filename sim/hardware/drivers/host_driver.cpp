@@ -14,16 +14,6 @@
 namespace allocsim {
 namespace {
 
-class PlainBuffer final : public HostBuffer {
-public:
-    explicit PlainBuffer(Bytes size) : bytes_(raw(size)) {}
-
-    [[nodiscard]] std::span<std::byte> bytes() override { return bytes_; }
-
-private:
-    std::vector<std::byte> bytes_;
-};
-
 /// The kernel gives a page only when it is first touched, so a large heap costs little.
 class HostDriver final : public Driver {
 public:
@@ -75,7 +65,10 @@ public:
     }
 
     std::unique_ptr<Stream> make_stream() override { return make_host_stream(); }
-    std::unique_ptr<HostBuffer> make_host_buffer(Bytes size) override { return std::make_unique<PlainBuffer>(size); }
+    HostBuffer make_host_buffer(Bytes size) override {
+        const auto bytes = std::make_shared<std::vector<std::byte>>(raw(size));
+        return {*bytes, bytes};
+    }
     std::unique_ptr<MemoryPool> make_pool(const PoolOptions& /*options*/) override { return nullptr; }
 
 private:

@@ -18,7 +18,7 @@ public:
         Bytes size;
     };
 
-    Checker(HostBuffer& staging, Streams& streams) : staging_(staging.bytes()), streams_(streams) {}
+    Checker(const HostBuffer& staging, Streams& streams) : staging_(staging.bytes), streams_(streams) {}
 
     /// Returns the point after which the block's bytes are no longer needed.
     StreamPoint submit(const Check& check);

@@ -2,8 +2,8 @@
 
 namespace allocsim {
 
-ContentVerifier::ContentVerifier(const Trace& trace, const Timelines& timelines, Streams& streams, HostBuffer& staging,
-                                 Locate locate)
+ContentVerifier::ContentVerifier(const Trace& trace, const Timelines& timelines, Streams& streams,
+                                 const HostBuffer& staging, Locate locate)
     : trace_(trace), timelines_(timelines), streams_(streams), checker_(staging, streams), locate_(std::move(locate)),
       live_(trace.slot_count) {}
 

@@ -19,7 +19,7 @@ public:
     /// Empty for bytes that are not all held, which must not be touched.
     using Locate = std::function<std::optional<Address>(const Extent&)>;
 
-    ContentVerifier(const Trace& trace, const Timelines& timelines, Streams& streams, HostBuffer& staging,
+    ContentVerifier(const Trace& trace, const Timelines& timelines, Streams& streams, const HostBuffer& staging,
                     Locate locate);
 
     void requested(std::size_t event, const Placement& placement);

@@ -30,10 +30,10 @@ public:
 };
 
 /// Host memory that a stream can copy into.
-class HostBuffer {
-public:
-    virtual ~HostBuffer() = default;
-    [[nodiscard]] virtual std::span<std::byte> bytes() = 0;
+struct HostBuffer {
+    std::span<std::byte> bytes;
+    /// Keeps them valid.
+    std::shared_ptr<void> storage;
 };
 
 class MemoryPool {
@@ -91,7 +91,7 @@ public:
     virtual void unmap(Address address, Bytes size) = 0;
 
     virtual std::unique_ptr<Stream> make_stream() = 0;
-    virtual std::unique_ptr<HostBuffer> make_host_buffer(Bytes size) = 0;
+    virtual HostBuffer make_host_buffer(Bytes size) = 0;
     /// Null for the host.
     virtual std::unique_ptr<MemoryPool> make_pool(const PoolOptions& options) = 0;
 };

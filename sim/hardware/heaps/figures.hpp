@@ -2,18 +2,13 @@
 
 #include "sim/engine/devices/costs.hpp"
 #include "sim/hardware/heaps/driver.hpp"
+#include "traces/base/progress.hpp"
 
-#include <chrono>
 #include <vector>
 
 namespace allocsim {
 
 // What a run on a real heap measures.
-
-inline Nanos time_since(std::chrono::steady_clock::time_point start) {
-    return Nanos{
-        static_cast<std::uint64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count())};
-}
 
 /// The calls of one kind that succeeded.
 struct CallTimes {

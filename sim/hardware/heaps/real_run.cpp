@@ -19,7 +19,7 @@ public:
     RealDevice(const Trace& trace, Driver& driver, const ModelDeviceOptions& options, Touch touch,
                HardwareFigures& figures)
         : trace_(trace), driver_(driver), options_(options), figures_(figures),
-          staging_(touch == Touch::Yes ? driver.make_host_buffer(kStagingSize) : nullptr),
+          staging_(touch == Touch::Yes ? driver.make_host_buffer(kStagingSize) : HostBuffer{}),
           memory_(driver, options, figures), streams_(driver, trace.queue_labels.size()) {
         // Here, so that what the staging buffer costs the device is not put down to the strategy.
         const MemoryInfo before = driver.memory();
@@ -73,8 +73,8 @@ public:
     }
 
     void begin(const Timelines& timelines) override {
-        if (staging_) {
-            content_verifier_.emplace(trace_, timelines, streams_, *staging_, [this](const Extent& extent) {
+        if (!staging_.bytes.empty()) {
+            content_verifier_.emplace(trace_, timelines, streams_, staging_, [this](const Extent& extent) {
                 return pool_ ? Address{raw(extent.range.start)} : memory_.locate(extent);
             });
         }
@@ -119,7 +119,7 @@ private:
     ModelDeviceOptions options_;
     HardwareFigures& figures_;
     // Before the streams, which so end first.
-    std::unique_ptr<HostBuffer> staging_;
+    HostBuffer staging_;
     RealMemory memory_;
     Streams streams_;
     std::optional<RealPool> pool_;

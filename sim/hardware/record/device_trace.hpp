@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/hardware/record/process_log.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "traces/model/recording.hpp"
 #include "traces/model/trace_builder.hpp"
 
 namespace allocsim {

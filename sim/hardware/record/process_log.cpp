@@ -9,14 +9,8 @@ namespace {
 /// The entry that a number selects from a comma-separated list; if there is none, the device as it was.
 std::string visible_entry(std::string_view list, const std::string& device) {
     const std::optional<std::uint64_t> number = parse_digits(device);
-    for (std::uint64_t index = 0; number && !list.empty(); ++index) {
-        const std::string_view entry = list.substr(0, list.find(','));
-        if (index == *number) {
-            return to_lower(printable(trim(entry)));
-        }
-        list.remove_prefix(std::min(list.size(), entry.size() + 1));
-    }
-    return device;
+    const std::vector<std::string_view> entries = split_at(list, ',');
+    return number && *number < entries.size() ? to_lower(printable(trim(entries[*number]))) : device;
 }
 
 /// Finds the device of what a call only names a pool or a stream for.

@@ -2,7 +2,7 @@
 
 #include "sim/hardware/record/process_log.hpp"
 #include "traces/model/devices.hpp"
-#include "traces/model/loaded_trace.hpp"
+#include "traces/model/recording.hpp"
 
 namespace allocsim {
 

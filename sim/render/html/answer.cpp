@@ -112,18 +112,6 @@ std::string growth_sentence(const Growth& growth) {
 
 } // namespace
 
-std::vector<std::string> lines_of(std::string_view text) {
-    std::vector<std::string> lines;
-    while (!text.empty()) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        if (!line.empty()) {
-            lines.emplace_back(line);
-        }
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
-    }
-    return lines;
-}
-
 Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, const Report& report) {
     std::vector<std::string> clauses = finding_clauses(prepared.trace(), report);
     Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
@@ -142,19 +130,22 @@ Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, co
 }
 
 Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row> rows) {
-    std::vector<std::string> lines = lines_of(compare_conclusion(prepared, rows));
+    const std::string conclusion = compare_conclusion(prepared, rows);
+    std::vector<std::string_view> lines = split_at(conclusion, '\n');
+    std::erase(lines, "");
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     if (best == rows.end() || lines.empty()) {
         return {"None of these strategies has a rank."};
     }
+    Answer answer{std::string(lines.front()), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
     if (std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.failed_requests() > 0; })) {
-        lines.emplace_back("Where requests failed, the footprint leaves them out.");
+        answer.details.emplace_back("Where requests failed, the footprint leaves them out.");
     }
     if (std::ranges::count(rows, Role::Cold, &Row::role) > 0) {
-        lines.push_back(fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.",
-                                    prepared.what_if_caveat().empty() ? "" : " and may be too low"));
+        answer.details.push_back(fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.",
+                                             prepared.what_if_caveat().empty() ? "" : " and may be too low"));
     }
-    return {lines.front(), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
+    return answer;
 }
 
 } // namespace allocsim

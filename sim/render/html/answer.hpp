@@ -16,7 +16,4 @@ struct Answer {
 Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, const Report& report);
 Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row> rows);
 
-/// Without the empty ones.
-std::vector<std::string> lines_of(std::string_view text);
-
 } // namespace allocsim

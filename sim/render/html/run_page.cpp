@@ -87,7 +87,7 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
     const std::string name = std::filesystem::path(path).filename().string();
     const Trace& trace = prepared.trace();
     Json data;
-    data["headline"] = lines_of(headline(name, prepared, rows.back().report.capacity));
+    data["headline"] = split_at(headline(name, prepared, rows.back().report.capacity), '\n');
     data["warnings"] = warnings_of(prepared);
     data["lowerBound"] = raw(prepared.summary.peak_requested);
     data["comparison"] = compares ? answer_json(answer_for_comparison(prepared, rows)) : Json();

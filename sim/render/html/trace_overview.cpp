@@ -12,19 +12,9 @@ constexpr std::size_t kMostMarks = 5000;
 constexpr std::size_t kMostTimes = 100'000;
 constexpr std::size_t kBusiestSites = 10;
 
-struct Tally {
-    std::uint64_t count = 0;
-    Bytes bytes;
-    Bytes largest;
-
-    void add(const Tally& other) {
-        count += other.count;
-        bytes = saturating_add(bytes, other.bytes);
-        largest = std::max(largest, other.largest);
-    }
-
-    [[nodiscard]] Json json() const { return {{"count", count}, {"bytes", raw(bytes)}, {"largest", raw(largest)}}; }
-};
+Json tally_json(const Share& share) {
+    return {{"count", share.blocks}, {"bytes", raw(share.bytes)}, {"largest", raw(share.largest_block)}};
+}
 
 Json marks_json(const Trace& trace, const std::vector<std::size_t>& marks) {
     Json json = Json::array();
@@ -52,47 +42,25 @@ Json clock_json(const Trace& trace) {
 
 /// Class n has the sizes from 2^(n-1) up to but not including 2^n.
 Json sizes_json(const Trace& trace) {
-    std::array<Tally, 65> classes{};
+    std::array<Share, 65> classes{};
     for (const Event& event : trace.events) {
         if (event.op == Op::Alloc) {
-            classes.at(static_cast<std::size_t>(std::bit_width(raw(event.size()))))
-                .add({1, event.size(), event.size()});
+            classes.at(static_cast<std::size_t>(std::bit_width(raw(event.size())))).add(event.size());
         }
     }
     Json json = Json::array();
-    for (const Tally& tally : classes) {
-        json.push_back(tally.json());
+    for (const Share& tally : classes) {
+        json.push_back(tally_json(tally));
     }
     return json;
 }
 
-std::map<std::string, Tally> tally_sites(const Trace& trace, Origins& origins) {
-    std::map<std::string, Tally> sites;
-    // Naming a site is slow, and it changes only with the alloc's detail or, for one without a label, at a mark.
-    std::vector<Tally*> by_detail(trace.details.size());
-    Tally* of_phase = nullptr;
-    for (std::size_t index = 0; index < trace.events.size(); ++index) {
-        const Event& event = trace.events[index];
-        if (event.op == Op::Mark || index == trace.start_blocks) {
-            of_phase = nullptr;
-        }
-        if (event.op == Op::Alloc) {
-            Tally*& tally = origins.is_labelled(event) ? by_detail[event.detail] : of_phase;
-            if (tally == nullptr) {
-                tally = &sites[origins.shared_by(index).site];
-            }
-            tally->add({1, event.size(), event.size()});
-        }
-    }
-    return sites;
-}
-
-Json busiest_sites_json(const std::map<std::string, Tally>& by_name) {
-    std::vector<std::pair<std::string, Tally>> sites(by_name.begin(), by_name.end());
+Json busiest_sites_json(const std::map<std::string, Share>& by_name) {
+    std::vector<std::pair<std::string, Share>> sites(by_name.begin(), by_name.end());
     std::ranges::stable_sort(sites, std::greater{}, [](const auto& site) { return site.second.bytes; });
     Json json = Json::array();
     for (const auto& [name, tally] : std::span(sites).first(std::min(sites.size(), kBusiestSites))) {
-        json.emplace_back(tally.json())["site"] = name;
+        json.emplace_back(tally_json(tally))["site"] = name;
     }
     return json;
 }
@@ -101,7 +69,9 @@ Json busiest_sites_json(const std::map<std::string, Tally>& by_name) {
 
 Json trace_overview_json(const Trace& trace) {
     Origins origins(trace);
-    const std::map<std::string, Tally> sites = tally_sites(trace, origins);
+    std::map<std::string, Share> sites;
+    origins.for_each_alloc<Share>([&](std::size_t event) -> Share& { return sites[origins.shared_by(event).site]; },
+                                  [&](Share& site, std::size_t event) { site.add(trace.events[event].size()); });
     return {{"end", raw(end_tick(trace))},
             {"marks", marks_json(trace, origins.marks())},
             {"markCount", origins.marks().size()},

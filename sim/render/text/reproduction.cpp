@@ -2,7 +2,7 @@
 
 #include "sim/render/escape.hpp"
 #include "traces/formats/jsonl/jsonl.hpp"
-#include "traces/io/string_output.hpp"
+#include "traces/io/output.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include "sim/studies/dashboard/dashboard.hpp"
 
-#include "sim/studies/shared/json_file.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
+#include "traces/io/json/json_file.hpp"
 #include "traces/io/output.hpp"
 
 #include <fmt/format.h>

@@ -50,72 +50,40 @@ std::vector<bool> live_at_footprint_peak(const Trace& trace, const Conditions& c
     return is_live;
 }
 
-class SiteFinder {
-public:
-    explicit SiteFinder(const Trace& trace) : trace_(trace), origins_(trace), by_detail_(trace.details.size()) {}
-
-    void count(std::size_t position, bool is_live) {
-        const Event& alloc = trace_.events[position];
-        const bool is_labelled = origins_.is_labelled(alloc);
-        Site*& site = is_labelled ? by_detail_[alloc.detail] : of_phase_;
-        if (site == nullptr) {
-            site = &find(position);
-        }
-        site->ever += {alloc.size(), 1};
-        if (is_live) {
-            site->at_peak += {alloc.size(), 1};
-            site->parts[origins_.of(position).via] += {alloc.size(), 1};
-        }
+Site site_named(const std::string& name, const std::string& tag) {
+    const std::string lead = tag + ", at ";
+    if (!tag.empty() && name.starts_with(lead)) {
+        return {name, tag, Place::of(std::string_view(name).substr(lead.size()))};
     }
+    const Place place = Place::of(name);
+    return name == tag && place.line == 0 ? Site{name, tag} : Site{name, "", place};
+}
 
-    void end_phase() { of_phase_ = nullptr; }
-
-    std::vector<Site> sites() && {
-        std::vector<Site> sites;
-        sites.reserve(by_name_.size());
-        for (auto& [name, site] : by_name_) {
-            std::ranges::sort(site.vias);
-            site.vias.erase(std::ranges::unique(site.vias).begin(), site.vias.end());
-            sites.push_back(std::move(site));
-        }
-        return sites;
-    }
-
-private:
-    Site& find(std::size_t position) {
-        const Origin origin = origins_.shared_by(position);
-        const auto [entry, is_new] = by_name_.try_emplace(origin.site);
-        Site& site = entry->second;
+std::map<std::string, Site> sites_by_name(const Trace& trace, const std::vector<bool>& is_live) {
+    Origins origins(trace);
+    std::map<std::string, Site> sites;
+    const auto find = [&](std::size_t position) -> Site& {
+        const Origin origin = origins.shared_by(position);
+        const auto [entry, is_new] = sites.try_emplace(origin.site);
         if (is_new) {
-            site.name = origin.site;
-            describe(site, trace_.events[position]);
+            entry->second = site_named(origin.site, origins.tag_of(trace.events[position]));
         }
         if (!origin.via.empty()) {
-            site.vias.push_back(via_key(origin.via));
+            entry->second.vias.insert(via_key(origin.via));
         }
-        return site;
-    }
-
-    void describe(Site& site, const Event& alloc) const {
-        const std::string tag = origins_.tag_of(alloc);
-        const std::string lead = tag + ", at ";
-        const bool has_both = !tag.empty() && site.name.starts_with(lead);
-        site.place = Place::of(std::string_view(site.name).substr(has_both ? lead.size() : 0));
-        if (has_both) {
-            site.tag = tag;
-        } else if (site.name == tag && site.place.line == 0) {
-            site.tag = tag;
-            site.place = {};
+        return entry->second;
+    };
+    std::size_t block = 0;
+    origins.for_each_alloc<Site>(find, [&](Site& site, std::size_t position) {
+        const Holding alloc{trace.events[position].size(), 1};
+        site.ever += alloc;
+        if (is_live[block++]) {
+            site.at_peak += alloc;
+            site.parts[origins.of(position).via] += alloc;
         }
-    }
-
-    const Trace& trace_;
-    Origins origins_;
-    std::map<std::string, Site> by_name_;
-    std::vector<Site*> by_detail_;
-    /// Of the allocs with no stack or tag, until the next mark.
-    Site* of_phase_ = nullptr;
-};
+    });
+    return sites;
+}
 
 } // namespace
 
@@ -124,20 +92,10 @@ Census take_census(const PreparedTrace& prepared, const std::optional<Conditions
     Peak peak{.baseline = trace.header.baseline};
     const std::vector<bool> is_live =
         conditions ? live_at_footprint_peak(trace, *conditions, peak) : live_at_own_peak(trace, prepared.summary, peak);
-    SiteFinder finder(trace);
-    std::size_t block = 0;
-    for (std::size_t position = 0; position < trace.events.size(); ++position) {
-        const Op op = trace.events[position].op;
-        if (op == Op::Mark || position == trace.start_blocks) {
-            finder.end_phase();
-        }
-        if (op == Op::Alloc) {
-            finder.count(position, is_live[block++]);
-        }
-    }
-    Census census{peak, std::move(finder).sites()};
-    for (const Site& site : census.sites) {
+    Census census{peak, {}};
+    for (auto& [name, site] : sites_by_name(trace, is_live)) {
         census.peak.held += site.at_peak;
+        census.sites.push_back(std::move(site));
     }
     return census;
 }

@@ -4,6 +4,7 @@
 #include "sim/studies/shared/report.hpp"
 
 #include <map>
+#include <set>
 
 namespace allocsim::diff {
 
@@ -27,8 +28,8 @@ struct Site {
     Place place{};
     /// Over the whole trace. With `vias`, it is how a line is known again after it has moved.
     Holding ever{};
-    /// Of its allocs, without folders and lines, in order.
-    std::vector<std::string> vias{};
+    /// Of its allocs, without folders and lines.
+    std::set<std::string> vias{};
     Holding at_peak{};
     /// At the peak, by `Origin::via`.
     std::map<std::string, Holding> parts{};

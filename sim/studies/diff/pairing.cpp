@@ -1,7 +1,5 @@
 #include "sim/studies/diff/pairing.hpp"
 
-#include <set>
-
 namespace allocsim::diff {
 namespace {
 

@@ -5,13 +5,10 @@
 #include "traces/base/errors.hpp"
 
 #include <atomic>
-#include <chrono>
 #include <deque>
 
 namespace allocsim {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // The runs go in batches, of sizes that do not depend on the number of workers.
 constexpr std::uint64_t kFirstBatch = 128;
@@ -73,10 +70,7 @@ private:
         is_known_to_start_ = true;
     }
 
-    [[nodiscard]] Nanos elapsed() const {
-        return Nanos{static_cast<std::uint64_t>(std::chrono::nanoseconds(Clock::now() - start_).count())};
-    }
-    [[nodiscard]] bool is_late() const { return options_.duration && elapsed() >= *options_.duration; }
+    [[nodiscard]] bool is_late() const { return options_.duration && time_since(start_) >= *options_.duration; }
 
     [[nodiscard]] bool is_over() const {
         return campaign_.failure || campaign_.runs >= planned_runs_ || campaign_.events >= options_.events ||
@@ -88,7 +82,7 @@ private:
             return saturate(Uint128{part} * 1000 / whole);
         };
         return std::max({share(campaign_.runs, planned_runs_), share(campaign_.events, options_.events),
-                         share(raw(elapsed()), raw(options_.duration.value_or(Nanos{kMaxUint64})))});
+                         share(raw(time_since(start_)), raw(options_.duration.value_or(Nanos{kMaxUint64})))});
     }
 
     [[nodiscard]] Trial trial_for(std::uint64_t run) const {
@@ -193,7 +187,8 @@ private:
             }
             return failure.has_value();
         });
-        example = shrink(std::move(example), oracle, Freedom::EventsAndConditions);
+        std::uint64_t effort = kMaxUint64;
+        example = shrink(std::move(example), oracle, Freedom::EventsAndConditions, effort);
         return prober.confirms(example) ? example : original;
     }
 
@@ -202,7 +197,7 @@ private:
     std::uint64_t first_run_;
     std::uint64_t planned_runs_;
     bool is_known_to_start_ = false;
-    Clock::time_point start_ = Clock::now();
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 } // namespace

@@ -223,11 +223,6 @@ private:
 
 } // namespace
 
-Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom) {
-    std::uint64_t effort = kMaxUint64;
-    return shrink(std::move(example), oracle, freedom, effort);
-}
-
 Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom, std::uint64_t& effort) {
     return Shrinker(std::move(example), oracle, freedom, effort).shrink();
 }

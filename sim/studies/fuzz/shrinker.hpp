@@ -19,9 +19,8 @@ using Oracle = std::function<std::optional<Failure>(const Trial&)>;
 enum class Freedom : std::uint8_t { None, Events, EventsAndConditions };
 
 /// Makes it simpler until no edit keeps it failing. So no single event can be dropped from the result.
-Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom);
-/// The same, but each trial takes its length off `effort`, and it stops when none is left. To show that none of n
-/// events can be dropped takes n trials, so a long result needs such a bound.
+/// Each trial takes its length off `effort`, and it stops early when none is left. To show that none of n events can
+/// be dropped takes n trials, so a long result needs such a bound.
 Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom, std::uint64_t& effort);
 
 } // namespace allocsim

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/shared/shard.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <deque>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/studies/results/results.hpp"
-#include "sim/studies/shared/json_file.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <deque>
 

@@ -1,10 +1,10 @@
 #include "sim/studies/results/results.hpp"
 
 #include "sim/studies/results/dates.hpp"
-#include "sim/studies/shared/json_file.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/shared/header_line.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,9 +1,9 @@
 #include "sim/studies/shared/cost_file.hpp"
 
-#include "sim/studies/shared/json_file.hpp"
 #include "traces/base/parameters.hpp"
+#include "traces/base/text.hpp"
 #include "traces/formats/shared/header_line.hpp"
-#include "traces/io/text/folding.hpp"
+#include "traces/io/json/json_file.hpp"
 
 namespace allocsim {
 namespace {

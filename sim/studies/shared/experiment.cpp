@@ -1,7 +1,7 @@
 #include "sim/studies/shared/experiment.hpp"
 
 #include "sim/engine/devices/capacity.hpp"
-#include "sim/hardware/open_driver.hpp"
+#include "sim/hardware/backend.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/hardware/heaps/backend.hpp"
+#include "sim/hardware/backend.hpp"
 #include "sim/studies/shared/report.hpp"
 
 namespace allocsim {

@@ -1,8 +1,8 @@
 #include "sim/studies/shared/shard.hpp"
 
-#include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/shared/notice.hpp"
 #include "traces/base/text.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

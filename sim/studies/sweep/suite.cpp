@@ -1,12 +1,11 @@
 #include "sim/studies/sweep/suite.hpp"
 
 #include "sim/engine/devices/capacity.hpp"
-#include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/sweep/glob.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/shared/header_line.hpp"
-#include "traces/io/text/folding.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <fmt/format.h>
 

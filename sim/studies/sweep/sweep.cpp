@@ -1,8 +1,8 @@
 #include "sim/studies/sweep/sweep.hpp"
 
 #include "sim/engine/devices/capacity.hpp"
-#include "sim/studies/shared/json_file.hpp"
 #include "sim/studies/sweep/staged_work.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include <fmt/format.h>
 

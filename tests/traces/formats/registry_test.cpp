@@ -1,5 +1,6 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/formats.hpp"
 #include "tests/support/traces.hpp"
 #include "traces/formats/registry.hpp"
 #include "traces/formats/trace_files.hpp"
@@ -26,7 +27,7 @@ TEST_CASE("every format that is written is asked for by its suffixes, and known 
 TEST_CASE("a name without a format's suffix is JSON Lines only if it is no file") {
     for (const char* name : {"-", "/dev/stdout"}) {
         CHECK(format_by_suffix(name) == nullptr);
-        CHECK(format_for_name(name) == "jsonl");
+        CHECK(format_for_name(name).name == "jsonl");
     }
     CHECK_THROWS_WITH(format_for_name("t.pickle.gz"), has("end it in .jsonl, .atb") && has(".csv"));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/model/loaded_trace.hpp"
+#include "traces/model/recording.hpp"
 
 namespace allocsim::test {
 

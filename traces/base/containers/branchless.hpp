@@ -11,10 +11,6 @@ constexpr bool both(bool first, bool second) {
     return (static_cast<unsigned>(first) & static_cast<unsigned>(second)) != 0;
 }
 
-constexpr bool either(bool first, bool second) {
-    return (static_cast<unsigned>(first) | static_cast<unsigned>(second)) != 0;
-}
-
 /// The value if `condition` holds, else 0.
 template <std::unsigned_integral Number>
 constexpr Number only_if(bool condition, Number value) {

@@ -1,4 +1,3 @@
-#include "traces/formats/atb/atb.hpp"
 
 #include "traces/formats/atb/consistency.hpp"
 #include "traces/formats/shared/format.hpp"
@@ -12,6 +11,9 @@
 namespace allocsim {
 namespace {
 
+/// Its line endings and high bit show a transfer in text mode.
+constexpr std::string_view kAtbMagic = "\x89"
+                                       "ATB\r\n\x1a\n";
 constexpr std::uint32_t kAtbVersion = 1;
 constexpr std::size_t kReadStep = std::size_t{256} * 1024;
 constexpr std::size_t kTrustedLength = std::size_t{64} << 20U;
@@ -129,11 +131,7 @@ Recording read_atb(Input& input, const ReadOptions& /*options*/) {
         SectionReader::fail(0, "its signature is altered, as a transfer in text mode does");
     }
     const auto version = reader.number<std::uint32_t>();
-    try {
-        check_version(".atb", version, kAtbVersion);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("byte {}", kAtbMagic.size()), error);
-    }
+    at_place(fmt::format("byte {}", kAtbMagic.size()), [&] { check_version(".atb", version, kAtbVersion); });
 
     Trace trace;
     PackedParts packed;

@@ -1,5 +1,4 @@
 #include "traces/base/limits.hpp"
-#include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/intervals/gaps.hpp"
 #include "traces/formats/intervals/intervals.hpp"
@@ -39,17 +38,14 @@ public:
         std::optional<CsvLayout> layout;
         while (const std::optional<std::string_view> line = lines_.next()) {
             line_ = lines_.number();
-            try {
+            const auto read_header_or_row = [&] {
                 if (layout) {
                     read_line(*line, *layout);
                 } else {
                     layout = CsvLayout::of_header(*line, kBufferColumns);
                 }
-            } catch (const SourceError&) {
-                throw;
-            } catch (const InputError& error) {
-                throw InputError(fmt::format("line {}", line_), error);
-            }
+            };
+            at_position([&] { return line_place(line_); }, read_header_or_row);
         }
         if (edges_.empty()) {
             throw InputError(never_live_.count > 0

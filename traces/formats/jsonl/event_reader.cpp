@@ -1,9 +1,9 @@
 #include "traces/formats/jsonl/event_reader.hpp"
 
 #include "traces/base/parameters.hpp"
+#include "traces/base/text.hpp"
 #include "traces/formats/shared/header_line.hpp"
 #include "traces/io/json/folded_json.hpp"
-#include "traces/io/text/folding.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,6 @@
 #include "traces/io/json/json_faults.hpp"
 #include "traces/io/json/json_stream.hpp"
 #include "traces/io/text/encoding.hpp"
-#include "traces/io/text/folding.hpp"
 #include "traces/io/text/lines.hpp"
 #include "traces/io/text/preamble.hpp"
 #include "traces/io/text/text_limits.hpp"

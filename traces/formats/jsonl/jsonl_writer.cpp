@@ -48,12 +48,10 @@ private:
     };
 
     void check_readable(std::string_view line, std::size_t event) const {
-        try {
-            check_json_limits(line, kLineLimits);
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("event {} fits in .atb but not in a line", trace_.number_in_file(event)),
-                             error);
-        }
+        const auto place = [&] {
+            return fmt::format("event {} fits in .atb but not in a line", trace_.number_in_file(event));
+        };
+        at_position(place, [&] { check_json_limits(line, kLineLimits); });
     }
 
     void add_event(const Event& event) {

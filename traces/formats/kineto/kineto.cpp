@@ -1,7 +1,6 @@
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/kineto/kineto_profile.hpp"
-#include "traces/formats/shared/block_pairer.hpp"
 #include "traces/formats/shared/format.hpp"
 #include "traces/io/json/json_scanner.hpp"
 #include "traces/io/text/lines.hpp"
@@ -11,31 +10,19 @@ namespace allocsim {
 namespace {
 
 using MemoryEvent = KinetoProfile::MemoryEvent;
-using Kind = MemoryEvent::Kind;
 
 /// What was live before the first event, from the counter that it carries.
 Bytes baseline_before(const MemoryEvent& first) {
     if (!first.total_allocated) {
         return 0_B;
     }
-    if (first.kind == Kind::Free) {
+    if (first.action == BlockAction::Free) {
         return saturating_add(*first.total_allocated, first.size);
     }
-    return saturating_sub(*first.total_allocated, first.kind == Kind::Alloc ? first.size : 0_B);
+    return saturating_sub(*first.total_allocated, first.action == BlockAction::Alloc ? first.size : 0_B);
 }
 
-void pair_event(BlockPairer& pairer, const MemoryEvent& event) {
-    const RecordedBlock block{.size = event.size, .address = event.address};
-    if (event.kind == Kind::Alloc) {
-        pairer.alloc(block);
-    } else if (event.kind == Kind::Free) {
-        pairer.free(block);
-    } else {
-        pairer.fail(block);
-    }
-}
-
-bool lacks_address(const MemoryEvent& event) { return event.kind != Kind::Failure && !event.address; }
+bool lacks_address(const MemoryEvent& event) { return event.action != BlockAction::Failure && !event.address; }
 
 /// The profile's steps are sorted already.
 LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
@@ -58,7 +45,7 @@ LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
     for (const MemoryEvent& event : events) {
         mark_until(event.time);
         builder.advance_to(event.time - start);
-        pair_event(pairer, event);
+        pairer.add(event.action, {.size = event.size, .address = event.address});
     }
     mark_until(Nanos{kMaxUint64});
 
@@ -86,7 +73,8 @@ Recording read_kineto(Input& input, const ReadOptions& options) {
     std::vector<RecordedDevice> devices;
     std::vector<std::string> names;
     for (const auto& [name, events] : profile.devices) {
-        devices.push_back({name, events.size(), std::ranges::count(events, Kind::Failure, &MemoryEvent::kind) > 0});
+        devices.push_back(
+            {name, events.size(), std::ranges::count(events, BlockAction::Failure, &MemoryEvent::action) > 0});
         names.push_back(name);
     }
     Recording recording;

@@ -124,11 +124,7 @@ private:
     void read_events() {
         while (!stream_.accept(']')) {
             const std::string_view text = stream_.value();
-            try {
-                read_event(text);
-            } catch (const InputError& error) {
-                throw InputError(stream_.place(), error);
-            }
+            at_position([&] { return stream_.place(); }, [&] { read_event(text); });
             stream_.accept(',');
         }
     }
@@ -162,9 +158,9 @@ private:
         const JsonValue& bytes = at_any_case(args, "Bytes");
         MemoryEvent memory{.time = time_of(event), .size = Bytes{bytes.magnitude()}};
         if (is_failure) {
-            memory.kind = MemoryEvent::Kind::Failure;
+            memory.action = BlockAction::Failure;
         } else if (bytes.is_negative()) {
-            memory.kind = MemoryEvent::Kind::Free;
+            memory.action = BlockAction::Free;
         }
         if (const JsonValue* address = find_any_case(args, "Addr")) {
             memory.address = address->as_address();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/base/units.hpp"
+#include "traces/formats/shared/block_pairer.hpp"
 #include "traces/io/input.hpp"
 
 #include <map>
@@ -12,10 +12,8 @@ namespace allocsim {
 /// What a PyTorch profiler file says about memory, in file order.
 struct KinetoProfile {
     struct MemoryEvent {
-        enum class Kind : std::uint8_t { Alloc, Free, Failure };
-
         Nanos time;
-        Kind kind = Kind::Alloc;
+        BlockAction action = BlockAction::Alloc;
         Bytes size;
         /// Files of mid-2021 have neither of these.
         std::optional<Address> address{};

@@ -26,19 +26,17 @@ constexpr std::uint64_t kPerThreadStream = 2;
 /// Above every real handle, and round, so that the thread's id can be read in the sum.
 constexpr std::uint64_t kFirstThreadQueue = 1'000'000'000'000'000'000;
 
-enum class Action : std::uint8_t { Allocate, Free, Failure };
-
-std::optional<Action> parse_action(std::string_view text) {
+std::optional<BlockAction> parse_action(std::string_view text) {
     const auto is = [&](std::string_view name) {
         return text.size() == name.size() && (text == name || to_lower(text) == name);
     };
     if (is("allocate")) {
-        return Action::Allocate;
+        return BlockAction::Alloc;
     }
     if (is("free") || is("deallocate")) {
-        return Action::Free;
+        return BlockAction::Free;
     }
-    return is("allocate failure") ? std::optional{Action::Failure} : std::nullopt;
+    return is("allocate failure") ? std::optional{BlockAction::Failure} : std::nullopt;
 }
 
 /// `0x` and hex, or one of the spellings of null.
@@ -76,19 +74,15 @@ public:
 
     LoadedTrace read() && {
         while (const std::optional<std::string_view> line = lines_.next()) {
-            try {
-                read_line(*line);
-            } catch (const InputError& error) {
-                throw InputError(fmt::format("line {}", lines_.number()), error);
-            }
+            at_position([&] { return line_place(lines_.number()); }, [&] { read_line(*line); });
         }
         if (builder_.empty()) {
             throw InputError("the RMM log is empty: it has no whole 'allocate' row; RMM buffers its log, so flush it "
                              "or let the program end normally");
         }
-        if (other_lines_ > 0) {
+        if (other_lines_.count > 0) {
             warnings_.push_back(fmt::format("passed over {} of other text among the rows, the first at line {}",
-                                            count_of(other_lines_, "line"), first_other_line_));
+                                            count_of(other_lines_.count, "line"), other_lines_.first_line));
         }
         commented_.append_warning(warnings_, kCommentedRowWarning);
         damaged_.append_warning(warnings_, "was damaged or ran into the next, and was dropped");
@@ -135,8 +129,8 @@ private:
             }
         } else if (std::optional<CsvLayout> next = layout_of_log_header(line)) {
             layout_ = std::move(next);
-        } else if (other_lines_++ == 0) {
-            first_other_line_ = lines_.number();
+        } else {
+            other_lines_.add(lines_.number());
         }
     }
 
@@ -162,7 +156,7 @@ private:
     }
 
     void read_row(const CsvLayout& layout) {
-        const std::optional<Action> action = parse_action(cell(layout, LogColumn::Action).text);
+        const std::optional<BlockAction> action = parse_action(cell(layout, LogColumn::Action).text);
         layout.check_width(action ? fields_ : row_.fields());
         if (!action) {
             cell(layout, LogColumn::Action).refuse("is unknown; write 'allocate', 'free' or 'allocate failure'");
@@ -176,13 +170,7 @@ private:
                                   .address = *pointer != 0 ? std::optional{Address{*pointer}} : std::nullopt,
                                   .queue_label = read_queue(layout)};
         builder_.advance_to(clock_.read(cell(layout, LogColumn::Time)));
-        if (*action == Action::Allocate) {
-            pairer_.alloc(block);
-        } else if (*action == Action::Free) {
-            pairer_.free(block);
-        } else {
-            pairer_.fail(block);
-        }
+        pairer_.add(*action, block);
     }
 
     std::uint64_t read_queue(const CsvLayout& layout) {
@@ -231,8 +219,7 @@ private:
     std::vector<std::string> warnings_;
     RowTally commented_;
     RowTally damaged_;
-    std::uint64_t other_lines_ = 0;
-    std::uint64_t first_other_line_ = 0;
+    RowTally other_lines_;
 };
 
 /// At the header, or at a row of a log that has lost its own.

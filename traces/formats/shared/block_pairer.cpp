@@ -26,9 +26,15 @@ void BlockPairer::free(const RecordedBlock& block) {
     }
 }
 
-void BlockPairer::fail(const RecordedBlock& block) {
-    ++failures_;
-    append_alloc(block, true);
+void BlockPairer::add(BlockAction action, const RecordedBlock& block) {
+    if (action == BlockAction::Alloc) {
+        alloc(block);
+    } else if (action == BlockAction::Free) {
+        free(block);
+    } else {
+        ++failures_;
+        append_alloc(block, true);
+    }
 }
 
 void BlockPairer::append_warnings(std::vector<std::string>& warnings) const {

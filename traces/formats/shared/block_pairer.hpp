@@ -4,6 +4,9 @@
 
 namespace allocsim {
 
+/// A failure is a request that failed in the recording.
+enum class BlockAction : std::uint8_t { Alloc, Free, Failure };
+
 /// What a recorder logs of one alloc or free.
 struct RecordedBlock {
     Bytes size;
@@ -19,8 +22,7 @@ public:
 
     void alloc(const RecordedBlock& block);
     void free(const RecordedBlock& block);
-    /// A request that failed in the recording.
-    void fail(const RecordedBlock& block);
+    void add(BlockAction action, const RecordedBlock& block);
 
     void append_warnings(std::vector<std::string>& warnings) const;
 

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "traces/formats/shared/read_options.hpp"
 #include "traces/io/input.hpp"
 #include "traces/io/output.hpp"
 #include "traces/model/recording.hpp"
 
 namespace allocsim {
+
+/// What a file cannot say of itself.
+struct ReadOptions {
+    /// Picks among several; empty for any. See `choose_device`.
+    std::string device{};
+    /// The buffers of interval CSV are still live at their `upper`.
+    bool inclusive_upper = false;
+    /// Gives every device that `device` names, not only the best of them.
+    bool every_device = false;
+};
 
 /// How a format knows its files; most need one of these. Each is put to every format before the next is.
 struct Sniff {

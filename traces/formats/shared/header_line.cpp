@@ -1,7 +1,6 @@
 #include "traces/formats/shared/header_line.hpp"
 
 #include "traces/base/text.hpp"
-#include "traces/io/text/folding.hpp"
 #include "traces/io/text/text_limits.hpp"
 
 #include <fmt/format.h>
@@ -71,7 +70,7 @@ TraceHeader parse_header(const JsonValue& object) {
         } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
             header.baseline = Bytes{member.as_unsigned()};
         } else if (member.key == kStartStateKey && member.type != JsonValue::Type::Null) {
-            if (std::exchange(header.start, parse_start_state(member))) {
+            if (std::exchange(header.start, at_place(kStartStateKey, [&] { return parse_start_state(member); }))) {
                 member.refuse("is given twice; keep one");
             }
         } else if (member.key == kFramesKey && member.type != JsonValue::Type::Null) {

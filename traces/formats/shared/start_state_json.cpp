@@ -50,15 +50,11 @@ std::string list_member(std::string_view key, const std::vector<std::string>& it
 } // namespace
 
 StartState parse_start_state(const JsonValue& object) {
-    try {
-        StartState start;
-        for_each_object(&object.at("segments"),
-                        [&](const JsonValue& segment) { start.segments.push_back(parse_start_segment(segment)); });
-        check_start_state(start);
-        return start;
-    } catch (const InputError& error) {
-        throw InputError(kStartStateKey, error);
-    }
+    StartState start;
+    for_each_object(&object.at("segments"),
+                    [&](const JsonValue& segment) { start.segments.push_back(parse_start_segment(segment)); });
+    check_start_state(start);
+    return start;
 }
 
 void for_each_start_block(const JsonValue& object, const std::function<void(const JsonValue&)>& visit) {

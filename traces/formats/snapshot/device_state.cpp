@@ -20,11 +20,7 @@ template <class Place, class Read>
 void read_items(const pickle::Objects& objects, Value list, std::string_view what, Place place, Read read) {
     std::size_t position = 0;
     objects.for_each(list, what, [&](Value item) {
-        try {
-            read(item);
-        } catch (const InputError& error) {
-            throw InputError(place(position), error);
-        }
+        at_position([&] { return place(position); }, [&] { read(item); });
         ++position;
     });
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "traces/formats/shared/read_options.hpp"
+#include "traces/formats/shared/format.hpp"
 #include "traces/formats/snapshot/settings.hpp"
-#include "traces/io/input.hpp"
 #include "traces/model/trace_builder.hpp"
 
 namespace allocsim::snapshot {

@@ -125,6 +125,7 @@ std::vector<StartSegment> HeldMemory::segments(const TraceBuilder& builder) cons
             continue;
         }
         StartSegment& segment = segments[reservations[list]];
+        // A snapshot does not say where a reservation begins. Take the lowest address that is ever mapped in it.
         if (const auto lowest = lowest_mapped_.find(list); is_new && lowest != lowest_mapped_.end()) {
             segment.range.address = std::min(address, lowest->second);
         }

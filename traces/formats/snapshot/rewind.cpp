@@ -101,8 +101,10 @@ private:
         }
     }
 
-    /// Decides who made the run of releases that ends at `last`. One that no growth or failure follows is the
-    /// program's.
+    /// Decides who made the run of releases that ends at `last`. A what-if must repeat the program's `empty_cache`, but
+    /// not the allocator's retry on a full GPU, and a snapshot does not label them. It is a retry if growth or a
+    /// failure follows, no frame names `empty_cache`, and there is one more sign: the frames name the allocator's
+    /// `malloc`, the request fails or had already mapped pages, or the run is one that `empty_cache` cannot have made.
     void settle_releaser(std::size_t last) {
         const std::span<HistoryEvent> history = device_.history.values().first(last + 1);
         const Releaser named = named_releaser(history[last]);
@@ -185,6 +187,7 @@ private:
             }
         }
         blocks_.erase(block);
+        // Without `pool_id`, an alloc is of its segment's pool, or of the default one if that is gone by the end.
         if (const Memory* memory = event.names_pool ? nullptr : memory_.holding({event.range.address, 1_B})) {
             event.pool = memory->pool;
         }
@@ -211,6 +214,8 @@ private:
     }
 
     /// A snapshot has only the requested size of a block that is gone by its end. `room` reaches to the next block.
+    /// PyTorch does not split off a small rest, so a block of an ordinary large segment may be longer than its rounded
+    /// size. The next block, or a later alloc that lands just behind it, shows by how much.
     [[nodiscard]] Bytes true_length(const Block& block, Bytes room, const StartSegment& segment) const {
         if (block.is_final) {
             return block.length;

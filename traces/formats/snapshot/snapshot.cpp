@@ -61,25 +61,19 @@ private:
             }
             break;
         case Action::SegmentAlloc:
-            add_call(DriverCall::Reserve, event);
-            break;
         case Action::SegmentFree:
-            add_call(DriverCall::Release, event);
+            builder_.driver_call(event.is_growth() ? DriverCall::Reserve : DriverCall::Release, event.range.address,
+                                 event.range.size, event.queue);
             break;
         case Action::SegmentMap:
-            add_call(DriverCall::Map, event);
-            break;
         case Action::SegmentUnmap:
-            add_call(DriverCall::Unmap, event);
+            builder_.driver_call(event.is_growth() ? DriverCall::Map : DriverCall::Unmap, event.range.address,
+                                 event.range.size, event.queue);
             break;
         case Action::FreeRequested:
         case Action::Other:
             break;
         }
-    }
-
-    void add_call(DriverCall call, const HistoryEvent& event) {
-        builder_.driver_call(call, event.range.address, event.range.size, event.queue);
     }
 
     void mark_until(Nanos time) {

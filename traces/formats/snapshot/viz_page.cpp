@@ -89,14 +89,8 @@ Recording read_viz_page(Input& input, const ReadOptions& options) {
                          "string of its local_files");
     }
     Input pickle(std::make_unique<Base64Source>(input));
-    Recording recording;
-    try {
-        recording = read_pickled_snapshot(pickle, options);
-    } catch (const SourceError&) {
-        throw;
-    } catch (const InputError& error) {
-        throw InputError("the snapshot in this page", error);
-    }
+    Recording recording =
+        at_position([] { return "the snapshot in this page"; }, [&] { return read_pickled_snapshot(pickle, options); });
     if (skip_past(input, kBase64Key)) {
         for (LoadedTrace& loaded : recording.traces) {
             loaded.warnings.emplace_back("the page holds several snapshots, and only the first is read");

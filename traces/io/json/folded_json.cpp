@@ -1,6 +1,6 @@
 #include "traces/io/json/folded_json.hpp"
 
-#include "traces/io/text/folding.hpp"
+#include "traces/base/text.hpp"
 
 #include <algorithm>
 #include <span>

@@ -52,11 +52,7 @@ std::string_view JsonStream::value() {
         length = json_value_length(input_.window());
     }
     if (!length) {
-        try {
-            check_json_limits(input_.window(), kHeaderLimits);
-        } catch (const InputError& error) {
-            throw InputError(place(), error);
-        }
+        at_place(place(), [&] { check_json_limits(input_.window(), kHeaderLimits); });
         fail_truncated();
     }
     if (*length == 0) {

@@ -2,7 +2,6 @@
 
 #include "traces/base/errors.hpp"
 #include "traces/base/text.hpp"
-#include "traces/io/text/folding.hpp"
 #include "traces/io/text/whole_number.hpp"
 
 #include <fmt/format.h>

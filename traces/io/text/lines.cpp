@@ -34,8 +34,6 @@ std::optional<std::string_view> LineReader::next() {
     return is_terminated_ ? line : line.substr(0, line.find_last_not_of('\0') + 1);
 }
 
-std::string cut_off_warning(std::uint64_t line) {
-    return "line " + std::to_string(line) + ", the last, is cut off and was dropped";
-}
+std::string cut_off_warning(std::uint64_t line) { return line_place(line) + ", the last, is cut off and was dropped"; }
 
 } // namespace allocsim

@@ -9,6 +9,8 @@ namespace allocsim {
 /// Removes the first line from `text`, and returns it without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
+inline std::string line_place(std::uint64_t number) { return "line " + std::to_string(number); }
+
 /// For a last line that a crash has left unfinished.
 std::string cut_off_warning(std::uint64_t line);
 

@@ -35,14 +35,9 @@ void Budget::show(std::uint64_t done, std::uint64_t total) const {
     }
 }
 
-Nanos Budget::elapsed() const {
-    const std::chrono::nanoseconds passed = std::chrono::steady_clock::now() - start_;
-    return Nanos{static_cast<std::uint64_t>(passed.count())};
-}
-
 void Budget::show_use() const {
     if (time_limit_) {
-        show(raw(elapsed()), raw(*time_limit_));
+        show(raw(time_since(start_)), raw(*time_limit_));
     } else {
         show(spent_, effort_);
     }

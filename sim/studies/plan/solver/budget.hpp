@@ -3,8 +3,6 @@
 #include "sim/studies/plan/solver/part.hpp"
 #include "traces/base/progress.hpp"
 
-#include <chrono>
-
 namespace allocsim::planning {
 
 /// How much may still be done, and by how many threads.
@@ -17,7 +15,7 @@ public:
 
     [[nodiscard]] Work spent() const { return spent_; }
     [[nodiscard]] Work left() const { return effort_ - std::min(spent_, effort_); }
-    [[nodiscard]] bool is_out_of_time() const { return time_limit_ && elapsed() >= *time_limit_; }
+    [[nodiscard]] bool is_out_of_time() const { return time_limit_ && time_since(start_) >= *time_limit_; }
     [[nodiscard]] bool is_used_up() const { return left() == 0 || is_out_of_time(); }
     void spend(Work work);
 
@@ -29,7 +27,6 @@ public:
     void show(std::uint64_t done, std::uint64_t total) const;
 
 private:
-    [[nodiscard]] Nanos elapsed() const;
     void show_use() const;
 
     Work effort_;

@@ -1,7 +1,5 @@
 #include "sim/studies/plan/solver/orders.hpp"
 
-#include "sim/studies/plan/solver/merits.hpp"
-
 #include <array>
 #include <numeric>
 
@@ -37,6 +35,19 @@ std::vector<Grains> peaks_of(const Part& part) {
 }
 
 } // namespace
+
+std::vector<double> merits_of(const Part& part, Merit merit, std::uint64_t noise, std::uint64_t seed) {
+    std::vector<double> merits;
+    merits.reserve(part.items.size());
+    for (const Item& item : part.items) {
+        const auto size = static_cast<double>(item.size);
+        const double length = item.span.length();
+        const std::array<double, kMeritCount> plain{length, size * length, size, size * length * length};
+        Random random(Random(seed + item.size).next() + item.span.length());
+        merits.push_back(plain.at(raw(merit)) * static_cast<double>(100'000 + random.below(1000 * noise + 1)));
+    }
+    return merits;
+}
 
 Order greedy_order(const Part& part, std::size_t which) {
     using Key = std::pair<Uint128, Grains>;

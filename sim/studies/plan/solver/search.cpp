@@ -1,7 +1,6 @@
 #include "sim/studies/plan/solver/search.hpp"
 
-#include "sim/studies/plan/solver/merits.hpp"
-#include "traces/base/random.hpp"
+#include "sim/studies/plan/solver/orders.hpp"
 
 #include <tuple>
 

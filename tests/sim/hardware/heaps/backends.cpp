@@ -1,6 +1,6 @@
 #include "tests/sim/hardware/heaps/backends.hpp"
 
-#include "sim/hardware/open_driver.hpp"
+#include "sim/hardware/backend.hpp"
 
 #include <dlfcn.h>
 

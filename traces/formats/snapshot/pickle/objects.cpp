@@ -1,5 +1,4 @@
 #include "traces/base/limits.hpp"
-#include "traces/base/text.hpp"
 #include "traces/formats/snapshot/pickle/pickle.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "traces/io/json/whole_json.hpp"
+#include "traces/io/json/json_file.hpp"
 
 #include "traces/base/text.hpp"
 #include "traces/io/json/json_faults.hpp"
@@ -8,6 +8,8 @@
 #include "traces/io/text/preamble.hpp"
 
 #include <fmt/format.h>
+
+#include <set>
 
 namespace allocsim {
 namespace {
@@ -49,21 +51,42 @@ std::string syntax_problem(std::string_view text, const JsonSyntaxError& error) 
                        fault->usual_cause.empty() ? error.what() : fault->usual_cause);
 }
 
-std::string read_json_text(const std::string& path) {
+const JsonValue& parse_file(const std::string& path, JsonDocument& document) {
     Input input(open_source(path, {}));
     decode_text(input);
     refuse_other_than_one_object(input.window());
-    return without_remarks(input.whole());
+    const std::string text = without_remarks(input.whole());
+    try {
+        return document.parse(text);
+    } catch (const JsonSyntaxError& error) {
+        throw InputError(syntax_problem(text, error));
+    }
 }
 
 } // namespace
 
-WholeJson::WholeJson(const std::string& path) {
-    const std::string text = read_json_text(path);
-    try {
-        root_ = &folded_.of(document_.parse(text));
-    } catch (const JsonSyntaxError& error) {
-        throw InputError(syntax_problem(text, error));
+JsonFile::JsonFile(const std::string& path) : name_(input_name(path)) {
+    root_ = at_place(name_, [&] { return &folded_.of(parse_file(path, document_)); });
+}
+
+std::string_view quantity_text(const JsonValue& value) {
+    // Data frames write whole numbers as 1024.0.
+    const std::string_view text = value.source;
+    return value.type == JsonValue::Type::String ? value.content
+                                                 : text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
+}
+
+std::string optional_text(const JsonValue& object, std::string_view key) {
+    const JsonValue* member = object.find(key);
+    return std::string(member != nullptr ? member->as_string() : "");
+}
+
+void refuse_repeated_keys(const JsonValue& object) {
+    std::set<std::string_view> keys;
+    for (const JsonValue& member : object) {
+        if (!keys.insert(member.key).second) {
+            throw InputError("the key " + in_quotes(member.key) + " stands twice; keep one");
+        }
     }
 }
 

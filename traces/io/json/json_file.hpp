@@ -1,10 +1,11 @@
 #pragma once
 
-#include "traces/io/json/whole_json.hpp"
+#include "traces/io/json/folded_json.hpp"
+#include "traces/io/json/json_document.hpp"
 
 namespace allocsim {
 
-/// A file that holds one JSON object, with its name.
+/// A file that is one JSON object, however it was saved: compressed, in UTF-16, with comments, with keys in capitals.
 class JsonFile {
 public:
     /// Throws InputError, naming the file, and the line of a syntax error.
@@ -12,11 +13,13 @@ public:
 
     /// As messages show it.
     [[nodiscard]] const std::string& name() const { return name_; }
-    [[nodiscard]] const JsonValue& root() const { return json_.root(); }
+    [[nodiscard]] const JsonValue& root() const { return *root_; }
 
 private:
     std::string name_;
-    WholeJson json_;
+    JsonDocument document_;
+    FoldedJson folded_;
+    const JsonValue* root_ = nullptr;
 };
 
 /// A string's content, or another value as it is written: `"4k"` and `4096` both serve as a size.

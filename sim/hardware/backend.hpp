@@ -24,4 +24,10 @@ Backend parse_backend(std::string_view text);
 /// Most of what is free, in whole 2 MiB: the driver and other programs need some too.
 Bytes usable_share(Bytes free);
 
+/// Null for the model. Throws MachineError if there is no such driver or device.
+std::unique_ptr<Driver> open_driver(Backend backend);
+
+/// CUDA's first device, else HIP's. Throws MachineError.
+std::unique_ptr<Driver> open_any_gpu();
+
 } // namespace allocsim
