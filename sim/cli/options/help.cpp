@@ -1,5 +1,6 @@
 #include "sim/cli/options/help.hpp"
 
+#include "sim/render/text/table.hpp"
 #include "traces/base/parameters.hpp"
 
 #include <fmt/format.h>
@@ -8,7 +9,6 @@
 namespace allocsim {
 namespace {
 
-constexpr std::size_t kHelpWidth = 100;
 constexpr std::size_t kCommandColumn = 14;
 constexpr std::size_t kOptionColumn = 26;
 
@@ -34,18 +34,13 @@ Exit status: 0 all is well, 1 a finding, 2 bad usage or input, 3 the machine lac
 
 /// A term, and its text wrapped in a column beside it.
 std::string help_entry(std::string_view term, std::string_view text, std::size_t column) {
-    std::string entry;
-    std::string line = fmt::format("  {} ", term);
-    for (bool is_first = true; !text.empty(); is_first = false) {
-        const std::string_view word = text.substr(0, text.find(' '));
-        text.remove_prefix(std::min(text.size(), word.size() + 1));
-        if (is_first ? line.size() >= column : line.size() + 1 + word.size() > kHelpWidth) {
-            entry += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-            line.clear();
-        }
-        line = fmt::format("{:<{}} {}", line, column - 1, word);
+    std::string lead = fmt::format("  {}", term);
+    std::string entry = lead.size() + 1 >= column ? std::exchange(lead, "") + '\n' : "";
+    const std::string wrapped = paragraph(std::string(text), kParagraphWidth - column);
+    for (const std::string_view line : split_at(wrapped, '\n')) {
+        entry += fmt::format("{:<{}}{}\n", std::exchange(lead, ""), column, line);
     }
-    return entry + line + '\n';
+    return entry;
 }
 
 } // namespace

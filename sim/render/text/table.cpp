@@ -8,6 +8,15 @@
 #include <array>
 
 namespace allocsim {
+namespace {
+
+/// The columns that a terminal needs for it, never more than its bytes. fmt tells them only by how much it pads.
+std::size_t shown_width(std::string_view text) {
+    const std::size_t padding = fmt::formatted_size("{:{}}", text, text.size()) - text.size();
+    return text.size() - padding;
+}
+
+} // namespace
 
 std::string Paint::operator()(Tone tone, const std::string& text) const {
     constexpr std::array kAnsiCodes{0, 1, 2, 32, 31};
@@ -18,7 +27,7 @@ std::string Table::render(Paint paint) const {
     std::vector<std::size_t> widths(alignments_.size());
     for (const Row& row : rows_) {
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
-            widths.at(column) = std::max(widths.at(column), row.cells[column].size());
+            widths.at(column) = std::max(widths.at(column), shown_width(row.cells[column]));
         }
     }
     std::string text;
@@ -26,7 +35,7 @@ std::string Table::render(Paint paint) const {
         std::string line(indent_, ' ');
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             const std::string& cell = row.cells[column];
-            const std::string padding(widths[column] - cell.size(), ' ');
+            const std::string padding(widths[column] - shown_width(cell), ' ');
             line.append(alignments_[column] == '<' ? cell + padding : padding + cell).append("  ");
         }
         line.erase(line.find_last_not_of(' ') + 1);
@@ -35,10 +44,9 @@ std::string Table::render(Paint paint) const {
     return text;
 }
 
-std::string paragraph(std::string text) {
-    constexpr std::size_t kWidth = 100;
-    for (std::size_t start = 0; text.size() - start > kWidth;) {
-        const std::size_t space = text.rfind(' ', start + kWidth);
+std::string paragraph(std::string text, std::size_t width) {
+    for (std::size_t start = 0; text.size() - start > width;) {
+        const std::size_t space = text.rfind(' ', start + width);
         if (space == std::string::npos || space < start) {
             break;
         }

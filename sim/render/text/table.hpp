@@ -30,7 +30,9 @@ private:
     std::vector<Row> rows_;
 };
 
+inline constexpr std::size_t kParagraphWidth = 100;
+
 /// Breaks prose into lines that fit a narrow terminal, and ends it with a newline.
-std::string paragraph(std::string text);
+std::string paragraph(std::string text, std::size_t width = kParagraphWidth);
 
 } // namespace allocsim
