@@ -43,7 +43,7 @@ Flow FidelityCheck::take(const RunChunk& chunk) {
             compare_alloc(index, BlockId{allocs_++}, *placement++);
         }
     }
-    return Flow::Continue;
+    return until_ == Until::Difference && fidelity_.first_difference ? Flow::Stop : Flow::Continue;
 }
 
 void FidelityCheck::note_call(const DeviceCall& call) {

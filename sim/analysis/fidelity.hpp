@@ -27,7 +27,9 @@ struct Fidelity {
 /// Holds an exact replay against the addresses and driver calls that its trace recorded.
 class FidelityCheck final : public RunObserver {
 public:
-    explicit FidelityCheck(const Trace& trace) : trace_(trace) {}
+    enum class Until : bool { End, Difference };
+
+    explicit FidelityCheck(const Trace& trace, Until until = Until::End) : trace_(trace), until_(until) {}
 
     Flow take(const RunChunk& chunk) override;
     [[nodiscard]] const Fidelity& result() const { return fidelity_; }
@@ -39,6 +41,7 @@ private:
     void differ(std::size_t event, std::string recorded, std::string replayed);
 
     const Trace& trace_;
+    Until until_;
     Fidelity fidelity_;
     /// By segment.
     std::vector<Address> bases_;

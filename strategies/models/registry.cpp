@@ -2,46 +2,19 @@
 
 namespace allocsim {
 
-namespace {
-
-std::vector<StrategyInfo> strategies_that(bool need_gpu) {
+const std::vector<StrategyInfo>& all_strategies() {
 #define ALLOCSIM_DESCRIBE(name) name##_info(),
-    std::vector<StrategyInfo> strategies{ALLOCSIM_STRATEGIES(ALLOCSIM_DESCRIBE)};
+    static const std::vector<StrategyInfo> strategies{ALLOCSIM_STRATEGIES(ALLOCSIM_DESCRIBE)};
 #undef ALLOCSIM_DESCRIBE
-    std::erase_if(strategies, [&](const StrategyInfo& info) { return info.needs_gpu != need_gpu; });
     return strategies;
 }
 
-} // namespace
-
-const std::vector<StrategyInfo>& built_in_strategies() {
-    static const std::vector<StrategyInfo> strategies = strategies_that(false);
-    return strategies;
+std::span<const StrategyInfo> built_in_strategies() {
+    return {all_strategies().begin(), std::ranges::find_if(all_strategies(), &StrategyInfo::needs_gpu)};
 }
 
-const std::vector<StrategyInfo>& gpu_strategies() {
-    static const std::vector<StrategyInfo> strategies = strategies_that(true);
-    return strategies;
-}
-
-std::vector<std::string_view> strategy_names() {
-    std::vector<std::string_view> names;
-    std::ranges::transform(built_in_strategies(), std::back_inserter(names), &StrategyInfo::name);
-    std::ranges::transform(gpu_strategies(), std::back_inserter(names), &StrategyInfo::name);
-    return names;
-}
-
-namespace {
-
-const StrategyInfo& strategy_named(std::string_view name) {
-    const std::size_t index = choose("strategy", name, strategy_names());
-    const std::size_t modelled = built_in_strategies().size();
-    return index < modelled ? built_in_strategies()[index] : gpu_strategies()[index - modelled];
-}
-
-} // namespace
-
-StrategyChoice::StrategyChoice(std::string_view spec) : StrategyChoice(strategy_named(spec_name(spec)), spec) {}
+StrategyChoice::StrategyChoice(std::string_view spec)
+    : StrategyChoice(all_strategies()[choose_named("strategy", spec_name(spec), all_strategies())], spec) {}
 
 StrategyChoice::StrategyChoice(const StrategyInfo& info, std::string_view spec)
     : StrategyChoice(std::shared_ptr<const StrategyInfo>(std::shared_ptr<void>{}, &info), spec) {}

@@ -4,7 +4,8 @@
 
 namespace allocsim {
 
-/// Every strategy, in the order of the listings. Each defines its `NAME_info()` in its own file.
+/// Every strategy, in the order of the listings, and those that need a GPU last.
+/// Each defines its `NAME_info()` in its own file.
 // clang-format off
 #define ALLOCSIM_STRATEGIES(STRATEGY) \
     STRATEGY(tlsf) \
@@ -24,12 +25,10 @@ namespace allocsim {
 ALLOCSIM_STRATEGIES(ALLOCSIM_DECLARE)
 #undef ALLOCSIM_DECLARE
 
+const std::vector<StrategyInfo>& all_strategies();
+
 /// Those that run on any device.
-const std::vector<StrategyInfo>& built_in_strategies();
-/// Those that need a GPU.
-const std::vector<StrategyInfo>& gpu_strategies();
-/// Of both kinds.
-std::vector<std::string_view> strategy_names();
+std::span<const StrategyInfo> built_in_strategies();
 
 /// A strategy with its settings: what `-s` names. One choice can make any number of independent instances.
 class StrategyChoice {

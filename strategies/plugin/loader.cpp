@@ -119,7 +119,8 @@ std::string library_path(std::string_view spec) {
 } // namespace
 
 StrategyChoice choose_strategy(std::string_view spec) {
-    std::vector<std::string_view> names = strategy_names();
+    std::vector<std::string_view> names;
+    std::ranges::transform(all_strategies(), std::back_inserter(names), &StrategyInfo::name);
     names.push_back(kPluginName);
     if (names[choose("strategy", spec_name(spec), names)] != kPluginName) {
         return StrategyChoice(spec);

@@ -138,4 +138,14 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
 }
 
+std::string exact_size(Bytes size) {
+    for (const auto& [unit, name] :
+         {std::pair{1024_GiB, "TiB"}, std::pair{1_GiB, "GiB"}, std::pair{1_MiB, "MiB"}, std::pair{1_KiB, "KiB"}}) {
+        if (size > 0_B && is_multiple(size, unit)) {
+            return fmt::format("{}{}", raw(size) / raw(unit), name);
+        }
+    }
+    return fmt::format("{}B", raw(size));
+}
+
 } // namespace allocsim

@@ -19,6 +19,8 @@ std::uint64_t parse_count(std::string_view text);
 double parse_fraction(std::string_view text);
 
 std::string format_size(Bytes size);
+/// Short, and not rounded: `64MiB`, `1000B`.
+std::string exact_size(Bytes size);
 std::string format_duration(Nanos duration);
 /// With thousands separated by commas.
 std::string format_count(std::uint64_t count);

@@ -7,7 +7,6 @@
 #include <utf8.h>
 
 #include <charconv>
-#include <memory>
 #include <numeric>
 
 namespace allocsim {

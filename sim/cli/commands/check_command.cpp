@@ -45,9 +45,8 @@ Exits 1 on a worse footprint, a new failure or violation, or a row that has vani
         }
         CheckRequest request{.results = results_, .baseline = *baseline_, .accepts = update_};
         for (const std::string& text : tolerances_) {
-            if (const auto given = parse_option("--tolerance", text, parse_metric_tolerance)) {
-                request.tolerances[given->first] = given->second;
-            }
+            const auto [metric, tolerance] = at_place("--tolerance", [&] { return parse_metric_tolerance(text); });
+            request.tolerances[metric] = tolerance;
         }
         const Check check = study(request);
         if (update_) {

@@ -5,8 +5,6 @@
 #include "sim/render/fuzz.hpp"
 #include "strategies/plugin/loader.hpp"
 
-#include <fmt/format.h>
-
 namespace allocsim {
 namespace {
 

@@ -18,11 +18,7 @@ public:
     }
 
     ExitStatus run(CommandFiles& files) override {
-        std::vector<StrategyInfo> listed;
-        if (specs_.empty()) {
-            listed = built_in_strategies();
-            std::ranges::copy(gpu_strategies(), std::back_inserter(listed));
-        }
+        std::vector<StrategyInfo> listed = specs_.empty() ? all_strategies() : std::vector<StrategyInfo>{};
         for (const StrategyChoice& choice : choose_strategies(specs_)) {
             listed.push_back(choice.info());
         }

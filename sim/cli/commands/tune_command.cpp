@@ -3,8 +3,6 @@
 #include "sim/cli/options/strategy_arguments.hpp"
 #include "sim/render/tune.hpp"
 
-#include <deque>
-
 namespace allocsim {
 namespace {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/options/output_argument.hpp"
-#include "sim/cli/process/exit_status.hpp"
+#include "sim/cli/process/clean_exit.hpp"
 #include "traces/base/errors.hpp"
 
 #include <memory>

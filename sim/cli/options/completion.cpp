@@ -240,8 +240,7 @@ std::string bash_completion(std::span<const Usage> usages) {
     }
     script += table_row("@command", commands) + table_row("@option", {"-h", "--help", "--version"});
 
-    WordList strategies = add_specs(script, "@strategy", built_in_strategies());
-    std::ranges::move(add_specs(script, "@strategy", gpu_strategies()), std::back_inserter(strategies));
+    WordList strategies = add_specs(script, "@strategy", all_strategies());
     strategies.emplace_back("plugin:path=");
     script += table_row("@strategy", strategies);
     script += table_row("'@strategy plugin'", {"path="}) + table_row("'@strategy plugin path'", {"@file"});

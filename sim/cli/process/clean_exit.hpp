@@ -1,10 +1,11 @@
 #pragma once
 
-#include "sim/cli/process/exit_status.hpp"
-
+#include <cstdint>
 #include <span>
 
 namespace allocsim {
+
+enum class ExitStatus : std::uint8_t { Success = 0, Finding = 1, BadInput = 2, MachineFault = 3 };
 
 /// Runs the whole program. However that ends, by an exception, a signal or a crash, there is at most one message, the
 /// documented status, and no `Leftover`.

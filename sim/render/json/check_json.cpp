@@ -24,11 +24,7 @@ Json side_json(const ResultRow* row) {
 }
 
 Json judgement_json(const Judgement& row) {
-    const RowKey& key = row.key();
-    Json json;
-    json["trace"] = key.trace;
-    json["strategy"] = key.strategy;
-    json["capacity"] = or_null(key.capacity);
+    Json json = row_key_json(row.key());
     json["status"] = kStandingNames.at(raw(row.standing));
     json["regression"] = is_regression(row.standing);
     json["old"] = side_json(row.before);

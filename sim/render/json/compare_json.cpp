@@ -11,7 +11,7 @@ Json plan_gain_json(std::span<const Row> rows) {
     if (!gain) {
         return {};
     }
-    return {{"height", raw(gain->height)},
+    return {{"height", gain->height},
             {"optimal", gain->is_optimal},
             {"left_to_gain", gain->best != nullptr
                                  ? Json(raw(saturating_sub(gain->best->report.metrics.peak_footprint, gain->footprint)))
@@ -21,9 +21,8 @@ Json plan_gain_json(std::span<const Row> rows) {
 } // namespace
 
 std::string compare_json(const PreparedTrace& prepared, std::span<const Row> rows) {
-    Json json;
-    json["schema"] = kSchema;
-    json["lower_bound"] = raw(prepared.summary.peak_requested);
+    Json json = versioned_object();
+    json["lower_bound"] = prepared.summary.peak_requested;
     json["ranked"] = std::ranges::count_if(rows, [](const Row& row) { return row.rank > 0; });
     for (const char* key : {"rows", "results", "references"}) {
         json[key] = Json::array();
@@ -31,9 +30,8 @@ std::string compare_json(const PreparedTrace& prepared, std::span<const Row> row
     for (const Row& row : rows) {
         json[row.is_reference ? "references" : "results"].push_back(report_json(prepared, row.report));
         if (!row.is_reference) {
-            Json& entry = json["rows"].emplace_back();
-            entry["role"] = kRoleNames.at(raw(row.role));
-            entry["rank"] = row.rank > 0 ? Json(row.rank) : Json();
+            json["rows"].push_back(
+                {{"role", kRoleNames.at(raw(row.role))}, {"rank", row.rank > 0 ? Json(row.rank) : Json()}});
         }
     }
     json["plan"] = plan_gain_json(rows);

@@ -42,14 +42,9 @@ Json point_json(const ResultHistory& history, const Trend::Point& point) {
 }
 
 Json trend_json(const ResultHistory& history, const Trend& trend) {
-    Json json;
-    json["trace"] = trend.key.trace;
-    json["strategy"] = trend.key.strategy;
-    json["capacity"] = or_null(trend.key.capacity);
+    Json json = row_key_json(trend.key);
     json["conditions"] = trend.key.conditions();
-    for (const Trend::Point& point : trend.points) {
-        json["points"].push_back(point_json(history, point));
-    }
+    json["points"] = list_of(trend.points, [&](const Trend::Point& point) { return point_json(history, point); });
     return json;
 }
 
@@ -57,14 +52,12 @@ Json trend_json(const ResultHistory& history, const Trend& trend) {
 
 Json history_json(const Dashboard& dashboard) {
     const ResultHistory& history = *dashboard.history;
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     for (std::size_t sweep = 0; const auto& [file, results] : history.sweeps) {
-        const std::optional<std::int64_t> time = time_of(results);
         json["sweeps"].push_back({{"file", file},
                                   {"label", text_or_null(results.label)},
                                   {"date", text_or_null(results.date)},
-                                  {"time", time ? Json(*time) : Json()},
+                                  {"time", or_null(time_of(results))},
                                   {"regressions", dashboard.regressions[sweep++]}});
     }
     json["skipped"] = Json::array();

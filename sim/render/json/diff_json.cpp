@@ -15,8 +15,8 @@ Json difference_json(Bytes before, Bytes after) {
 Json shift_json(const Shift& shift, const char* name_key) {
     return {{name_key, shift.name},
             {"delta", difference_json(shift.before.bytes, shift.after.bytes)},
-            {"old_bytes", raw(shift.before.bytes)},
-            {"new_bytes", raw(shift.after.bytes)},
+            {"old_bytes", shift.before.bytes},
+            {"new_bytes", shift.after.bytes},
             {"old_blocks", shift.before.blocks},
             {"new_blocks", shift.after.blocks}};
 }
@@ -24,11 +24,11 @@ Json shift_json(const Shift& shift, const char* name_key) {
 Json peak_json(const Peak& peak) {
     Json json;
     json["event"] = peak.event;
-    json["requested"] = raw(peak.held.bytes);
+    json["requested"] = peak.held.bytes;
     json["blocks"] = peak.held.blocks;
-    json["baseline_bytes"] = raw(peak.baseline);
+    json["baseline_bytes"] = peak.baseline;
     if (peak.metrics) {
-        json["peak_footprint"] = raw(peak.metrics->peak_footprint);
+        json["peak_footprint"] = peak.metrics->peak_footprint;
         for (const BreakdownPart& part : kBreakdownParts) {
             json["at_peak"][std::string(part.name)] = raw(peak.metrics->at_peak.*part.bytes);
         }
@@ -40,8 +40,7 @@ Json peak_json(const Peak& peak) {
 } // namespace
 
 std::string diff_json(const PeakDiff& diff) {
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     json["strategy"] = diff.strategy ? Json(diff.strategy->spelled_out()) : Json();
     json["old"] = peak_json(diff.before);
     json["new"] = peak_json(diff.after);

@@ -5,17 +5,17 @@ namespace {
 
 Json share_json(const char* name_key, const Share& share) {
     return {{name_key, share.name},
-            {"bytes", raw(share.bytes)},
+            {"bytes", share.bytes},
             {"blocks", share.blocks},
-            {"largest_block", raw(share.largest_block)}};
+            {"largest_block", share.largest_block}};
 }
 
 Json origin_json(const Origin& origin) { return {{"site", origin.site}, {"via", text_or_null(origin.via)}}; }
 
 Json pin_json(const Trace& trace, const Pin& pin) {
     Json json = origin_json(pin.origin);
-    json["pinned"] = raw(pin.pinned);
-    json["bytes"] = raw(pin.size);
+    json["pinned"] = pin.pinned;
+    json["bytes"] = pin.size;
     json["blocks"] = pin.blocks;
     json["id"] = id_json(trace, pin.worst);
     json["allocated_at"] = or_null(pin.allocated_at);
@@ -27,10 +27,8 @@ void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
     json["site_count"] = heap.site_count;
     json["sites"] = Json::array();
     for (const SiteShare& site : heap.sites) {
-        Json& parts = json["sites"].emplace_back(share_json("site", site.whole))["parts"] = Json::array();
-        for (const Share& part : site.parts) {
-            parts.push_back(share_json("via", part));
-        }
+        json["sites"].emplace_back(share_json("site", site.whole))["parts"] =
+            list_of(site.parts, [](const Share& part) { return share_json("via", part); });
     }
     json["pins"] = list_of(heap.pins, [&](const Pin& pin) { return pin_json(trace, pin); });
 }
@@ -42,8 +40,8 @@ Json growth_json(const Growth& growth) {
     json["sites"] = Json::array();
     for (const GrowingSite& site : growth.sites) {
         Json& entry = json["sites"].emplace_back(origin_json({site.site, site.via}));
-        entry["bytes"] = raw(site.total);
-        entry["per_step"] = raw(site.per_step);
+        entry["bytes"] = site.total;
+        entry["per_step"] = site.per_step;
         entry["rises"] = site.rises;
     }
     return json;

@@ -7,7 +7,7 @@ namespace {
 
 Json misfit_json(const Misfit& misfit) {
     const bool has_request = misfit.cause != kCannotStartCause;
-    return {{"capacity", raw(misfit.capacity)},
+    return {{"capacity", misfit.capacity},
             {"cause", misfit.cause},
             {"event", has_request ? Json(misfit.event) : Json()},
             {"size", has_request ? Json(raw(misfit.size)) : Json()}};
@@ -37,9 +37,9 @@ std::string fit_json(const Fits& result) {
     }
     return dump({{"schema", kSchema},
                  {"capacity", or_null(smallest)},
-                 {"step", raw(search.step)},
-                 {"ceiling", raw(search.ceiling)},
-                 {"lower_bound", raw(prepared.summary.peak_requested)},
+                 {"step", search.step},
+                 {"ceiling", search.ceiling},
+                 {"lower_bound", prepared.summary.peak_requested},
                  {"baseline_bytes", raw(prepared.trace().header.baseline)},
                  {"may_be_too_low", !prepared.what_if_caveat().empty()},
                  {"results", std::move(results)}});

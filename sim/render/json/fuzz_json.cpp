@@ -64,9 +64,11 @@ std::string fuzz_json(const Fuzzing& fuzzing, bool is_shard) {
             failure_json(result));
     }
     if (is_shard) {
-        const Finding* first = fuzzing.first_finding();
+        const auto first =
+            std::ranges::find_if(fuzzing.results, [](const auto& one) { return one.finding.has_value(); });
         json["shard"] = shard_json(fuzzing.stamp);
-        json["shard"]["failing_trace"] = first != nullptr ? Json(jsonl_text(first->trace)) : Json();
+        json["shard"]["failing_trace"] =
+            first != fuzzing.results.end() && first->finding ? Json(jsonl_text(first->finding->trace)) : Json();
     }
     return dump(json);
 }

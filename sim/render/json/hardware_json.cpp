@@ -11,17 +11,17 @@ Json identity_json(const DriverIdentity& identity, Bytes total) {
     return {{"backend", identity.backend},
             {"device", identity.device},
             {"version", text_or_null(identity.version)},
-            {"total", raw(total)},
+            {"total", total},
             {"granularity", or_null(identity.granularity)}};
 }
 
-Json call_times_json(const CallTimes& times) { return {{"count", times.count}, {"time_ns", raw(times.time)}}; }
+Json call_times_json(const CallTimes& times) { return {{"count", times.count}, {"time_ns", times.time}}; }
 
 Json prediction_json(const Metrics& predicted, const Metrics& real) {
-    return {{"peak_reserved", raw(predicted.peak_reserved)},
-            {"peak_footprint", raw(predicted.peak_footprint)},
+    return {{"peak_reserved", predicted.peak_reserved},
+            {"peak_footprint", predicted.peak_footprint},
             {"oom", predicted.oom},
-            {"time_ns", raw(predicted.driver_time)},
+            {"time_ns", predicted.driver_time},
             {"digest", fmt::format("{:016x}", predicted.digest)},
             {"same_placements", predicted.digest == real.digest}};
 }
@@ -34,9 +34,9 @@ Json hardware_json(const Report& report) {
     }
     const HardwareFigures& figures = report.real->figures;
     Json json = identity_json(figures.identity, figures.total);
-    json["free_before"] = raw(figures.free_before);
-    json["free_at_peak"] = raw(figures.free_at_peak);
-    json["free_after"] = raw(figures.free_after);
+    json["free_before"] = figures.free_before;
+    json["free_at_peak"] = figures.free_at_peak;
+    json["free_after"] = figures.free_after;
     json["streams"] = figures.streams;
     json["refusals"] = figures.refusals;
     for (std::size_t kind = 0; kind < kCallKindNames.size(); ++kind) {
@@ -53,23 +53,20 @@ Json touch_json(const Trace& trace, const Report& report) {
     if (!report.real || !report.real->touch) {
         return {};
     }
+    const auto corruption_json = [&](const Corruption& one) -> Json {
+        return {{"event", one.event},
+                {"id", id_json(trace, one.block)},
+                {"queue", trace.queue_labels[raw(one.queue)]},
+                {"bytes", one.bytes},
+                {"other_id", one.other ? id_json(trace, *one.other) : Json()}};
+    };
     const TouchResult& touch = *report.real->touch;
-    Json json;
-    json["blocks"] = touch.blocks;
-    json["checks"] = touch.checks;
-    json["checked_bytes"] = raw(touch.checked_bytes);
-    json["corrupted_blocks"] = touch.corrupted_blocks;
-    json["corrupted_bytes"] = raw(touch.corrupted_bytes);
-    json["corruptions"] = Json::array();
-    for (const Corruption& corruption : touch.listed) {
-        Json& entry = json["corruptions"].emplace_back();
-        entry["event"] = corruption.event;
-        entry["id"] = id_json(trace, corruption.block);
-        entry["queue"] = trace.queue_labels[raw(corruption.queue)];
-        entry["bytes"] = raw(corruption.bytes);
-        entry["other_id"] = corruption.other ? id_json(trace, *corruption.other) : Json();
-    }
-    return json;
+    return {{"blocks", touch.blocks},
+            {"checks", touch.checks},
+            {"checked_bytes", touch.checked_bytes},
+            {"corrupted_blocks", touch.corrupted_blocks},
+            {"corrupted_bytes", touch.corrupted_bytes},
+            {"corruptions", list_of(touch.listed, corruption_json)}};
 }
 
 std::string cost_file(const Probe& probe) {
@@ -87,7 +84,7 @@ std::string cost_file(const Probe& probe) {
         json[name]["base_ns"] = raw(cost.base);
         json[name]["per_mib_ns"] = raw(cost.per_mib);
         for (const Timing& timing : probe.timings[kind]) {
-            measured["median_ns"][name][std::to_string(raw(timing.size))] = raw(timing.time);
+            measured["median_ns"][name][std::to_string(raw(timing.size))] = timing.time;
         }
     }
     json[std::string(kProbeKey)] = std::move(measured);

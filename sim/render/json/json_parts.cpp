@@ -1,10 +1,7 @@
 #include "sim/render/json/json_parts.hpp"
 
 #include "sim/render/notices.hpp"
-#include "sim/studies/shared/shard.hpp"
-#include "traces/io/json/json_document.hpp"
-
-#include <fmt/format.h>
+#include "traces/io/json/json_value.hpp"
 
 namespace allocsim {
 namespace {
@@ -45,6 +42,10 @@ Json& place_of(const MetricInfo& metric, Json& json) {
     return (metric.object().empty() ? json : json[std::string(metric.object())])[std::string(metric.name())];
 }
 
+Json row_key_json(const RowKey& key) {
+    return {{"trace", key.trace}, {"strategy", key.strategy}, {"capacity", or_null(key.capacity)}};
+}
+
 Json shard_json(const ShardStamp& stamp) {
     return {{"index", stamp.shard.index}, {"count", stamp.shard.count}, {"work", stamp.work}};
 }
@@ -72,9 +73,9 @@ Json trace_json(const PreparedTrace& prepared) {
 
 void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {
     const auto if_known = [&](Bytes bytes) { return traits.has_segments ? Json(raw(bytes)) : Json(); };
-    json["requested"] = raw(breakdown.requested);
-    json["rounding"] = raw(breakdown.rounding);
-    json["pending"] = raw(breakdown.pending);
+    json["requested"] = breakdown.requested;
+    json["rounding"] = breakdown.rounding;
+    json["pending"] = breakdown.pending;
     json["stranded"] = if_known(breakdown.stranded);
     json["idle"] = if_known(breakdown.idle);
     json["largest_free"] = if_known(breakdown.largest_free);

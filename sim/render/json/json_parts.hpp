@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/studies/shared/metric.hpp"
-#include "sim/studies/shared/shard.hpp"
+#include "sim/studies/results/results.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -13,6 +12,7 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr int kSchema = 1;
 
+inline Json versioned_object() { return {{"schema", kSchema}}; }
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
 
@@ -40,6 +40,7 @@ Json list_of(const auto& items, auto write) {
 Json copy_of(const JsonValue& value);
 /// Where the metric's key leads in the object; it is made if it is missing.
 Json& place_of(const MetricInfo& metric, Json& json);
+Json row_key_json(const RowKey& key);
 Json shard_json(const ShardStamp& stamp);
 Json trace_json(const PreparedTrace& prepared);
 Json id_json(const Trace& trace, BlockId block);

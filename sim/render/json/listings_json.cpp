@@ -19,8 +19,7 @@ Json parameter_json(const Parameter& parameter) {
 std::string info_json(const PreparedTrace& prepared) {
     const TraceSummary& summary = prepared.summary;
     const TraceHeader& header = prepared.trace().header;
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     json["trace"] = trace_json(prepared);
     json["devices"] = prepared.loaded.devices;
     json["allocator"] = text_or_null(header.allocator);
@@ -31,19 +30,18 @@ std::string info_json(const PreparedTrace& prepared) {
     }
     json["failed_allocs"] = summary.failed_allocs;
     json["frees_with_frontier"] = summary.frees_with_frontier;
-    json["peak_requested"] = raw(summary.peak_requested);
+    json["peak_requested"] = summary.peak_requested;
     json["peak_event"] = summary.peak_event;
     json["peak_live_blocks"] = summary.peak_live_blocks;
-    json["largest_request"] = raw(summary.largest_request);
+    json["largest_request"] = summary.largest_request;
     json["live_blocks_at_end"] = summary.live_blocks_at_end;
     json["live_bytes_at_end"] = raw(summary.live_bytes_at_end);
-    json["duration_ns"] = raw(summary.duration);
+    json["duration_ns"] = summary.duration;
     return dump(json);
 }
 
 std::string strategies_json(std::span<const StrategyInfo> strategies) {
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     json["strategies"] = Json::array();
     json["gpu_strategies"] = Json::array();
     for (const StrategyInfo& info : strategies) {

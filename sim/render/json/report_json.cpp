@@ -9,7 +9,7 @@ namespace allocsim {
 namespace {
 
 Json request_json(const Trace& trace, const auto& request) {
-    return {{"event", request.event}, {"id", id_json(trace, request.block)}, {"size", raw(request.size)}};
+    return {{"event", request.event}, {"id", id_json(trace, request.block)}, {"size", request.size}};
 }
 
 Json first_oom_json(const Trace& trace, const FirstOom& oom, const Report& report) {
@@ -62,12 +62,11 @@ void add_metrics(Json& json, MeasuredRun run) {
 Json report_json(const PreparedTrace& prepared, const Report& report) {
     const Trace& trace = prepared.trace();
     const Metrics& metrics = report.metrics;
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     json["strategy"] = report.strategy.spelled_out();
     json["backend"] = report.real ? report.real->figures.identity.backend : "model";
     json["trace"] = trace_json(prepared);
-    json["capacity"] = raw(report.capacity);
+    json["capacity"] = report.capacity;
     keep_places(json, {"lower_bound", "peak_requested", "peak_allocated", "peak_reserved", "peak_footprint"});
     json["efficiency"] = metrics.efficiency();
     keep_places(json, {"at_peak", "fragmentation", "oom", "rejected"});

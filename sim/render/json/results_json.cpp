@@ -12,10 +12,7 @@ Json first_finding_json(const std::optional<FirstFinding>& finding, const char* 
 }
 
 Json row_json(const ResultRow& row) {
-    Json json;
-    json["trace"] = row.key.trace;
-    json["strategy"] = row.key.strategy;
-    json["capacity"] = or_null(row.key.capacity);
+    Json json = row_key_json(row.key);
     json["error"] = text_or_null(row.error);
     if (row.has_run()) {
         for (const MetricInfo& info : kMetrics) {

@@ -19,8 +19,7 @@ void add_reports(Json& json, const PreparedTrace& prepared, const TunedCase& tun
 std::string tune_json(const TuneResult& result) {
     const auto& [experiments, cases, tuning] = result;
     const StrategyChoice& winner = tuning.cases.front().best.strategy;
-    Json json;
-    json["schema"] = kSchema;
+    Json json = versioned_object();
     json["aim"] = kAimNames.at(raw(tuning.aim));
     json["serves"] = !tuning.front.empty();
     json["improves"] = tuning.improves();
@@ -33,14 +32,12 @@ std::string tune_json(const TuneResult& result) {
     json["tried"] = tuning.tried;
     json["dropped"] = tuning.dropped;
     json["exhaustive"] = tuning.is_exhaustive;
-    json["front"] = Json::array();
-    for (const Tradeoff& tradeoff : tuning.front) {
-        Json& entry = json["front"].emplace_back();
-        entry["strategy"] = tradeoff.strategy.spelled_out();
-        entry["peak_footprint"] = raw(tradeoff.expense.footprint);
-        entry["time_ns"] = raw(tradeoff.expense.time);
-        entry["env"] = env_json(tradeoff.strategy);
-    }
+    json["front"] = list_of(tuning.front, [](const Tradeoff& one) -> Json {
+        return {{"strategy", one.strategy.spelled_out()},
+                {"peak_footprint", one.expense.footprint},
+                {"time_ns", one.expense.time},
+                {"env", env_json(one.strategy)}};
+    });
     add_reports(json, *cases.front().prepared, tuning.cases.front());
     json["others"] = Json::array();
     for (std::size_t index = 1; index < cases.size(); ++index) {

@@ -2,7 +2,6 @@
 
 #include "sim/render/escape.hpp"
 #include "sim/render/text/junit.hpp"
-#include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 

@@ -1,7 +1,6 @@
 #include "sim/render/diff.hpp"
 
 #include "sim/render/escape.hpp"
-#include "sim/render/text/amounts.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "traces/base/quantities.hpp"

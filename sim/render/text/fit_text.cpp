@@ -1,7 +1,6 @@
 #include "sim/render/fit.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
-#include "sim/studies/shared/exact_size.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>

@@ -87,10 +87,9 @@ std::string shrink_text(const Shrunk& shrunk, std::string_view file, Paint paint
 std::string fuzz_junit(const Fuzzing& fuzzing, std::string_view file) {
     std::vector<JunitCase> cases;
     for (const FuzzResult& result : fuzzing.results) {
-        const bool is_saved = result.finding && &*result.finding == fuzzing.first_finding();
         const std::string kind(result.finding ? result.finding->failure.name() : "");
         cases.push_back({"allocsim.fuzz", target_name(result.campaign.target), kind, kind,
-                         fuzz_text(result, fuzzing.seed, is_saved ? file : "", {})});
+                         fuzz_text(result, fuzzing.seed, result.finding ? std::exchange(file, {}) : "", {})});
     }
     return junit_xml("allocsim fuzz", cases);
 }

@@ -1,6 +1,6 @@
 #include "sim/render/check.hpp"
 
-#include "sim/render/text/amounts.hpp"
+#include "sim/render/text/phrases.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>

@@ -7,50 +7,7 @@
 #include <fmt/format.h>
 
 namespace allocsim {
-
-std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
-
-std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
-    const TraceHeader& header = prepared.trace().header;
-    std::string text =
-        fmt::format("{}{}: {}, {}, capacity {}\n", name,
-                    header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
-                    count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
-                    header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity));
-    if (header.baseline > 0_B) {
-        text += fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
-                            format_size(header.baseline));
-    }
-    return text;
-}
-
-std::string setting_line(const StrategyChoice& strategy) {
-    const Advice* advice = strategy.info().advice;
-    if (advice == nullptr) {
-        return "-s " + shell_word(strategy.as_written());
-    }
-    const std::string value = advice->value_for(strategy);
-    return fmt::format("{}={}", advice->variable, value.empty() ? "" : shell_word(value));
-}
-
-std::string shown_id(const Trace& trace, BlockId block) {
-    const std::string name = trace.name_text(block);
-    return trace.name(block).kind == BlockName::Kind::Text ? in_quotes(name) : name;
-}
-
-std::string blocked_holes_note(const PreparedTrace& prepared, const Report& report) {
-    const Breakdown& peak = report.metrics.at_peak;
-    // Twice the largest request is beyond what rounding to size classes could hide.
-    const Bytes ample = saturating_add(prepared.summary.largest_request, prepared.summary.largest_request);
-    const bool has_frontiers = !prepared.trace().frontiers.empty() && prepared.summary.queues > 1;
-    if (report.traits.understands != Understands::Frontiers || !has_frontiers || peak.largest_free <= ample ||
-        peak.stranded <= peak.total - peak.stranded) {
-        return "";
-    }
-    return '\n' + paragraph(fmt::format("Note that one busy free bars other queues from the whole hole that it merges "
-                                        "with. That is the likely reason why {} grew though it had a free range of {}.",
-                                        printable(report.strategy.as_written()), format_size(peak.largest_free)));
-}
+namespace {
 
 std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound) {
     const Breakdown& held = oom.held;
@@ -87,6 +44,54 @@ std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound) 
                        advise("Another strategy or setting may fit; allocsim compare tries them."));
 }
 
+} // namespace
+
+std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
+
+std::string baseline_note(const TraceHeader& header) {
+    return header.baseline == 0_B
+               ? ""
+               : fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
+                             format_size(header.baseline));
+}
+
+std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
+    const TraceHeader& header = prepared.trace().header;
+    return fmt::format("{}{}: {}, {}, capacity {}\n{}", name,
+                       header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
+                       count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
+                       header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity),
+                       baseline_note(header));
+}
+
+std::string setting_line(const StrategyChoice& strategy) {
+    const Advice* advice = strategy.info().advice;
+    if (advice == nullptr) {
+        return "-s " + shell_word(strategy.as_written());
+    }
+    const std::string value = advice->value_for(strategy);
+    return fmt::format("{}={}", advice->variable, value.empty() ? "" : shell_word(value));
+}
+
+std::string shown_id(const Trace& trace, BlockId block) {
+    const std::string name = trace.name_text(block);
+    return trace.name(block).kind == BlockName::Kind::Text ? in_quotes(name) : name;
+}
+
+std::string blocked_holes_note(const PreparedTrace& prepared, const Report& report) {
+    const Breakdown& peak = report.metrics.at_peak;
+    // Twice the largest request is beyond what rounding to size classes could hide.
+    const Bytes ample = saturating_add(prepared.summary.largest_request, prepared.summary.largest_request);
+    const bool has_frontiers = !prepared.trace().frontiers.empty() && prepared.summary.queues > 1;
+    if (report.traits.understands != Understands::Frontiers || !has_frontiers || peak.largest_free <= ample ||
+        peak.stranded <= peak.total - peak.stranded) {
+        return "";
+    }
+    return '\n' + paragraph(fmt::format("Note that one busy free bars other queues from the whole hole that it merges "
+                                        "with. That is the likely reason why {} grew though it had a free range of {}.",
+                                        printable(report.strategy.as_written()), format_size(peak.largest_free)));
+}
+
 std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound) {
     if (oom.cause != OomCause::Fragmentation || !report.real) {
         return explain_oom(oom, report.capacity, lower_bound);
@@ -100,6 +105,35 @@ std::string explain_failure(const Report& report, const FirstOom& oom, Bytes low
                : fmt::format("The driver refused memory {} that the capacity allowed, perhaps because another "
                              "program took it. By the capacity alone: {}",
                              count_of(refusals, "time"), advice);
+}
+
+std::string format_amount(Unit unit, std::uint64_t amount) {
+    if (unit == Unit::Count) {
+        return format_count(amount);
+    }
+    return unit == Unit::Size ? format_size(Bytes{amount}) : format_duration(Nanos{amount});
+}
+
+std::string format_move(Unit unit, std::uint64_t before, std::uint64_t after) {
+    if (unit == Unit::Count || format_amount(unit, before) != format_amount(unit, after)) {
+        return fmt::format("from {} to {}", format_amount(unit, before), format_amount(unit, after));
+    }
+    return fmt::format("from {} to {} {}", format_count(before), format_count(after),
+                       unit == Unit::Size ? "bytes" : "ns");
+}
+
+std::string format_step(Unit unit, std::uint64_t before, std::uint64_t after) {
+    if (before == after) {
+        return "no change";
+    }
+    const char sign = after > before ? '+' : '-';
+    const std::uint64_t step = std::max(before, after) - std::min(before, after);
+    std::string text = sign + format_amount(unit, step);
+    if (before > 0 && unit != Unit::Count) {
+        const double percent = 100 * static_cast<double>(step) / static_cast<double>(before);
+        text += percent < 0.05 ? " (under 0.1%)" : fmt::format(" ({}{:.1f}%)", sign, percent);
+    }
+    return text;
 }
 
 } // namespace allocsim

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/shared/report.hpp"
+#include "sim/studies/shared/metric.hpp"
 
 namespace allocsim {
 
@@ -26,12 +26,22 @@ std::string percent(double share);
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity);
 /// What its users type to get these settings: `PYTORCH_CUDA_ALLOC_CONF=...`, or else our `-s`. Ready for a shell.
 std::string setting_line(const StrategyChoice& strategy);
+/// A line on what was live before the recording began; nothing if nothing was.
+std::string baseline_note(const TraceHeader& header);
+
 std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
 std::string blocked_holes_note(const PreparedTrace& prepared, const Report& report);
 /// Why the request failed, and what would help.
-std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound);
-/// The same, with what only a real heap can cause.
 std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound);
+
+/// For people: `1.50 GiB`, `1,200` or `3.00 ms`.
+std::string format_amount(Unit unit, std::uint64_t amount);
+
+/// `from 1.00 GiB to 1.50 GiB`, or in full where the two would look alike.
+std::string format_move(Unit unit, std::uint64_t before, std::uint64_t after);
+
+/// The step between two amounts, such as `+2.00 MiB (+0.5%)`.
+std::string format_step(Unit unit, std::uint64_t before, std::uint64_t after);
 
 } // namespace allocsim

@@ -46,8 +46,10 @@ std::string Table::render(Paint paint) const {
 
 std::string paragraph(std::string text, std::size_t width) {
     for (std::size_t start = 0; text.size() - start > width;) {
-        const std::size_t space = text.rfind(' ', start + width);
-        if (space == std::string::npos || space < start) {
+        const std::size_t last = text.rfind(' ', start + width);
+        // A word that is longer than a line gets one of its own.
+        const std::size_t space = last != std::string::npos && last >= start ? last : text.find(' ', start);
+        if (space == std::string::npos) {
             break;
         }
         text[space] = '\n';

@@ -19,14 +19,6 @@ Results load_baseline(const CheckRequest& request) {
 
 } // namespace
 
-std::size_t Check::count(Standing standing) const {
-    return static_cast<std::size_t>(std::ranges::count(rows, standing, &Judgement::standing));
-}
-
-std::size_t Check::regressions() const {
-    return static_cast<std::size_t>(std::ranges::count_if(rows, is_regression, &Judgement::standing));
-}
-
 Check study(const CheckRequest& request) {
     auto current = std::make_unique<const Results>(load_results(request.results));
     if (current->rows.empty()) {

@@ -2,6 +2,9 @@
 
 #include "sim/studies/check/judge.hpp"
 
+#include <algorithm>
+#include <memory>
+
 namespace allocsim {
 
 struct CheckRequest {
@@ -23,8 +26,12 @@ struct Check {
     /// The results become the baseline, so nothing fails.
     bool is_accepted = false;
 
-    [[nodiscard]] std::size_t count(Standing standing) const;
-    [[nodiscard]] std::size_t regressions() const;
+    [[nodiscard]] std::size_t count(Standing standing) const {
+        return static_cast<std::size_t>(std::ranges::count(rows, standing, &Judgement::standing));
+    }
+    [[nodiscard]] std::size_t regressions() const {
+        return static_cast<std::size_t>(std::ranges::count_if(rows, is_regression, &Judgement::standing));
+    }
     [[nodiscard]] bool passes() const { return is_accepted || regressions() == 0; }
 };
 

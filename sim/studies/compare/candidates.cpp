@@ -42,13 +42,10 @@ std::vector<Candidate> choose_candidates(const std::vector<StrategyChoice>& name
     if (recorded) {
         add_usual_alternatives(candidates, *recorded);
     }
-    for (const StrategyInfo& info : built_in_strategies()) {
-        if (!is_recorded(info)) {
+    for (const StrategyInfo& info : all_strategies()) {
+        if (!is_recorded(info) && (has_driver_pool || !info.needs_gpu)) {
             candidates.push_back({StrategyChoice(info, info.name)});
         }
-    }
-    for (const StrategyInfo& info : has_driver_pool ? gpu_strategies() : std::span<const StrategyInfo>{}) {
-        candidates.push_back({StrategyChoice(info, info.name)});
     }
     return candidates;
 }

@@ -69,8 +69,7 @@ std::optional<PlanGain> PlanGain::of(std::span<const Row> rows) {
     const auto best = std::ranges::find(rows, 1U, &Row::rank);
     for (const Row& row : rows) {
         if (row.plan && !row.report.has_finding()) {
-            return PlanGain{row.plan->height, row.plan->is_optimal,
-                            best != rows.end() && !best->report.has_finding() ? &*best : nullptr,
+            return PlanGain{*row.plan, best != rows.end() && !best->report.has_finding() ? &*best : nullptr,
                             row.report.metrics.peak_footprint};
         }
     }

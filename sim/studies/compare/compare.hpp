@@ -32,9 +32,7 @@ struct Row {
 };
 
 /// What a comparison's plan leaves to gain.
-struct PlanGain {
-    Bytes height;
-    bool is_optimal = false;
+struct PlanGain : PlanFigures {
     /// The first in rank, if it serves every request safely.
     const Row* best = nullptr;
     /// The footprint of the plan's row, which counts whole pages as the others do.

@@ -23,15 +23,6 @@ std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOpti
 
 } // namespace
 
-const Finding* Fuzzing::first_finding() const {
-    for (const FuzzResult& result : results) {
-        if (result.finding) {
-            return &*result.finding;
-        }
-    }
-    return nullptr;
-}
-
 Fuzzing study(const FuzzRequest& request, const Listener& listener) {
     std::vector<Target> targets;
     targets.reserve(request.strategies.size());

@@ -26,9 +26,6 @@ struct Fuzzing {
     std::uint64_t seed = 0;
     ShardStamp stamp;
     std::vector<FuzzResult> results{};
-
-    /// Null if no strategy failed.
-    [[nodiscard]] const Finding* first_finding() const;
 };
 
 /// Whether a short trace breaks a strategy. Throws InputError or MachineError.

@@ -1,7 +1,6 @@
 #include "sim/studies/results/results.hpp"
 
 #include "sim/studies/results/dates.hpp"
-#include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/shared/header_line.hpp"
 #include "traces/io/json/json_file.hpp"

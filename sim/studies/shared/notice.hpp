@@ -34,6 +34,7 @@ enum class Hint : std::uint8_t {
     GiveSameHeading,
     AddSweeps,
     GiveDate,
+    Count,
 };
 
 /// A warning, or the text of an error.

@@ -9,26 +9,11 @@ namespace {
 /// Bounds the search for a hidden size to about a second.
 constexpr std::size_t kMostEventsSearched = 20'000'000;
 
-class StopAtDifference final : public RunObserver {
-public:
-    explicit StopAtDifference(const FidelityCheck& check) : check_(check) {}
-
-    Flow take(const RunChunk& /*chunk*/) override {
-        return check_.result().first_difference ? Flow::Stop : Flow::Continue;
-    }
-
-private:
-    const FidelityCheck& check_;
-};
-
-enum class Until : bool { End, Difference };
-
-Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy, Until until = Until::End) {
+Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy,
+                        FidelityCheck::Until until = FidelityCheck::Until::End) {
     PlaybackDevice device(trace, 1_B);
-    FidelityCheck check(trace);
-    StopAtDifference stop(check);
-    const std::array<RunObserver*, 2> observers{&check, &stop};
-    run_exactly(trace, strategy, device, {}, std::span(observers).first(until == Until::End ? 1 : 2));
+    FidelityCheck check(trace, until);
+    run_exactly(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
     return check.result();
 }
 
@@ -41,7 +26,7 @@ std::optional<StrategyChoice> with_hidden_size(const Trace& trace, const Strateg
     for (const Bytes size : hidden.candidates(trace)) {
         const StrategyChoice candidate = recorded.with(fmt::format("{}={}", hidden.key, raw(size)));
         const std::optional<Difference> difference =
-            fidelity_under(trace, candidate, Until::Difference).first_difference;
+            fidelity_under(trace, candidate, FidelityCheck::Until::Difference).first_difference;
         if (!difference) {
             return candidate;
         }

@@ -42,10 +42,6 @@ void recognise_limit(FirstOom& oom, Bytes capacity, const StrategyInfo& info) {
     }
 }
 
-Metrics predict(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options) {
-    return replay(trace, strategy, {.device = options.device, .engine = options.engine, .verifies = false}).metrics;
-}
-
 void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, const ReplayOptions& options) {
     if (report.traits.is_fixed_range && outcome.figures.refusals > 0) {
         throw Hinted<MachineError>(outcome.figures.identity.backend + " would not give " +
@@ -54,7 +50,9 @@ void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, c
     }
     RealReport& real = report.real.emplace(RealReport{std::move(outcome.figures), std::move(outcome.touch), {}});
     if (report.traits.has_segments) {
-        real.predicted = predict(trace, report.strategy, options);
+        real.predicted =
+            replay(trace, report.strategy, {.device = options.device, .engine = options.engine, .verifies = false})
+                .metrics;
     } else {
         report.metrics.peak_reserved = report.metrics.peak_footprint = real.figures.pool_peak;
     }

@@ -2,7 +2,6 @@
 
 #include "sim/engine/devices/capacity.hpp"
 #include "sim/studies/sweep/staged_work.hpp"
-#include "traces/io/json/json_file.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,6 @@
 
 #include "sim/studies/results/results.hpp"
 #include "sim/studies/sweep/suite.hpp"
-#include "traces/base/progress.hpp"
 
 namespace allocsim {
 

@@ -1,7 +1,5 @@
 #include "sim/studies/tune/values.hpp"
-#include "sim/studies/shared/exact_size.hpp"
-
-#include <fmt/format.h>
+#include "traces/base/quantities.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -4,6 +4,10 @@
 namespace allocsim::test {
 namespace {
 
+TEST_CASE("a paragraph goes on wrapping after a word that is longer than a line") {
+    CHECK(paragraph("a /long/path/to/a/file b c d e f", 5) == "a\n/long/path/to/a/file\nb c d\ne f\n");
+}
+
 TEST_CASE("a table's columns line up whatever the script of its cells") {
     Table table("<>");
     table.add({"größe", "µs"});

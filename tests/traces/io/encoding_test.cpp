@@ -62,9 +62,10 @@ TEST_CASE("only a byte-order mark makes a file UTF-16") {
                       has("line 5") && has("UTF-16 without a byte-order mark"));
 }
 
-TEST_CASE("UTF-8 that is appended to UTF-16 is never lost in silence") {
-    CHECK_THROWS_WITH(load_saved(redirected(kCleanBuffers) + "c,1,3,20\n"), has("line 4") && has("another encoding"));
-    CHECK_THAT(load_saved(redirected(kCleanBuffers) + "c,1,3,2\n").warnings.at(0), has("line 4") && has("dropped"));
+TEST_CASE("UTF-8 that is appended to UTF-16 is refused") {
+    for (const char* appended : {"c,1,3,20\n", "c,1,3,2\n", "c,1,3,20\r\nd,1,3,20\r\n"}) {
+        CHECK_THROWS_WITH(load_saved(redirected(kCleanBuffers) + appended), has("line 4") && has("another encoding"));
+    }
 }
 
 } // namespace allocsim::test

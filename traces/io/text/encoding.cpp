@@ -22,6 +22,10 @@ public:
         while (text_.size() < buffer.size() && (!wide_.window().empty() || wide_.extend())) {
             decode_window();
         }
+        // A last character whose last byte is a line feed is the end of a line that was appended as UTF-8.
+        if (text_.size() < buffer.size() && order_ == std::endian::little && last_ >> 8U == '\n') {
+            refuse();
+        }
         const std::size_t count = text_.copy(buffer.data(), buffer.size());
         lines_ += static_cast<std::uint64_t>(std::ranges::count(buffer.first(count), '\n'));
         text_.erase(0, count);
@@ -52,6 +56,7 @@ private:
         } catch (const utf8::exception&) {
             refuse();
         }
+        last_ = units.back();
         wide_.consume(units.size() * sizeof(Unit));
     }
 
@@ -67,6 +72,7 @@ private:
     /// Decoded, and not yet read.
     std::string text_;
     std::uint64_t lines_ = 0;
+    std::uint32_t last_ = 0;
 };
 
 template <class Unit>

@@ -3,7 +3,6 @@
 #include "traces/base/text.hpp"
 
 #include <charconv>
-#include <memory>
 
 namespace allocsim {
 namespace {
