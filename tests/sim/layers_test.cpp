@@ -26,6 +26,8 @@ TEST_CASE("the check of the layers names each kind of breach") {
              {"strategies/models/a.cpp", R"(#include "traces/formats/registry.hpp")", "only those below it"},
              {"sim/engine/a.cpp", R"(#include "sim/analysis/ledger.hpp")", "only those below it"},
              {"sim/studies/fit/a.cpp", R"(#include "sim/render/fit.hpp")", "only those below it"},
+             {"sim/analysis/a.cpp", "#include <sim/cli/a.hpp>", "from the root"},
+             {"sim/analysis/a.cpp", R"(#include "sim/analysis/../cli/a.hpp")", "from the root"},
              {"sim/stray/a.cpp", R"(#include "traces/base/units.hpp")", "is in no layer"},
              {"traces/formats/rmm/a.cpp", R"(#include "traces/formats/atb/atb.hpp")", "no other format's folder"},
              {"sim/cli/a.cpp", R"(#include "strategies/models/caching/advice.hpp")", "through its StrategyInfo"},

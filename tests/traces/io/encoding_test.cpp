@@ -65,6 +65,8 @@ TEST_CASE("only a byte-order mark makes a file UTF-16") {
 TEST_CASE("UTF-8 that is appended to UTF-16 is refused") {
     for (const char* appended : {"c,1,3,20\n", "c,1,3,2\n", "c,1,3,20\r\nd,1,3,20\r\n"}) {
         CHECK_THROWS_WITH(load_saved(redirected(kCleanBuffers) + appended), has("line 4") && has("another encoding"));
+        const std::string big_endian = "\xfe\xff" + wide_bytes(std::string(kCleanBuffers), 2, true);
+        CHECK_THROWS_WITH(load_saved(big_endian + appended), has("line 4") && has("another encoding"));
     }
 }
 

@@ -22,8 +22,7 @@ public:
         while (text_.size() < buffer.size() && (!wide_.window().empty() || wide_.extend())) {
             decode_window();
         }
-        // A last character whose last byte is a line feed is the end of a line that was appended as UTF-8.
-        if (text_.size() < buffer.size() && order_ == std::endian::little && last_ >> 8U == '\n') {
+        if (text_.size() < buffer.size() && ends_like_utf8_) {
             refuse();
         }
         const std::size_t count = text_.copy(buffer.data(), buffer.size());
@@ -56,7 +55,7 @@ private:
         } catch (const utf8::exception&) {
             refuse();
         }
-        last_ = units.back();
+        ends_like_utf8_ = wide_.window()[units.size() * sizeof(Unit) - 1] == '\n' && units.back() != '\n';
         wide_.consume(units.size() * sizeof(Unit));
     }
 
@@ -72,7 +71,8 @@ private:
     /// Decoded, and not yet read.
     std::string text_;
     std::uint64_t lines_ = 0;
-    std::uint32_t last_ = 0;
+    /// The last byte so far is a line feed, but only part of a character, as when UTF-8 was appended.
+    bool ends_like_utf8_ = false;
 };
 
 template <class Unit>
