@@ -124,6 +124,14 @@ install_from_conda() {
     printf '%s\n' "$*" >"$prefix/installed"
 }
 
+# The CUDA stand-ins need the headers of CUDA 13, and Debian 12 has those of 11.
+provide_cuda_headers() {
+    ! grep -qs '^#define CUDA_VERSION 13' "${CUDA_HOME:-/usr/local/cuda}/include/cuda.h" || return 0
+    [[ $(uname -sm) == "Linux x86_64" ]] || return 0
+    install_from_conda cuda cuda-cudart-dev_linux-64=13 cuda-crt-dev_linux-64=13 cuda-cupti-dev=13
+    [[ ! -d $root/build/tools/cuda ]] || export CUDA_HOME=$root/build/tools/cuda/targets/x86_64-linux
+}
+
 # cached BUILD_FOLDER VARIABLE
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }
 

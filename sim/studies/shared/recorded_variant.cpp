@@ -24,7 +24,7 @@ std::optional<StrategyChoice> with_hidden_size(const Trace& trace, const Strateg
     std::size_t furthest = 0;
     std::size_t searched = 0;
     for (const Bytes size : hidden.candidates(trace)) {
-        const StrategyChoice candidate = recorded.with(fmt::format("{}={}", hidden.key, raw(size)));
+        StrategyChoice candidate = recorded.with(fmt::format("{}={}", hidden.key, raw(size)));
         const std::optional<Difference> difference =
             fidelity_under(trace, candidate, FidelityCheck::Until::Difference).first_difference;
         if (!difference) {

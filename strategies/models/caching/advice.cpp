@@ -90,13 +90,13 @@ std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
 
 } // namespace
 
-const Advice kAdvice{.variable = "PYTORCH_CUDA_ALLOC_CONF",
-                     .value_for = alloc_conf,
-                     .items_in = conf_items,
-                     .values_to_try = advisable_values,
-                     .is_recent_key = is_recent_key,
-                     .is_risky = troubles_old_releases,
-                     .risky_addition = key_that_would_trouble,
-                     .risk = "expandable segments with max_split_size_mb can crash releases of early 2024"};
+const Advice advice{.variable = "PYTORCH_CUDA_ALLOC_CONF",
+                    .value_for = alloc_conf,
+                    .items_in = conf_items,
+                    .values_to_try = advisable_values,
+                    .is_recent_key = is_recent_key,
+                    .is_risky = troubles_old_releases,
+                    .risky_addition = key_that_would_trouble,
+                    .risk = "expandable segments with max_split_size_mb can crash releases of early 2024"};
 
 } // namespace allocsim::caching

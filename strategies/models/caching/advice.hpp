@@ -4,6 +4,6 @@
 
 namespace allocsim::caching {
 
-extern const Advice kAdvice;
+extern const Advice advice;
 
 } // namespace allocsim::caching

@@ -164,7 +164,7 @@ StrategyInfo caching_info() {
                                        "same size, since collection depends on them"},
             .segment_overhead = torch::kDefaultLargeSegment + torch::kDefaultLargeSegment,
             .breaks_ties_by_address = true,
-            .advice = &caching::kAdvice};
+            .advice = &caching::advice};
 }
 
 } // namespace allocsim
