@@ -65,7 +65,7 @@ LoadedTrace load_trace(const std::string& path, ReadOptions options, const Progr
     return std::move(load_recording({&path, 1}, options, progress).traces.front());
 }
 
-const Format& format_for_name(const std::string& path) {
+const Format& format_for_name(std::string_view path) {
     if (const Format* format = format_by_suffix(path)) {
         return *format;
     }

@@ -16,6 +16,6 @@ LoadedTrace load_trace(const std::string& path, ReadOptions options = {}, const 
 void save_trace(const Trace& trace, const std::string& path);
 
 /// The format that `save_trace` writes under this name. Throws InputError if the name does not tell.
-const Format& format_for_name(const std::string& path);
+const Format& format_for_name(std::string_view path);
 
 } // namespace allocsim
