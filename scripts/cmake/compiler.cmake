@@ -2,8 +2,9 @@
 
 find_program(ALLOCSIM_CCACHE ccache)
 if(ALLOCSIM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # Without this sloppiness ccache does not cache what uses a precompiled header.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${ALLOCSIM_CCACHE}")
+    # Without this sloppiness ccache does not cache what uses a precompiled header. Its depend mode spares a miss
+    # the separate run of the preprocessor.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros "${ALLOCSIM_CCACHE}")
     # Clang would refuse a cached one in any later checkout.
     add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()

@@ -56,7 +56,9 @@ void add_campaign(Json& totals, const StoredCampaign& campaign, const Json& fail
 
 std::string fuzz_json(const Fuzzing& fuzzing, bool is_shard) {
     Json json = empty_totals(fuzzing.seed);
+    const Trace* first = nullptr;
     for (const FuzzResult& result : fuzzing.results) {
+        first = first == nullptr && result.finding ? &result.finding->trace : first;
         const auto& [target, runs, skipped, events, failure] = result.campaign;
         add_campaign(
             json,
@@ -64,11 +66,8 @@ std::string fuzz_json(const Fuzzing& fuzzing, bool is_shard) {
             failure_json(result));
     }
     if (is_shard) {
-        const auto first =
-            std::ranges::find_if(fuzzing.results, [](const auto& one) { return one.finding.has_value(); });
         json["shard"] = shard_json(fuzzing.stamp);
-        json["shard"]["failing_trace"] =
-            first != fuzzing.results.end() && first->finding ? Json(jsonl_text(first->finding->trace)) : Json();
+        json["shard"]["failing_trace"] = first != nullptr ? Json(jsonl_text(*first)) : Json();
     }
     return dump(json);
 }

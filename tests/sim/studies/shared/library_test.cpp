@@ -8,6 +8,8 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/reports.hpp"
 
+#include <fmt/ranges.h>
+
 namespace allocsim::test {
 namespace {
 
@@ -49,6 +51,11 @@ Results sweep_of_the_sample() {
                                {}}});
 }
 
+ResultRow with_figure(ResultRow row, Metric metric, std::uint64_t figure) {
+    row.figures.at(raw(metric)) = figure;
+    return row;
+}
+
 TEST_CASE("every metric of the table is in the report, the results and the CSV, and can be judged") {
     const auto [prepared, report] = study(ReplayRequest{{source_path("traces/samples/two_queues.jsonl")}});
     const Results results = sweep_of_the_sample();
@@ -56,16 +63,13 @@ TEST_CASE("every metric of the table is in the report, the results and the CSV, 
     const json of_row = json::parse(results_json(results))["results"][0];
     for (const MetricInfo& info : kMetrics) {
         INFO(info.key);
-        std::string path = "/" + std::string(info.key);
-        std::ranges::replace(path, '.', '/');
-        const json::json_pointer place(path);
+        const json::json_pointer place(fmt::format("/{}", fmt::join(split_at(info.key, '.'), "/")));
         const std::uint64_t value = info.of({prepared, report});
         CHECK(of_row.at(place) == value);
         CHECK((info.in_report == InReport::Yes ? of_run.at(place) == value : !of_run.contains(place)));
         CHECK_THAT(results_csv(results), has("," + std::string(info.key) + ","));
 
-        ResultRow risen = results.rows.at(0);
-        risen.figures.at(raw(metric_of(info))) = value + 2;
+        const ResultRow risen = with_figure(results.rows.at(0), metric_of(info), value + 2);
         CHECK(judge(results.rows.data(), &risen, {{metric_named(info.key), {1}}}).standing == Standing::Worse);
     }
 }
