@@ -10,6 +10,11 @@ on:
 permissions:
   contents: read
 
+# These are written here because a pull request from a fork gets neither the repository's variables nor its secrets.
+env:
+  ALLOCSIM_REPOSITORY: OWNER/allocsim # CHANGE: a public copy of allocsim
+  ALLOCSIM_REF: main # CHANGE: a tag or a commit of it
+
 defaults:
   run:
     shell: bash
@@ -20,10 +25,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
 
-      # CHANGE: set this repository variable to the OWNER/NAME of your copy of allocsim, and pin its ref.
       - uses: actions/checkout@v4
         with:
-          repository: ${{ vars.ALLOCSIM_REPOSITORY || 'set-the-variable/ALLOCSIM_REPOSITORY' }}
+          repository: ${{ env.ALLOCSIM_REPOSITORY }}
+          ref: ${{ env.ALLOCSIM_REF }}
           path: .allocsim
       - name: Build allocsim
         run: |
@@ -93,14 +98,47 @@ jobs:
     outputs:
       swept: ${{ steps.sweep.outcome == 'success' }}
 
-  # It runs after a failed check too, so that the dashboard shows the regression.
-  publish:
+  # It runs after a failed check too, so that the dashboard shows the regression. It is in no concurrency group, where
+  # GitHub cancels a waiting job when the next one arrives. If another job pushes first, it tries again.
+  store:
     needs: check
     if: ${{ !cancelled() && github.event_name == 'push' && needs.check.outputs.swept == 'true' }}
     runs-on: ubuntu-24.04
-    concurrency: memory-history
     permissions:
       contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: memory-results
+          path: ${{ runner.temp }}
+
+      - name: Add the results to the branch memory-history
+        run: |
+          git config user.name 'github-actions[bot]'
+          git config user.email 'github-actions[bot]@users.noreply.github.com'
+          for attempt in {1..30}; do
+            if git fetch --depth 1 origin memory-history; then
+              git switch --detach FETCH_HEAD
+            else
+              git switch --orphan "first-$attempt"
+            fi
+            cp "$RUNNER_TEMP/results.json" "$GITHUB_SHA.json"
+            git add "$GITHUB_SHA.json"
+            git commit --allow-empty -m "Add the results of $GITHUB_SHA"
+            git push origin HEAD:refs/heads/memory-history && exit
+            sleep $((RANDOM % attempt))
+          done
+          exit 1
+
+  # A waiting job may be cancelled here without loss, since the next one draws all that has been stored.
+  publish:
+    needs: store
+    if: ${{ !cancelled() && needs.store.result == 'success' }}
+    runs-on: ubuntu-24.04
+    concurrency: memory-dashboard
+    permissions:
+      contents: read
       pages: write
       id-token: write
     environment:
@@ -108,28 +146,14 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          repository: ${{ env.ALLOCSIM_REPOSITORY }}
+          ref: ${{ env.ALLOCSIM_REF }}
+          path: .allocsim
       - uses: actions/checkout@v4
         with:
-          repository: ${{ vars.ALLOCSIM_REPOSITORY }}
-          path: .allocsim
-      - uses: actions/download-artifact@v4
-        with:
-          name: memory-results
-
-      - name: Add the results to the branch memory-history
-        run: |
-          if git fetch --depth 1 origin memory-history; then
-            git worktree add --detach history FETCH_HEAD
-          else
-            git worktree add --detach history
-            git -C history switch --orphan memory-history
-          fi
-          cp results.json "history/$GITHUB_SHA.json"
-          cd history
-          git add .
-          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
-            commit --allow-empty -m "Add the results of $GITHUB_SHA"
-          git push origin HEAD:refs/heads/memory-history
+          ref: memory-history
+          path: history
 
       - name: Draw the dashboard
         run: |

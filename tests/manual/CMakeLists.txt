@@ -7,3 +7,4 @@ endfunction()
 
 add_manual_test("the manual's commands print what it shows" examples_test.py)
 add_manual_test("the manual's links and options exist" references_test.py)
+add_manual_test("the manual's workflow serves forks, and stores every push's results" workflow_test.py)
