@@ -44,10 +44,10 @@ enum class Kind : std::uint8_t {
     Freed,       ///< The Free that was logged at `since` has returned
     Map,         ///< `address`, `size`, `object`
     Retain,      ///< `address`, `object`
-    Pool,        ///< The pool `object` is on `device`
+    Pool,        ///< The pool `object` is on `device`, which is kUnknownDevice if it has no place of its own
     Trim,        ///< `object`
     NewStream,   ///< `stream`; `object` has its flags
-    RecordEvent, ///< `object`, `stream`
+    RecordEvent, ///< `object`, `stream`; `size` has its flags
     ForgetEvent, ///< `object`
     WaitEvent,   ///< `object`, `stream`
     BeginCapture,
@@ -61,12 +61,15 @@ enum class Kind : std::uint8_t {
     Count,
 };
 
-enum class Origin : std::uint8_t { Plain, Pitched, Managed, Pool, Virtual, Count };
+enum class Origin : std::uint8_t { Plain, Pitched, Managed, Pool, Virtual, Graph, Count };
 
 // Both APIs agree on these.
 inline constexpr std::uint64_t kLegacyStream = 1;
 inline constexpr std::uint64_t kPerThreadStream = 2;
 inline constexpr std::uint64_t kNonBlockingFlag = 1;
+inline constexpr std::uint64_t kExternalEventFlag = 1;
+inline constexpr int kNoLocation = 0;
+inline constexpr int kDeviceLocation = 1;
 inline constexpr int kSuccess = 0;
 inline constexpr int kOutOfMemory = 2;
 

@@ -11,15 +11,26 @@
 namespace allocsim::gpu {
 namespace {
 
+/// Best first.
+std::vector<std::string> library_names(Vendor vendor) {
+    if (vendor == Vendor::Cuda) {
+        return {"libcuda.so.1"}; // The name without a number may be a stub for linking.
+    }
+    // The loader cannot list its libraries, so each version is asked for.
+    std::vector<std::string> names;
+    for (int version = 99; version >= 5; --version) {
+        names.push_back(fmt::format("libamdhip64.so.{}", version));
+    }
+    names.emplace_back("libamdhip64.so");
+    return names;
+}
+
 void* load_library(Vendor vendor) {
     const bool is_cuda = vendor == Vendor::Cuda;
-    // The name without a number may be a stub for linking.
-    const std::vector<const char*> names =
-        is_cuda ? std::vector{"libcuda.so.1"} : std::vector{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"};
     const char* const owner = is_cuda ? "NVIDIA's driver" : "AMD's HIP runtime";
     std::string obstacle;
-    for (const std::string_view name : names) {
-        if (void* library = dlopen(std::string(name).c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    for (const std::string& name : library_names(vendor)) {
+        if (void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {
             return library;
         }
         // The message starts with the bare name only if no such file was found.
@@ -31,7 +42,7 @@ void* load_library(Vendor vendor) {
         throw MachineError(fmt::format("{} is there but does not load ({})", owner, obstacle));
     }
     throw MachineError(fmt::format("{} ({}) is not installed here, or is not on LD_LIBRARY_PATH", owner,
-                                   is_cuda ? "libcuda.so.1" : "libamdhip64, version 5 to 7"));
+                                   is_cuda ? "libcuda.so.1" : "libamdhip64, version 5 or later"));
 }
 
 template <class Result, class... Parameters>

@@ -41,9 +41,11 @@ LoadedTrace DeviceTrace::finish() && {
         loaded.warnings.push_back(count_of(failures_, "request") +
                                   " failed, but the recording does not show the capacity; replay with --capacity");
     }
-    if (captured_requests > 0) {
-        loaded.warnings.push_back("left out " + count_of(captured_requests, "request") +
-                                  " captured into a graph: the driver takes that memory when the graph runs");
+    if (graph_requests > 0) {
+        loaded.warnings.push_back(
+            "left out " + count_of(graph_requests, "request") + " captured into a graph or added to one, for " +
+            format_size(graph_bytes) +
+            " in all, so the peak may be too low: the driver takes that memory when the graph runs");
     }
     if (unknown_frees > 0) {
         loaded.warnings.push_back("dropped " + count_of(unknown_frees, "free") +

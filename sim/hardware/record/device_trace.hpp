@@ -32,7 +32,8 @@ public:
     LoadedTrace finish() &&;
 
     // What the warnings count.
-    std::uint64_t captured_requests = 0;
+    std::uint64_t graph_requests = 0;
+    Bytes graph_bytes;
     std::uint64_t unknown_frees = 0;
     std::uint64_t implied_frees = 0;
 

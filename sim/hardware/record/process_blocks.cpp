@@ -3,8 +3,8 @@
 namespace allocsim {
 namespace {
 
-constexpr std::array<std::string_view, raw(raw_log::Origin::Count)> kOriginTags{"plain", "pitched", "managed", "pool",
-                                                                                "virtual"};
+constexpr std::array<std::string_view, raw(raw_log::Origin::Count)> kOriginTags{"plain", "pitched", "managed",
+                                                                                "pool",  "virtual", "graph"};
 
 } // namespace
 
@@ -20,9 +20,12 @@ void ProcessBlocks::request(const raw_log::Record& record) {
     const bool is_pooled = record.origin == raw_log::Origin::Pool;
     const bool is_virtual = record.origin == raw_log::Origin::Virtual;
     const bool has_succeeded = record.kind == raw_log::Kind::Alloc;
-    if (is_pooled && streams_.is_captured(record)) {
-        trace_.captured_requests += is_in_trace(record.device) ? 1U : 0U;
-        captured_.insert(Address{record.address});
+    if (record.origin == raw_log::Origin::Graph || (is_pooled && streams_.is_captured(record))) {
+        if (is_in_trace(record.device)) {
+            ++trace_.graph_requests;
+            trace_.graph_bytes = saturating_add(trace_.graph_bytes, Bytes{record.size});
+        }
+        in_graphs_.insert(Address{record.address});
         return;
     }
     if (const Serial* old = has_succeeded && !is_virtual ? by_address_.find(record.address) : nullptr) {
@@ -52,7 +55,7 @@ std::optional<std::uint64_t> ProcessBlocks::free(const raw_log::Record& record) 
     }
     const auto live = live_.find(by_address_.take(record.address).value_or(0));
     if (live == live_.end()) {
-        trace_.unknown_frees += captured_.contains(Address{record.address}) ? 0U : 1U;
+        trace_.unknown_frees += in_graphs_.contains(Address{record.address}) ? 0U : 1U;
         return std::nullopt;
     }
     const Allocation allocation = live->second;

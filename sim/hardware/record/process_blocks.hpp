@@ -61,7 +61,7 @@ private:
     std::map<std::uint64_t, Handle> handles_;
     std::map<Address, Mapping> mappings_;
     /// A graph's blocks can be freed after each of its runs.
-    std::set<Address> captured_;
+    std::set<Address> in_graphs_;
 };
 
 } // namespace allocsim

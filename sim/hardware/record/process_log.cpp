@@ -22,7 +22,7 @@ public:
     void place(raw_log::Record& record) const {
         const bool uses_pool = record.kind == raw_log::Kind::Trim || record.origin == raw_log::Origin::Pool;
         const std::uint16_t* known = uses_pool ? pools_.find(record.object) : nullptr;
-        known = known != nullptr ? known : streams_.find(record.stream);
+        known = known != nullptr && *known != raw_log::kUnknownDevice ? known : streams_.find(record.stream);
         if (known != nullptr && *known != raw_log::kUnknownDevice && *known != record.device) {
             record.device = *known;
             if (record.kind == raw_log::Kind::Failure) {

@@ -12,7 +12,9 @@ void StreamOrder::create_stream(const raw_log::Record& record) {
 void StreamOrder::record_event(const raw_log::Record& record) {
     Stream& stream = stream_of(record);
     if (is_captured(record)) {
-        events_[record.object] = {{}, stream.capture};
+        // An external event is recorded whenever its graph runs, which is not seen. Waiting for it joins no capture.
+        const bool is_external = (record.size & raw_log::kExternalEventFlag) != 0;
+        events_[record.object] = {{}, is_external ? 0 : stream.capture};
         return;
     }
     order_with_legacy(stream);

@@ -31,6 +31,40 @@ int create_pool(Operands with) {
     return cuMemPoolCreate(with.made<CUmemoryPool>(), &properties);
 }
 
+/// The operands after the first are a location's type and id. Only managed memory may have none.
+int find_pool(decltype(&cuMemGetMemPool) call, Operands with) {
+    CUmemLocation location{with[1], with[2]};
+    const bool is_placed = location.type != CU_MEM_LOCATION_TYPE_NONE;
+    return call(with.made<CUmemoryPool>(), &location,
+                is_placed ? CU_MEM_ALLOCATION_TYPE_PINNED : CU_MEM_ALLOCATION_TYPE_MANAGED);
+}
+
+template <class Node>
+Node allocation_node(Operands with) {
+    Node node{};
+    node.poolProps.location = {CU_MEM_LOCATION_TYPE_DEVICE, with[2]};
+    node.bytesize = with[1];
+    return node;
+}
+
+int add_allocation(Operands with) {
+    auto node = allocation_node<CUDA_MEM_ALLOC_NODE_PARAMS>(with);
+    const int status = cuGraphAddMemAllocNode(nullptr, graph, nullptr, 0, &node);
+    *with.made<CUdeviceptr>() = node.dptr;
+    return status;
+}
+
+/// An empty node, if it is for no bytes.
+int add_node(Operands with, bool has_edges) {
+    CUgraphNodeParams node{};
+    node.alloc = allocation_node<CUDA_MEM_ALLOC_NODE_PARAMS_v2>(with);
+    node.type = node.alloc.bytesize > 0 ? CU_GRAPH_NODE_TYPE_MEM_ALLOC : CU_GRAPH_NODE_TYPE_EMPTY;
+    const int status = has_edges ? cuGraphAddNode_v2(nullptr, graph, nullptr, nullptr, 0, &node)
+                                 : cuGraphAddNode(nullptr, graph, nullptr, 0, &node);
+    *with.made<CUdeviceptr>() = node.alloc.dptr;
+    return status;
+}
+
 } // namespace
 
 const Verbs& vendor_verbs() {
@@ -53,6 +87,12 @@ const Verbs& vendor_verbs() {
         VERB("release", cuMemRelease(with[0])),
         VERB("pool", create_pool(with)),
         VERB("default_pool", cuDeviceGetDefaultMemPool(with.made<CUmemoryPool>(), with[1])),
+        VERB("current_pool", cuDeviceGetMemPool(with.made<CUmemoryPool>(), with[1])),
+        VERB("default_pool_at", find_pool(cuMemGetDefaultMemPool, with)),
+        VERB("current_pool_at", find_pool(cuMemGetMemPool, with)),
+        VERB("alloc_node", add_allocation(with)),
+        VERB("node", add_node(with, false)),
+        VERB("node_with_edges", add_node(with, true)),
         VERB("trim", cuMemPoolTrimTo(with[0], 0)),
         VERB("stream", cuStreamCreate(with.made<CUstream>(), with[1])),
         VERB("urgent_stream", cuStreamCreateWithPriority(with.made<CUstream>(), with[1], -1)),
@@ -64,12 +104,14 @@ const Verbs& vendor_verbs() {
         VERB("wait_own", cuStreamWaitEvent_ptsz(nullptr, with[0], 0)),
         VERB("begin_capture", cuStreamBeginCapture_v2(with[0], CU_STREAM_CAPTURE_MODE_GLOBAL)),
         VERB("begin_own", cuStreamBeginCapture_v2_ptsz(nullptr, CU_STREAM_CAPTURE_MODE_GLOBAL)),
+        VERB("begin_in_graph",
+             cuStreamBeginCaptureToGraph(with[0], graph, nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_GLOBAL)),
         VERB("end_capture", cuStreamEndCapture(with[0], &graph)),
         VERB("end_own", cuStreamEndCapture_ptsz(nullptr, &graph)),
         VERB("event", cuEventCreate(with.made<CUevent>(), 0)),
         VERB("record", cuEventRecord(with[0], with[1])),
         VERB("record_own", cuEventRecord_ptsz(with[0], nullptr)),
-        VERB("record_with_flags", cuEventRecordWithFlags(with[0], with[1], 0)),
+        VERB("record_with_flags", cuEventRecordWithFlags(with[0], with[1], with[2])),
         VERB("sync_event", cuEventSynchronize(with[0])),
         VERB("query_event", cuEventQuery(with[0])),
         VERB("destroy_event", cuEventDestroy_v2(with[0])),

@@ -1,8 +1,6 @@
 // Holds what the HIP recorder declares for itself against the vendor's headers. If this compiles, they agree.
 
-#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
-#include <hip/hip_runtime_api.h>
-
+#include "tests/stand_ins/hip/later_api.hpp"
 #include "traces/recorders/hip/hip_calls.hpp"
 #include "traces/recorders/raw_log.hpp"
 
@@ -27,6 +25,12 @@ STANDS_FOR(Stream, hipStream_t);
 STANDS_FOR(Event, hipEvent_t);
 STANDS_FOR(Pool, hipMemPool_t);
 STANDS_FOR(Graph, hipGraph_t);
+STANDS_FOR(Node, hipGraphNode_t);
+STANDS_FOR(EdgeData, hipGraphEdgeData);
+STANDS_FOR(AllocationNode, hipMemAllocNodeParams);
+STANDS_FOR(AnyNode, hipGraphNodeParams);
+STANDS_FOR(Location, hipMemLocation);
+STANDS_FOR(AllocationType, hipMemAllocationType);
 STANDS_FOR(Handle, hipMemGenericAllocationHandle_t);
 STANDS_FOR(CaptureMode, hipStreamCaptureMode);
 STANDS_FOR(CopyKind, hipMemcpyKind);
@@ -42,23 +46,28 @@ struct Theirs<Error(Parameters...)> : std::type_identity<hipError_t(typename The
 #define CHECK_PROTOTYPE(name, ...)                                                                                     \
     static_assert(std::is_pointer_v<decltype(static_cast<Theirs<Error(__VA_ARGS__)>::type*>(&::name))>);
 ALLOCSIM_FORWARDED_HIP_CALLS(CHECK_PROTOTYPE)
+ALLOCSIM_LATER_HIP_CALLS(CHECK_PROTOTYPE)
 ALLOCSIM_USED_HIP_CALLS(CHECK_PROTOTYPE)
 
 static_assert(sizeof(hipStreamCaptureMode) == sizeof(CaptureMode) && sizeof(hipMemcpyKind) == sizeof(CopyKind));
-static_assert(sizeof(hipError_t) == sizeof(Error));
+static_assert(sizeof(hipError_t) == sizeof(Error) && sizeof(hipMemAllocationType) == sizeof(AllocationType));
 static_assert(sizeof(hipExtent) == sizeof(Extent) && offsetof(hipExtent, width) == offsetof(Extent, width) &&
               offsetof(hipExtent, height) == offsetof(Extent, height) &&
               offsetof(hipExtent, depth) == offsetof(Extent, depth));
 static_assert(sizeof(hipPitchedPtr) == sizeof(PitchedPointer) &&
               offsetof(hipPitchedPtr, ptr) == offsetof(PitchedPointer, address) &&
               offsetof(hipPitchedPtr, pitch) == offsetof(PitchedPointer, pitch));
-static_assert(offsetof(hipMemPoolProps, location.type) == offsetof(PoolProperties, location_type) &&
-              offsetof(hipMemPoolProps, location.id) == offsetof(PoolProperties, location_id) &&
-              sizeof(hipMemLocation) == 2 * sizeof(int));
+static_assert(sizeof(hipMemLocation) == sizeof(Location) && offsetof(hipMemLocation, id) == offsetof(Location, id));
+static_assert(offsetof(hipMemPoolProps, location) == offsetof(PoolProperties, location));
+static_assert(offsetof(stand_in::hip::ReorderedProperties, location) == offsetof(AllocationProperties, location));
+static_assert(offsetof(hipMemAllocNodeParams, bytesize) == offsetof(AllocationNode, size) &&
+              offsetof(hipMemAllocNodeParams, dptr) == offsetof(AllocationNode, address) &&
+              offsetof(hipGraphNodeParams, alloc) == offsetof(AnyNode, allocation));
 
 static_assert(hipSuccess == raw_log::kSuccess && hipErrorOutOfMemory == raw_log::kOutOfMemory);
 static_assert(hipErrorNoDevice == kNoDevice);
-static_assert(hipMemLocationTypeDevice == kLocationDevice);
+static_assert(hipMemLocationTypeDevice == raw_log::kDeviceLocation &&
+              hipMemLocationTypeInvalid == raw_log::kNoLocation);
 static_assert(hipMemcpyDeviceToHost == static_cast<int>(CopyKind::DeviceToHost));
 static_assert(hipStreamNonBlocking == raw_log::kNonBlockingFlag);
 

@@ -152,11 +152,12 @@ Status Gpu::destroy_pool(Handle handle) {
     return kSuccess;
 }
 
-Handle Gpu::default_pool_handle(int device) {
-    if (!default_pools_.contains(device)) {
-        create_pool(device, &default_pools_[device]);
+Handle Gpu::default_pool_handle(int location_type, int id) {
+    const auto [entry, is_new] = default_pools_.try_emplace({location_type, id});
+    if (is_new) {
+        create_pool(location_type == kDeviceLocation ? id : 0, &entry->second);
     }
-    return default_pools_[device];
+    return entry->second;
 }
 
 void Gpu::check_leaks() const {

@@ -48,7 +48,9 @@ public:
     Status create_pool(int device, Handle* result);
     Status destroy_pool(Handle handle);
     Pool& pool(Handle handle) { return known(pools_, handle, "unknown or destroyed pool"); }
-    Handle default_pool_handle(int device);
+    Handle default_pool_handle(int device) { return default_pool_handle(kDeviceLocation, device); }
+    /// For a location as both vendors give it. The pools of the host, and of no place, draw on device 0.
+    Handle default_pool_handle(int location_type, int id);
     Pool& default_pool(int device) { return pool(default_pool_handle(device)); }
     Status free_async(Address address, Stream& stream) { return pool_of(address).free(address, &stream); }
 
@@ -61,6 +63,8 @@ public:
     std::map<int, int> contexts;
 
 private:
+    static constexpr int kDeviceLocation = 1;
+
     Gpu();
     static Gpu& instance();
 
@@ -72,7 +76,8 @@ private:
     std::mutex mutex_;
     std::map<std::string_view, std::uint64_t> call_counts_;
     std::map<Handle, Pool> pools_;
-    std::map<int, Handle> default_pools_;
+    /// By location.
+    std::map<std::pair<int, int>, Handle> default_pools_;
     int process_;
     int log_ = -1;
 };

@@ -12,6 +12,24 @@ Status accept_stream(Gpu& gpu, CUstream stream) {
     return kSuccess;
 }
 
+Status give_pool(Gpu& gpu, CUmemoryPool* result, const CUmemLocation* location, CUmemAllocationType type) {
+    if (location == nullptr ||
+        (location->type == CU_MEM_LOCATION_TYPE_NONE && type != CU_MEM_ALLOCATION_TYPE_MANAGED)) {
+        return kInvalidValue;
+    }
+    return give(result, std::bit_cast<CUmemoryPool>(gpu.default_pool_handle(location->type, location->id)));
+}
+
+template <class Node>
+Status add_allocation(Gpu& gpu, Node& node) {
+    return give_made(
+        &node.dptr, [&](Handle* made) { return gpu.memory.allocate(node.poolProps.location.id, node.bytesize, made); });
+}
+
+Status add_node(Gpu& gpu, CUgraphNodeParams& node) {
+    return node.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? add_allocation(gpu, node.alloc) : kSuccess;
+}
+
 } // namespace
 
 extern "C" {
@@ -33,6 +51,39 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* result, CUdevice device) {
                  [&](Gpu& gpu) { return give(result, std::bit_cast<CUmemoryPool>(gpu.default_pool_handle(device))); });
 }
 
+CUresult cuDeviceGetMemPool(CUmemoryPool* result, CUdevice device) {
+    return enter(ENTRY(cuDeviceGetMemPool, result, device), Needs::Pools,
+                 [&](Gpu& gpu) { return give(result, std::bit_cast<CUmemoryPool>(gpu.default_pool_handle(device))); });
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool* result, CUmemLocation* location, CUmemAllocationType type) {
+    return enter(ENTRY(cuMemGetDefaultMemPool, result, location, type), Needs::Pools,
+                 [&](Gpu& gpu) { return give_pool(gpu, result, location, type); });
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool* result, CUmemLocation* location, CUmemAllocationType type) {
+    return enter(ENTRY(cuMemGetMemPool, result, location, type), Needs::Pools,
+                 [&](Gpu& gpu) { return give_pool(gpu, result, location, type); });
+}
+
+CUresult cuGraphAddMemAllocNode(CUgraphNode* made, CUgraph graph, const CUgraphNode* earlier, size_t count,
+                                CUDA_MEM_ALLOC_NODE_PARAMS* node) {
+    return enter(ENTRY(cuGraphAddMemAllocNode, made, graph, earlier, count, node), Needs::Context,
+                 [&](Gpu& gpu) { return add_allocation(gpu, *node); });
+}
+
+CUresult cuGraphAddNode(CUgraphNode* made, CUgraph graph, const CUgraphNode* earlier, size_t count,
+                        CUgraphNodeParams* node) {
+    return enter(ENTRY(cuGraphAddNode, made, graph, earlier, count, node), Needs::Context,
+                 [&](Gpu& gpu) { return add_node(gpu, *node); });
+}
+
+CUresult cuGraphAddNode_v2(CUgraphNode* made, CUgraph graph, const CUgraphNode* earlier, const CUgraphEdgeData* edges,
+                           size_t count, CUgraphNodeParams* node) {
+    return enter(ENTRY(cuGraphAddNode_v2, made, graph, earlier, edges, count, node), Needs::Context,
+                 [&](Gpu& gpu) { return add_node(gpu, *node); });
+}
+
 CUresult cuStreamCreateWithPriority(CUstream* result, unsigned flags, int priority) {
     return enter(ENTRY(cuStreamCreateWithPriority, result, flags, priority), Needs::Context, [&](Gpu& gpu) {
         return give_made(result, [&](Handle* made) { return gpu.streams.create(current_device(), flags, made); });
@@ -51,6 +102,12 @@ CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode) {
 
 CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode) {
     return enter(ENTRY(cuStreamBeginCapture_v2_ptsz, stream, mode), Needs::Context,
+                 [&](Gpu& gpu) { return accept_stream(gpu, stream); });
+}
+
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode* earlier,
+                                     const CUgraphEdgeData* edges, size_t count, CUstreamCaptureMode mode) {
+    return enter(ENTRY(cuStreamBeginCaptureToGraph, stream, graph, earlier, edges, count, mode), Needs::Context,
                  [&](Gpu& gpu) { return accept_stream(gpu, stream); });
 }
 

@@ -1,10 +1,7 @@
 #pragma once
 
-#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
-#include <hip/hip_runtime_api.h>
-#include <hip/hip_version.h>
-
 #include "tests/stand_ins/core/gpu.hpp"
+#include "tests/stand_ins/hip/later_api.hpp"
 
 namespace stand_in::hip {
 

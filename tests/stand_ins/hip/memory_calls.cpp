@@ -9,14 +9,6 @@ using namespace stand_in::hip;
 
 namespace {
 
-/// The start of `hipMemAllocationProp` in later headers, which put the type first.
-struct ReorderedProperties {
-    hipMemAllocationType type;
-    hipMemAllocationHandleType handle_type;
-    hipMemLocation location;
-    void* win32_metadata;
-};
-
 int device_at(const Gpu& gpu, const hipMemLocation& location) {
     require(location.type == hipMemLocationTypeDevice && gpu.has_device(location.id), "the location is not a device");
     return location.id;

@@ -14,6 +14,12 @@ hipError_t accept_stream(const char* symbol, hipStream_t stream) {
     });
 }
 
+hipError_t give_pool(const char* symbol, hipMemPool_t* result, hipMemLocation location) {
+    return enter(symbol, Needs::Pools, [&](Gpu& gpu) {
+        return give(result, std::bit_cast<hipMemPool_t>(gpu.default_pool_handle(location.type, location.id)));
+    });
+}
+
 } // namespace
 
 extern "C" {
@@ -54,6 +60,12 @@ hipError_t hipMemcpy_spt(void* target, const void* source, size_t size, hipMemcp
 
 hipError_t hipDeviceReset() { return hipDeviceSynchronize(); }
 
+hipError_t hipGraphAddNode(hipGraphNode_t* made, hipGraph_t graph, const hipGraphNode_t* earlier, size_t count,
+                           hipGraphNodeParams* node) {
+    return node->type == kMemAllocNodeType ? hipGraphAddMemAllocNode(made, graph, earlier, count, &node->alloc)
+                                           : hipSuccess;
+}
+
 hipError_t hipMemcpyWithStream(void* target, const void* source, size_t size, hipMemcpyKind kind, hipStream_t stream) {
     return enter(__func__, Needs::Device, [&](Gpu& gpu) {
         require(kind == hipMemcpyDeviceToHost, "only copies to the host are simulated");
@@ -68,8 +80,39 @@ hipError_t hipMemRetainAllocationHandle(hipMemGenericAllocationHandle_t* result,
 }
 
 hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t* result, int device) {
-    return enter(__func__, Needs::Pools,
-                 [&](Gpu& gpu) { return give(result, std::bit_cast<hipMemPool_t>(gpu.default_pool_handle(device))); });
+    return give_pool(__func__, result, {hipMemLocationTypeDevice, device});
+}
+
+hipError_t hipDeviceGetMemPool(hipMemPool_t* result, int device) {
+    return give_pool(__func__, result, {hipMemLocationTypeDevice, device});
+}
+
+hipError_t hipMemGetDefaultMemPool(hipMemPool_t* result, hipMemLocation* location, hipMemAllocationType /*type*/) {
+    return give_pool(__func__, result, *location);
+}
+
+hipError_t hipMemGetMemPool(hipMemPool_t* result, hipMemLocation* location, hipMemAllocationType /*type*/) {
+    return give_pool(__func__, result, *location);
+}
+
+hipError_t hipGraphAddMemAllocNode(hipGraphNode_t* /*made*/, hipGraph_t /*graph*/, const hipGraphNode_t* /*earlier*/,
+                                   size_t /*count*/, hipMemAllocNodeParams* node) {
+    return enter(__func__, Needs::Device, [&](Gpu& gpu) {
+        return give_made(&node->dptr, [&](Handle* made) {
+            return gpu.memory.allocate(node->poolProps.location.id, node->bytesize, made);
+        });
+    });
+}
+
+hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned /*flags*/) {
+    return enter(__func__, Needs::Device,
+                 [&](Gpu& gpu) { return gpu.streams.record(handle_of(event), stream_of(gpu, stream)); });
+}
+
+hipError_t hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t /*graph*/, const hipGraphNode_t* /*earlier*/,
+                                        const hipGraphEdgeData* /*edges*/, size_t /*count*/,
+                                        hipStreamCaptureMode /*mode*/) {
+    return accept_stream(__func__, stream);
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode /*mode*/) {

@@ -12,7 +12,9 @@ namespace allocsim::raw_log {
 namespace {
 
 constexpr const char* kCuptiVariable = "ALLOCSIM_CUPTI";
-constexpr std::array kCuptiNames{"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
+constexpr int kOldestCupti = 12;
+/// The loader cannot list its libraries, so each version is asked for.
+constexpr int kNewestCupti = 99;
 /// From a toolkit's root, from its folder of libraries, or from pip's `nvidia` folder.
 constexpr std::array kCuptiFolders{".",   "lib64",    "extras/CUPTI/lib64", "../extras/CUPTI/lib64",
                                    "lib", "cu13/lib", "cuda_cupti/lib"};
@@ -75,13 +77,15 @@ private:
     }
 
     bool try_names(const char* prefix) {
-        bool is_over = false;
-        for (const char* name : kCuptiNames) {
-            LibraryPath path{};
-            std::snprintf(path.data(), path.size(), "%.4050s%s", prefix, name);
-            is_over = is_over || try_file(path.data());
+        LibraryPath path{};
+        for (int version = kNewestCupti; version >= kOldestCupti; --version) {
+            std::snprintf(path.data(), path.size(), "%.4050slibcupti.so.%d", prefix, version);
+            if (try_file(path.data())) {
+                return true;
+            }
         }
-        return is_over;
+        std::snprintf(path.data(), path.size(), "%.4050slibcupti.so", prefix);
+        return try_file(path.data());
     }
 
     bool try_file(const char* path) {

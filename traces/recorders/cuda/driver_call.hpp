@@ -8,7 +8,8 @@
 namespace allocsim::raw_log {
 
 static_assert(CUDA_SUCCESS == kSuccess && CUDA_ERROR_OUT_OF_MEMORY == kOutOfMemory);
-static_assert(CU_STREAM_NON_BLOCKING == kNonBlockingFlag);
+static_assert(CU_STREAM_NON_BLOCKING == kNonBlockingFlag && CU_EVENT_RECORD_EXTERNAL == kExternalEventFlag);
+static_assert(CU_MEM_LOCATION_TYPE_INVALID == kNoLocation && CU_MEM_LOCATION_TYPE_DEVICE == kDeviceLocation);
 
 /// A call of the driver, as CUPTI shows it twice: on entry and on exit.
 class DriverCall {
@@ -73,7 +74,7 @@ private:
 
     [[nodiscard]] Record placed(Record record) const {
         record.context = record.context != 0 ? record.context : bits(data_.context);
-        record.device = record.device != kUnknownDevice ? record.device : current_device();
+        record.device = device_for(record, current_device());
         return record;
     }
 

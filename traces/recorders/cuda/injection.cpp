@@ -6,10 +6,6 @@
 namespace allocsim::raw_log {
 namespace {
 
-std::uint16_t device_at(const CUmemLocation& location) {
-    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? static_cast<std::uint16_t>(location.id) : kHostMemory;
-}
-
 // What each call logs. They are generic, since a call and its per-thread twin have alike arguments of distinct types.
 
 template <Origin Source>
@@ -66,12 +62,44 @@ constexpr auto kNewPool = [](const DriverCall& call, const auto& with) {
         call.log({.kind = Kind::Pool, .device = device_at(with.poolProps->location), .object = bits(*with.pool)});
     }
 };
-constexpr auto kDefaultPool = [](const DriverCall& call, const auto& with) {
-    call.log_success(
-        {.kind = Kind::Pool, .device = static_cast<std::uint16_t>(with.dev), .object = call.output(with.pool_out)});
+constexpr auto kGetPool = [](const DriverCall& call, const auto& with) {
+    if (!call.has_succeeded()) {
+        return;
+    }
+    Record record{.kind = Kind::Pool};
+    if constexpr (requires { with.location; }) {
+        record.device = device_at(*with.location);
+    } else {
+        record.device = static_cast<std::uint16_t>(with.dev);
+    }
+    if constexpr (requires { with.pool_out; }) {
+        record.object = call.output(with.pool_out);
+    } else {
+        record.object = call.output(with.pool);
+    }
+    call.log(record);
 };
 constexpr auto kTrim = [](const DriverCall& call, const auto& with) {
     call.log_success({.kind = Kind::Trim, .object = bits(with.pool)});
+};
+
+template <class Node>
+void log_graph_block(const DriverCall& call, const Node& node) {
+    call.log({.kind = Kind::Alloc,
+              .origin = Origin::Graph,
+              .device = device_at(node.poolProps.location),
+              .address = node.dptr,
+              .size = node.bytesize});
+}
+constexpr auto kAddAllocNode = [](const DriverCall& call, const auto& with) {
+    if (call.has_succeeded()) {
+        log_graph_block(call, *with.nodeParams);
+    }
+};
+[[maybe_unused]] constexpr auto kAddNode = [](const DriverCall& call, const auto& with) {
+    if (call.has_succeeded() && with.nodeParams->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+        log_graph_block(call, with.nodeParams->alloc);
+    }
 };
 
 constexpr auto kNewStream = [](const DriverCall& call, const auto& with) {
@@ -97,10 +125,11 @@ template <Kind What>
 constexpr auto kOnEventAndStream = [](const DriverCall& call, const auto& with) {
     call.log_success({.kind = What, .stream = call.stream(with.hStream), .object = bits(with.hEvent)});
 };
-/// An external event is recorded whenever its graph runs, which is not seen.
 constexpr auto kRecordWithFlags = [](const DriverCall& call, const auto& with) {
-    const Kind kind = (with.flags & CU_EVENT_RECORD_EXTERNAL) != 0 ? Kind::ForgetEvent : Kind::RecordEvent;
-    call.log_success({.kind = kind, .stream = call.stream(with.hStream), .object = bits(with.hEvent)});
+    call.log_success({.kind = Kind::RecordEvent,
+                      .stream = call.stream(with.hStream),
+                      .size = with.flags,
+                      .object = bits(with.hEvent)});
 };
 constexpr auto kEventDone = [](const DriverCall& call, const auto& with) {
     call.log_success({.kind = Kind::EventDone, .object = bits(with.hEvent)});
@@ -145,8 +174,10 @@ constexpr std::array kHooks{
     HOOK(cuMemUnmap, kUnmap),
     HOOK(cuMemRelease, kRelease),
     HOOK(cuMemPoolCreate, kNewPool),
-    HOOK(cuDeviceGetDefaultMemPool, kDefaultPool),
+    HOOK(cuDeviceGetDefaultMemPool, kGetPool),
+    HOOK(cuDeviceGetMemPool, kGetPool),
     HOOK(cuMemPoolTrimTo, kTrim),
+    HOOK(cuGraphAddMemAllocNode, kAddAllocNode),
     HOOK(cuStreamCreate, kNewStream),
     HOOK(cuStreamCreateWithPriority, kNewStream),
     TWIN_HOOKS(cuStreamSynchronize, kOnStream<Kind::StreamDone>),
@@ -163,10 +194,17 @@ constexpr std::array kHooks{
     HOOK_WITH(cuMemcpyDtoH_v2_ptds, kCopyToHost, PerThread),
     Hook{CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize,
          [](const DriverCall& call) { call.log_success({.kind = Kind::ContextDone}); }},
+#if CUDA_VERSION >= 12020
+    // HOOK would let the macro of CUDA 13 turn this name into the next.
+    HOOK_WITH(cuGraphAddNode, kAddNode, Legacy),
+#endif
 #if CUDA_VERSION >= 12040
+    HOOK(cuGraphAddNode_v2, kAddNode),
     TWIN_HOOKS(cuStreamBeginCaptureToGraph, kOnStream<Kind::BeginCapture>),
 #endif
 #if CUDA_VERSION >= 13000
+    HOOK(cuMemGetDefaultMemPool, kGetPool),
+    HOOK(cuMemGetMemPool, kGetPool),
     HOOK(cuGreenCtxStreamCreate, kNewStream),
     HOOK(cuCtxSynchronize_v2, kContextDone),
 #endif

@@ -47,6 +47,7 @@ namespace original {
 #define ALLOCSIM_ORIGINAL(name, ...) inline constinit Original<Error(__VA_ARGS__)> name{#name};
 // NOLINTBEGIN(readability-identifier-naming)
 ALLOCSIM_FORWARDED_HIP_CALLS(ALLOCSIM_ORIGINAL)
+ALLOCSIM_LATER_HIP_CALLS(ALLOCSIM_ORIGINAL)
 ALLOCSIM_USED_HIP_CALLS(ALLOCSIM_ORIGINAL)
 // NOLINTEND(readability-identifier-naming)
 #undef ALLOCSIM_ORIGINAL
@@ -107,7 +108,7 @@ public:
 private:
     [[nodiscard]] Record placed(Record record) const {
         record.context = device_; // A device has one context.
-        record.device = record.device != raw_log::kUnknownDevice ? record.device : device_;
+        record.device = raw_log::device_for(record, device_);
         record.since = since_;
         return record;
     }

@@ -1,8 +1,9 @@
 #pragma once
 
-// The part of HIP that the recorder needs, declared here so that it builds without ROCm. The tests hold all of it
-// against the real headers and library.
+// The part of HIP that the recorder needs, declared here so that it builds without ROCm. The tests hold it against
+// the real headers and library of HIP 5, and what is newer against the stand-in's declarations.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,11 +14,24 @@ using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Pool = struct OpaquePool*;
 using Graph = struct OpaqueGraph*;
+using Node = struct OpaqueNode*;
 using Handle = struct OpaqueHandle*;
 enum class CaptureMode : int {};
 enum class CopyKind : int { DeviceToHost = 2 };
-/// Its layout differs between versions, so it is never read.
-struct AllocationProperties;
+enum class AllocationType : int {};
+struct EdgeData;
+
+struct Location {
+    int type;
+    int id;
+};
+
+/// Only its beginning, which is like this from `kVersionWithTypeFirst` on.
+struct AllocationProperties {
+    int allocation_type;
+    int handle_types;
+    Location location;
+};
 
 struct Extent {
     std::size_t width;
@@ -32,16 +46,31 @@ struct PitchedPointer {
     std::size_t height;
 };
 
-/// Only its beginning.
 struct PoolProperties {
     int allocation_type;
     int handle_types;
-    int location_type;
-    int location_id;
+    Location location;
+    std::array<std::uint64_t, 9> rest;
+};
+
+struct AllocationNode {
+    PoolProperties pool;
+    const void* accesses;
+    std::size_t access_count;
+    std::size_t size;
+    void* address;
+};
+
+/// Only its beginning, and `allocation` only if that is its type.
+struct AnyNode {
+    int type;
+    std::array<int, 3> reserved;
+    AllocationNode allocation;
 };
 
 inline constexpr Error kNoDevice = 100;
-inline constexpr int kLocationDevice = 1;
+inline constexpr int kAllocationNodeType = 10;
+inline constexpr int kVersionWithTypeFirst = 60'000'000;
 
 } // namespace allocsim::hip_calls
 
@@ -64,6 +93,7 @@ inline constexpr int kLocationDevice = 1;
     CALL(hipMemRelease, Handle)                                                                                        \
     CALL(hipMemPoolCreate, Pool*, const PoolProperties*)                                                               \
     CALL(hipDeviceGetDefaultMemPool, Pool*, int)                                                                       \
+    CALL(hipDeviceGetMemPool, Pool*, int)                                                                              \
     CALL(hipMemPoolTrimTo, Pool, std::size_t)                                                                          \
     CALL(hipStreamCreate, Stream*)                                                                                     \
     CALL(hipStreamCreateWithFlags, Stream*, unsigned)                                                                  \
@@ -88,5 +118,16 @@ inline constexpr int kLocationDevice = 1;
     CALL(hipDeviceSynchronize, void)                                                                                   \
     CALL(hipDeviceReset, void)
 
+// The same for those that are newer than HIP 5.2.
+#define ALLOCSIM_LATER_HIP_CALLS(CALL)                                                                                 \
+    CALL(hipMemGetDefaultMemPool, Pool*, Location*, AllocationType)                                                    \
+    CALL(hipMemGetMemPool, Pool*, Location*, AllocationType)                                                           \
+    CALL(hipGraphAddMemAllocNode, Node*, Graph, const Node*, std::size_t, AllocationNode*)                             \
+    CALL(hipGraphAddNode, Node*, Graph, const Node*, std::size_t, AnyNode*)                                            \
+    CALL(hipStreamBeginCaptureToGraph, Stream, Graph, const Node*, const EdgeData*, std::size_t, CaptureMode)          \
+    CALL(hipEventRecordWithFlags, Event, Stream, unsigned)
+
 // The same for what the recorder only calls.
-#define ALLOCSIM_USED_HIP_CALLS(CALL) CALL(hipGetDevice, int*)
+#define ALLOCSIM_USED_HIP_CALLS(CALL)                                                                                  \
+    CALL(hipGetDevice, int*)                                                                                           \
+    CALL(hipRuntimeGetVersion, int*)

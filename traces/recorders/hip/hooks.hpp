@@ -8,6 +8,7 @@ namespace allocsim::hip_calls {
 
 #define ALLOCSIM_HOOK(name, ...) extern "C" [[gnu::visibility("default")]] Error name(__VA_ARGS__);
 ALLOCSIM_FORWARDED_HIP_CALLS(ALLOCSIM_HOOK)
+ALLOCSIM_LATER_HIP_CALLS(ALLOCSIM_HOOK)
 // Twins that are newer than HIP 5.2. They go to the plain call, with the per-thread stream spelled out.
 ALLOCSIM_HOOK(hipEventRecord_spt, Event, Stream)
 ALLOCSIM_HOOK(hipStreamBeginCapture_spt, Stream, CaptureMode)
@@ -15,6 +16,7 @@ ALLOCSIM_HOOK(hipStreamEndCapture_spt, Stream, Graph*)
 #undef ALLOCSIM_HOOK
 
 using raw_log::bits;
+using raw_log::device_at;
 using raw_log::Kind;
 using raw_log::NullStream;
 using raw_log::Origin;

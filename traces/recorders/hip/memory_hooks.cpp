@@ -25,6 +25,29 @@ Error log_pool_block(const Call& call, Error result, void* const* address, std::
                                      .object = bits(pool)});
 }
 
+Error log_pool(const Call& call, Error result, const Pool* pool, const Location* location) {
+    if (result == raw_log::kSuccess) {
+        call.log({.kind = Kind::Pool, .device = device_at(*location), .object = bits(*pool)});
+    }
+    return result;
+}
+
+void log_graph_block(const Call& call, const AllocationNode& node) {
+    call.log({.kind = Kind::Alloc,
+              .origin = Origin::Graph,
+              .device = device_at(node.pool.location),
+              .address = bits(node.address),
+              .size = node.size});
+}
+
+/// Unknown in HIP 5, during which the layout changed.
+std::uint16_t device_in(const AllocationProperties* properties) {
+    int version = 0;
+    const bool is_readable = properties != nullptr && original::hipRuntimeGetVersion(&version) == raw_log::kSuccess &&
+                             version >= kVersionWithTypeFirst;
+    return is_readable ? device_at(properties->location) : raw_log::kUnknownDevice;
+}
+
 } // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -86,8 +109,10 @@ Error hipFreeAsync(void* address, Stream stream) {
 
 Error hipMemCreate(Handle* handle, std::size_t size, const AllocationProperties* properties, unsigned long long flags) {
     const Call call;
+    const std::uint16_t device = device_in(properties);
     const Error result = original::hipMemCreate(handle, size, properties, flags);
-    return call.log_request(result, {.origin = Origin::Virtual, .size = size, .object = output(result, handle)});
+    return call.log_request(
+        result, {.origin = Origin::Virtual, .device = device, .size = size, .object = output(result, handle)});
 }
 
 Error hipMemMap(void* address, std::size_t size, std::size_t offset, Handle handle, unsigned long long flags) {
@@ -114,20 +139,51 @@ Error hipMemRelease(Handle handle) {
 Error hipMemPoolCreate(Pool* pool, const PoolProperties* properties) {
     const Call call;
     const Error result = original::hipMemPoolCreate(pool, properties);
-    const bool is_on_device = result == raw_log::kSuccess && properties->location_type == kLocationDevice;
-    const auto device = is_on_device ? static_cast<std::uint16_t>(properties->location_id) : raw_log::kHostMemory;
-    return call.log_success(result, {.kind = Kind::Pool, .device = device, .object = output(result, pool)});
+    return properties == nullptr ? result : log_pool(call, result, pool, &properties->location);
 }
 
 Error hipDeviceGetDefaultMemPool(Pool* pool, int device) {
+    const Location location{raw_log::kDeviceLocation, device};
     const Call call;
-    const Error result = original::hipDeviceGetDefaultMemPool(pool, device);
-    return call.log_success(
-        result, {.kind = Kind::Pool, .device = static_cast<std::uint16_t>(device), .object = output(result, pool)});
+    return log_pool(call, original::hipDeviceGetDefaultMemPool(pool, device), pool, &location);
+}
+
+Error hipDeviceGetMemPool(Pool* pool, int device) {
+    const Location location{raw_log::kDeviceLocation, device};
+    const Call call;
+    return log_pool(call, original::hipDeviceGetMemPool(pool, device), pool, &location);
+}
+
+Error hipMemGetDefaultMemPool(Pool* pool, Location* location, AllocationType type) {
+    const Call call;
+    return log_pool(call, original::hipMemGetDefaultMemPool(pool, location, type), pool, location);
+}
+
+Error hipMemGetMemPool(Pool* pool, Location* location, AllocationType type) {
+    const Call call;
+    return log_pool(call, original::hipMemGetMemPool(pool, location, type), pool, location);
 }
 
 Error hipMemPoolTrimTo(Pool pool, std::size_t kept) {
     return Call().log_success(original::hipMemPoolTrimTo(pool, kept), {.kind = Kind::Trim, .object = bits(pool)});
+}
+
+Error hipGraphAddMemAllocNode(Node* made, Graph graph, const Node* earlier, std::size_t count, AllocationNode* node) {
+    const Call call;
+    const Error result = original::hipGraphAddMemAllocNode(made, graph, earlier, count, node);
+    if (result == raw_log::kSuccess) {
+        log_graph_block(call, *node);
+    }
+    return result;
+}
+
+Error hipGraphAddNode(Node* made, Graph graph, const Node* earlier, std::size_t count, AnyNode* node) {
+    const Call call;
+    const Error result = original::hipGraphAddNode(made, graph, earlier, count, node);
+    if (result == raw_log::kSuccess && node->type == kAllocationNodeType) {
+        log_graph_block(call, node->allocation);
+    }
+    return result;
 }
 
 Error hipDeviceReset() {

@@ -79,6 +79,12 @@ Error hipStreamBeginCapture_spt(Stream stream, CaptureMode mode) {
     return hipStreamBeginCapture(spelled_out(stream), mode);
 }
 
+Error hipStreamBeginCaptureToGraph(Stream stream, Graph graph, const Node* earlier, const EdgeData* edges,
+                                   std::size_t count, CaptureMode mode) {
+    return Call().log_success(original::hipStreamBeginCaptureToGraph(stream, graph, earlier, edges, count, mode),
+                              {.kind = Kind::BeginCapture, .stream = legacy(stream)});
+}
+
 Error hipStreamEndCapture(Stream stream, Graph* graph) {
     const Call call;
     const Error result = original::hipStreamEndCapture(stream, graph);
@@ -91,6 +97,12 @@ Error hipStreamEndCapture_spt(Stream stream, Graph* graph) { return hipStreamEnd
 Error hipEventRecord(Event event, Stream stream) {
     return Call().log_success(original::hipEventRecord(event, stream),
                               {.kind = Kind::RecordEvent, .stream = legacy(stream), .object = bits(event)});
+}
+
+Error hipEventRecordWithFlags(Event event, Stream stream, unsigned flags) {
+    return Call().log_success(
+        original::hipEventRecordWithFlags(event, stream, flags),
+        {.kind = Kind::RecordEvent, .stream = legacy(stream), .size = flags, .object = bits(event)});
 }
 
 Error hipEventRecord_spt(Event event, Stream stream) { return hipEventRecord(event, spelled_out(stream)); }

@@ -198,6 +198,19 @@ TEST_CASE("HIP 6 gets the newer layout of its properties") {
     CHECK_THAT(result.out, has("HIP 6.3"));
 }
 
+TEST_CASE("a HIP runtime of any later version is found") {
+    if (lacks_stand_in("hip")) {
+        return;
+    }
+    const Scratch scratch;
+    const ProgramResult result = run_script(R"(cp "${0%/*}/stand_ins/hip/libamdhip64.so.5" "$1/libamdhip64.so.$2"
+        LD_LIBRARY_PATH=$1 STAND_IN_HIP_VERSION=${2}0100000 allocsim replay "$3" --backend hip)",
+                                            {scratch.path(""), GENERATE("8", "12"), two_queues()});
+    INFO(result.err);
+    CHECK(result.status == 0);
+    CHECK_THAT(result.out, has("Stand-in GPU"));
+}
+
 TEST_CASE("every symbol of the HIP back end resolves in the real library") {
     Words symbols;
 #define ALLOCSIM_ADD_SHARED(name, cuda, hip, ...) symbols.emplace_back(#hip);

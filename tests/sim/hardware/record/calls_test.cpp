@@ -37,9 +37,11 @@ const std::vector<CallCase> call_cases{
      "record e t; wait u e; record e u; sync_event e",
      "alloc 1 8 q1 pool; free 1 after q1:1; wait q2 q1:1; wait q3 q1:1; wait q3 q2:1; signal q1:1; signal q2:1; "
      "signal q3:1"},
-    {"stream s 1; event e; async a 8 s; free_async a s; record_with_flags e s; sync_event e; async b 8 s;"
+    {"stream s 1; event e; async a 8 s; free_async a s; record_with_flags e s 0; sync_event e; async b 8 s;"
      "free_async b s; sync_context",
      "alloc 1 8 q1 pool; free 1 after q1:1; signal q1:1; alloc 2 8 q1 pool; free 2 after q1:2; signal q1:2", "cuda"},
+    {"stream s 1; stream t 1; event e; async a 8 s; free_async a s; record_with_flags e s 0; wait t e; sync_event e",
+     "alloc 1 8 q1 pool; free 1 after q1:1; wait q2 q1:1; signal q1:1"},
     {"stream s 1; stream t 1; async a 8 s; async b 8 t; free_async a s; free_async b t; sync_device",
      "alloc 1 8 q1 pool; alloc 2 8 q2 pool; free 1 after q1:1; free 2 after q2:1; signal q1:1; signal q2:1"},
     // Freeing plain memory waits for the device. Freeing a pool's does not.
@@ -72,6 +74,21 @@ const std::vector<CallCase> call_cases{
     {"stream s 1; stream t 1; event e; begin_capture s; async a 1 s; record e s; wait t e; async b 2 t;"
      "free_async b t; end_capture s; free_async a s; async c 3 t; begin_own; async_own d 4; end_own; async_own f 5",
      "alloc 1 3 q1 pool; alloc 2 5 q2 pool", "", "left out 3 requests captured into a graph"},
+    {"stream s 1; begin_in_graph s; async a 7 s; free_async a s; end_capture s; async b 3 s", "alloc 1 3 q1 pool", "",
+     "left out 1 request captured into a graph"},
+    // Flag 1 makes an event external, so that a stream that waits for it stays out of the capture.
+    {"stream s 1; stream t 1; event e; begin_capture s; record_with_flags e s 1; wait t e; async a 1 t;"
+     "record_with_flags e s 0; wait t e; async b 2 t; end_capture s",
+     "alloc 1 1 q1 pool", "", "left out 1 request captured into a graph or added to one, for 2 B"},
+    {"stream s 1; event e; async a 8 s; free_async a s; record_with_flags e s 1; sync_event e",
+     "alloc 1 8 q1 pool; free 1 after q1:1; signal q1:1", "hip"},
+    {"alloc_node a 2M 0; node b 4M 0; node none 0 0; malloc c 1; free a; free b", "alloc 1 1 q0 plain", "",
+     "left out 2 requests captured into a graph or added to one, for 6.00 MiB in all, so the peak may be too low"},
+    {"node_with_edges a 2M 0", "mark", "cuda", "left out 1 request"},
+    // Location 1 is a device, 2 the host, 3 a part of the host, and 0 none.
+    {"default_pool_at h 2 0; current_pool_at n 3 0; default_pool_at d 1 0; current_pool_at m 0 0; stream s 1;"
+     "from_pool a 1 h s; from_pool b 2 n s; from_pool c 3 d s; from_pool e 4 m s; free_async a s; sync s; trim h",
+     "alloc 1 3 q1 pool; alloc 2 4 q1 pool; signal q1:1"},
     {"stream s 1; malloc p 1; async a 8 s; async b 9 s; free_async b s; reset; malloc q 2",
      "alloc 1 1 q0 plain; alloc 2 8 q1 pool; alloc 3 9 q1 pool; free 3 after q1:1; signal q1:1; free 1; "
      "alloc 4 2 q0 plain"},
@@ -106,6 +123,25 @@ TEST_CASE("the HIP recorder turns each call into its events") {
     if (can_record("hip")) {
         check_call_cases("hip");
     }
+}
+
+TEST_CASE("memory counts for the GPU that it is on, whichever is the current one") {
+    const auto [vendor, steps, tag] = GENERATE(table<std::string, std::string, std::string>({
+        {"cuda", "current_pool p 1; from_pool a 2M p 0", "q1 pool"},
+        {"cuda", "default_pool_at p 1 1; from_pool a 2M p 0", "q1 pool"},
+        {"cuda", "current_pool_at p 0 0; device 1; stream s 1; device 0; from_pool a 2M p s", "q1 pool"},
+        {"hip", "current_pool p 1; from_pool a 2M p 0", "q1 pool"},
+        {"hip", "current_pool_at p 1 1; from_pool a 2M p 0", "q1 pool"},
+        {"hip", "create_on h 2M 1", "q0 virtual"},
+    }));
+    if (!can_record(vendor)) {
+        return;
+    }
+    const Recording recording =
+        run_recording(vendor, R"(STAND_IN_DEVICES=2 STAND_IN_HIP_VERSION=60342134 record -- "$gpu" ')" + steps + "'");
+    INFO(steps << '\n' << recording.err);
+    CHECK(recording.trace.header.device == vendor + ":1");
+    CHECK(recording.events == "alloc 1 2097152 " + tag);
 }
 
 TEST_CASE("a recorded block has the address that the program got, and a time") {

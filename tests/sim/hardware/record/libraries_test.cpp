@@ -9,7 +9,7 @@
 
 namespace allocsim::test {
 
-TEST_CASE("every call that the HIP recorder makes is in the real runtime") {
+TEST_CASE("every call of HIP 5.2 that the recorder makes is in the real runtime") {
 #define ALLOCSIM_NAME(name, ...) #name,
     const std::vector<std::string> names{ALLOCSIM_FORWARDED_HIP_CALLS(ALLOCSIM_NAME)
                                              ALLOCSIM_USED_HIP_CALLS(ALLOCSIM_NAME)};
@@ -71,6 +71,17 @@ TEST_CASE("the CUDA recorder looks for CUPTI where toolkits and pip put it") {
             grep -oP 'calling init: \K.*libcupti.*' | tail -1 | xargs realpath --relative-to=.)",
                                                                   folder, setting));
     CHECK(recording.out == std::string(folder) + "/libcupti.so.13\n");
+    CHECK(recording.events == "alloc 1 1 q0 plain");
+}
+
+TEST_CASE("the CUDA recorder finds a CUPTI of a later version") {
+    if (!can_record("cuda")) {
+        return;
+    }
+    const Recording recording = run_recording("cuda", R"(mkdir later
+        cp "$built"/stand_ins/cuda/libcuda.so.1 later; cp "$built"/stand_ins/cuda/libcupti.so.13 later/libcupti.so.20
+        record -- env LD_LIBRARY_PATH=$PWD/later LD_DEBUG=files "$gpu" 'malloc a 1' 2>&1 | grep 'calling init')");
+    CHECK_THAT(recording.out, has("later/libcupti.so.20"));
     CHECK(recording.events == "alloc 1 1 q0 plain");
 }
 
