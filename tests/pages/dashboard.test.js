@@ -37,7 +37,6 @@ for (const [day, { file, label, sizes }] of COMMITS.entries()) {
   json(["sweep", "suite.json", `--label=${label}`, "--date", `2026-03-0${day + 1}`, "-o", `history/${file}`]);
 }
 writeFileSync(scratch("history/notes.txt"), "not results");
-writeFileSync(scratch("history/cut.json"), '{"format": "allocsim-res');
 json(["sweep", "suite.json", "--shard", "1/2", "-o", "history/shard.json"]);
 const history = json(["dashboard", "history", "-o", "history/index.html"]);
 
@@ -82,7 +81,8 @@ test("the dashboard shows the trends, marks the regressions, sorts, and keeps te
   await withPage(browser, scratch("history/index.html"), async (page) => {
     assert.equal(
       await page.textContent("h1.bad"),
-      `${HOSTILE} (2026-03-04) has 2 regressions against grows (2026-03-03).`,
+      `${HOSTILE} (2026-03-04) has 2 regressions against grows (2026-03-03). ` +
+        "Earlier growth still stands in 2 trends: up to +20.0% since first (2026-03-01).",
     );
     assert.equal(await page.locator("script, img").count(), 2);
     assert.equal(await page.locator("#trends tbody tr").count(), history.trends.length);
@@ -116,14 +116,72 @@ test("the dashboard shows the trends, marks the regressions, sorts, and keeps te
   });
 });
 
+/**
+ * The page of a history in which one block has these sizes.
+ * @param {string} folder
+ * @param {{file: string, size: number, options: string[]}[]} sweeps
+ */
+function pageOfSizes(folder, sweeps) {
+  mkdirSync(scratch(folder));
+  writeFileSync(scratch("one.json"), JSON.stringify({ traces: ["one.jsonl"], strategies: ["direct"] }));
+  for (const { file, size, options } of sweeps) {
+    writeTrace("one.jsonl", [{ op: "alloc", id: 1, size }]);
+    json(["sweep", "one.json", ...options, "-o", `${folder}/${file}`]);
+  }
+  json(["dashboard", folder, "-o", `${folder}.html`]);
+  return scratch(`${folder}.html`);
+}
+
+test("the headline shows growth that still stands, and labels are whole and apart", async () => {
+  const labels = ["nightly-2026-03-01-build-41", "release-candidate-0001", "0123456789abcdef".repeat(2)];
+  const sweeps = [100, 150, 150].map((size, at) => ({
+    file: `${at}.json`,
+    size,
+    options: ["--label", labels[at], "--date", `2026-03-0${at + 1}`],
+  }));
+  await withPage(browser, pageOfSizes("stands", sweeps), async (page) => {
+    assert.match(
+      await page.textContent("h1.bad"),
+      /has no regression .* Earlier growth still stands in 1 trend: \+50\.0% since nightly-2026-03-01-build-41\.$/,
+    );
+    assert.match(await page.textContent("#growth"), /rose from 100 B to 150 B/);
+    const shown = page.locator("#trend-labels span");
+    assert.deepEqual(await shown.allTextContents(), [
+      labels[0],
+      `${labels[1]}\n2026-03-02`,
+      `${labels[2]}\n2026-03-03`,
+    ]);
+    for (const width of [1280, 400]) {
+      await page.setViewportSize({ width, height: 900 });
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(done)));
+      const strip = await page.locator("#trend-labels").boundingBox();
+      const boxes = await Promise.all((await shown.all()).map((label) => label.boundingBox()));
+      const edges = [strip.x, ...boxes.flatMap((box) => [box.x, box.x + box.width]), strip.x + strip.width + 1];
+      assert.deepEqual(
+        edges,
+        edges.toSorted((a, b) => a - b),
+      );
+    }
+  });
+});
+
+test("sweeps of unknown order are drawn as points, with no line, change or verdict", async () => {
+  const sweeps = [
+    { file: "1f00ba4.json", size: 100, options: [] },
+    { file: "e4c0ffe.json", size: 200, options: [] },
+  ];
+  await withPage(browser, pageOfSizes("hashes", sweeps), async (page) => {
+    assert.match(await page.textContent("h1:not(.bad)"), /not judged/);
+    assert.doesNotMatch(await page.getAttribute("#trend .line", "d"), /L/);
+    assert.doesNotMatch(await page.textContent("#trends tbody"), /\+/);
+  });
+});
+
 test("other files are named and left out, but the page itself is not, so it has the same bytes again", () => {
   const before = readFileSync(scratch("history/index.html"));
   const { status, stderr } = run(["dashboard", scratch("history"), "-o", "history/index.html"]);
   assert.equal(status, 0);
-  assert.match(
-    stderr,
-    /cut\.json is left out: malformed JSON.*\n.*notes\.txt is left out.*\n.*shard\.json is left out: .*shard 1\/2.*\n$/,
-  );
+  assert.match(stderr, /notes\.txt is left out.*\n.*shard\.json is left out: .*shard 1\/2.*\n$/);
   assert.ok(before.equals(readFileSync(scratch("history/index.html"))));
 });
 

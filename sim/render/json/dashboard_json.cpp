@@ -30,9 +30,10 @@ Json point_json(const ResultHistory& history, const Trend::Point& point) {
     json["sweep"] = point.sweep;
     json["status"] = kStandingNames.at(raw(judgement.standing));
     json["regression"] = is_regression(judgement.standing);
-    json["reasons"] = point.sweep > 0 ? Json(reasons_for(judgement)) : Json::array();
-    if (point.last_ran) {
-        const auto& [file, results] = history.sweeps[*point.last_ran];
+    json["against"] = or_null(point.against);
+    json["reasons"] = point.against ? Json(reasons_for(judgement)) : Json::array();
+    if (point.against && point.spans_gap) {
+        const auto& [file, results] = history.sweeps[*point.against];
         json["reasons"].push_back("that is against " + printable(results.label.empty() ? file : results.label) +
                                   ", where it last ran");
     }
@@ -44,7 +45,9 @@ Json point_json(const ResultHistory& history, const Trend::Point& point) {
 Json trend_json(const ResultHistory& history, const Trend& trend) {
     Json json = row_key_json(trend.key);
     json["conditions"] = trend.key.conditions();
-    json["points"] = list_of(trend.points, [&](const Trend::Point& point) { return point_json(history, point); });
+    const auto write = [&](const Trend::Point& point) { return point_json(history, point); };
+    json["points"] = list_of(trend.points, write);
+    json["lasting_growth"] = or_null(trend.lasting_growth, write);
     return json;
 }
 
@@ -54,10 +57,13 @@ Json history_json(const Dashboard& dashboard) {
     const ResultHistory& history = *dashboard.history;
     Json json = versioned_object();
     for (std::size_t sweep = 0; const auto& [file, results] : history.sweeps) {
+        const SweepPlace& place = history.places[sweep];
         json["sweeps"].push_back({{"file", file},
                                   {"label", text_or_null(results.label)},
                                   {"date", text_or_null(results.date)},
                                   {"time", or_null(time_of(results))},
+                                  {"in_order", place.is_certain},
+                                  {"follows", {{"from", place.first}, {"to", place.end}}},
                                   {"regressions", dashboard.regressions[sweep++]}});
     }
     json["skipped"] = Json::array();

@@ -26,7 +26,7 @@ constexpr auto kHintPatterns = std::to_array<std::pair<Hint, std::string_view>>(
     {Hint::RunShard, "{0}; run it with --shard {1}, and name its file too"},
     {Hint::GiveSameHeading, "{0}; give all the same --{1}"},
     {Hint::AddSweeps, "{0}; add some with allocsim sweep SUITE --label COMMIT --date DATE -o {1}"},
-    {Hint::GiveDate, "{0}; give sweep a --date"},
+    {Hint::GiveDate, "{0}; give sweep a --date, with the time of day"},
 });
 static_assert(kHintPatterns.size() == raw(Hint::Count));
 

@@ -2,125 +2,126 @@
 
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
-#include "traces/io/json/json_file.hpp"
-#include "traces/io/output.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <variant>
 
 namespace allocsim {
 namespace {
 
-namespace fs = std::filesystem;
+using PointsByKey = std::map<RowKey, Trend::Point>;
 
-constexpr std::string_view kNoResults = "it is not the results of a sweep";
+bool has_figures(const ResultRow* row) { return row != nullptr && row->has_run(); }
 
-std::vector<fs::path> visible_entries(const std::string& folder) {
-    std::error_code error;
-    std::vector<fs::path> paths;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-        if (!entry->path().filename().string().starts_with('.')) {
-            paths.push_back(entry->path());
-        }
+PointsByKey judge_against(const ResultHistory& history, std::size_t sweep, std::size_t earlier) {
+    const Results& results = history.sweeps[sweep].results;
+    PointsByKey points;
+    for (const Judgement& judgement : judge_all(history.sweeps[earlier].results, results, results.tolerances)) {
+        points[judgement.key()] = {sweep, judgement, earlier};
     }
-    if (error) {
-        throw InputError(fmt::format("{}: {}; give a folder with a file from allocsim sweep for each commit",
-                                     printable(folder), error.message()));
-    }
-    std::ranges::sort(paths);
-    return paths;
+    return points;
 }
 
-/// The results, or else why the file has none to show.
-std::variant<Results, std::string> read_entry(const fs::path& path) {
-    if (std::error_code ignored; !fs::is_regular_file(path, ignored)) {
-        return fs::is_directory(path, ignored) ? "it is a folder, and those are not searched" : "it is not a file";
-    }
-    std::optional<JsonFile> file;
-    try {
-        file.emplace(path.string());
-    } catch (const InputError& error) {
-        std::string_view cause = error.what();
-        if (const std::string name = printable(path.string()); cause.starts_with(name)) {
-            cause.remove_prefix(std::min(cause.find_first_not_of(":, ", name.size()), cause.size()));
+/// Where several sweeps may be the one before, only what is worse than all of them is a regression.
+PointsByKey judge_sweep(const ResultHistory& history, std::size_t sweep) {
+    const SweepPlace& place = history.places[sweep];
+    PointsByKey points;
+    if (place.nearest == place.end) {
+        for (const ResultRow& row : history.sweeps[sweep].results.rows) {
+            points[row.key] = {sweep, {nullptr, &row, Standing::New}};
         }
-        return std::string(without_compression_suffix(path.string()).ends_with(".json") ? cause : kNoResults);
+        return points;
     }
-    if (!holds_results(*file)) {
-        return std::string(kNoResults);
+    const auto regresses = [](const auto& entry) { return is_regression(entry.second.judgement.standing); };
+    points = judge_against(history, sweep, place.end - 1);
+    for (std::size_t earlier = place.end - 1; earlier-- > place.nearest && std::ranges::any_of(points, regresses);) {
+        PointsByKey others = judge_against(history, sweep, earlier);
+        std::erase_if(points, [&](const auto& entry) { return regresses(entry) && !others.contains(entry.first); });
+        for (auto& entry : points) {
+            if (const auto other = others.find(entry.first); regresses(entry) && !regresses(*other)) {
+                entry.second = std::move(other->second);
+            }
+        }
     }
-    Results results = read_results(*file);
-    if (results.shard) {
-        return fmt::format("it is only shard {} of a sweep; join the shards with allocsim merge",
-                           results.shard->shard.text());
+    return points;
+}
+
+/// Those of a row's points that have figures, and are known to be earlier than a sweep.
+std::vector<const Trend::Point*> earlier_figures(const std::vector<Trend::Point>& points, const SweepPlace& place) {
+    std::vector<const Trend::Point*> earlier;
+    for (const Trend::Point& point : points) {
+        if (place.follows(point.sweep) && has_figures(point.judgement.after)) {
+            earlier.push_back(&point);
+        }
     }
-    return results;
+    return earlier;
 }
 
 /// Or else a regression that arrives while a row is broken or away would be missed, and an old failure would be new.
-void judge_across_gap(Trend::Point& point, std::span<const Trend::Point> earlier, const Tolerances& tolerances) {
-    const auto has_figures = [](const ResultRow* row) { return row != nullptr && row->has_run(); };
+void judge_across_gap(const ResultHistory& history, Trend::Point& point, const std::vector<Trend::Point>& points) {
     if (has_figures(point.judgement.before) || !has_figures(point.judgement.after)) {
         return;
     }
-    while (!earlier.empty() && !has_figures(earlier.back().judgement.after)) {
-        earlier = earlier.first(earlier.size() - 1);
-    }
+    const auto earlier = earlier_figures(points, history.places[point.sweep]);
     if (earlier.empty()) {
         return;
     }
-    const Trend::Point& last = earlier.back();
-    Judgement judgement = judge(last.judgement.after, point.judgement.after, tolerances);
+    const Trend::Point& last = *earlier.back();
+    Judgement judgement =
+        judge(last.judgement.after, point.judgement.after, history.sweeps[point.sweep].results.tolerances);
     if (is_regression(judgement.standing) || is_regression(point.judgement.standing)) {
-        point = {point.sweep, std::move(judgement), last.sweep};
+        point = {point.sweep, std::move(judgement), last.sweep, true};
     }
 }
 
-ResultHistory read_history(const std::string& folder, const std::string& page) {
-    ResultHistory history;
-    for (const fs::path& path : visible_entries(folder)) {
-        std::variant<Results, std::string> entry = read_entry(path);
-        if (auto* const results = std::get_if<Results>(&entry)) {
-            history.sweeps.push_back({path.filename().string(), std::move(*results)});
-        } else if (std::error_code missing; !fs::equivalent(path, page, missing)) {
-            history.skipped.push_back({path.filename().string(), std::get<std::string>(entry)});
-        }
+bool shows_growth(const Judgement& judgement) {
+    return std::ranges::any_of(judgement.changes,
+                               [](const Change& change) { return change.after > change.before && change.is_worse(); });
+}
+
+/// Whether a baseline that takes every gain, and no loss, would move to this row.
+bool is_new_best(const ResultRow& best, const ResultRow& row, const Tolerances& tolerances) {
+    const Standing standing = judge(&best, &row, tolerances).standing;
+    return standing == Standing::Tolerated ? row.value(metric::kPeakFootprint) < best.value(metric::kPeakFootprint)
+                                           : !is_regression(standing);
+}
+
+std::optional<Trend::Point> lasting_growth_of(const ResultHistory& history, const std::vector<Trend::Point>& points) {
+    const Trend::Point& latest = points.back();
+    const auto earlier = earlier_figures(points, history.places[latest.sweep]);
+    if (latest.sweep + 1 < history.sweeps.size() || !has_figures(latest.judgement.after) || earlier.empty()) {
+        return std::nullopt;
     }
-    if (history.sweeps.empty()) {
-        const std::string others =
-            history.skipped.empty()
-                ? "the folder is empty"
-                : fmt::format("no results among its {} ({}: {})", count_of(history.skipped.size(), "file"),
-                              printable(history.skipped.front().file), history.skipped.front().reason);
-        throw Hinted<InputError>(printable(folder) + ": " + others, Hint::AddSweeps,
-                                 printable((fs::path(folder) / "COMMIT.json").string()));
+    const Tolerances& tolerances = history.sweeps.back().results.tolerances;
+    const Trend::Point* best = earlier.front();
+    for (const Trend::Point* point : earlier) {
+        best = is_new_best(*best->judgement.after, *point->judgement.after, tolerances) ? point : best;
     }
-    sort_history(history.sweeps);
-    return history;
+    const auto since_best = [&](const Trend::Point& point) {
+        return judge(best->judgement.after, point.judgement.after, tolerances);
+    };
+    const bool is_all_new = is_regression(latest.judgement.standing) && !shows_growth(since_best(*earlier.back()));
+    if (is_all_new || !shows_growth(since_best(latest))) {
+        return std::nullopt;
+    }
+    return Trend::Point{latest.sweep, since_best(latest), best->sweep};
 }
 
 std::vector<Trend> trends_of(const ResultHistory& history) {
     std::map<RowKey, std::vector<Trend::Point>> by_key;
-    for (const ResultRow& row : history.sweeps.front().results.rows) {
-        by_key[row.key].push_back({0, {nullptr, &row, Standing::New}});
-    }
-    for (std::size_t sweep = 1; sweep < history.sweeps.size(); ++sweep) {
-        for (const Judgement& judgement : judge_all(history.sweeps[sweep - 1].results, history.sweeps[sweep].results,
-                                                    history.sweeps[sweep].results.tolerances)) {
-            std::vector<Trend::Point>& points = by_key[judgement.key()];
-            Trend::Point point{sweep, judgement};
-            judge_across_gap(point, points, history.sweeps[sweep].results.tolerances);
+    for (std::size_t sweep = 0; sweep < history.sweeps.size(); ++sweep) {
+        for (auto& [key, point] : judge_sweep(history, sweep)) {
+            std::vector<Trend::Point>& points = by_key[key];
+            judge_across_gap(history, point, points);
             points.push_back(std::move(point));
         }
     }
     std::vector<Trend> trends;
     trends.reserve(by_key.size());
     for (auto& [key, points] : by_key) {
-        trends.push_back({key, std::move(points)});
+        std::optional<Trend::Point> growth = lasting_growth_of(history, points);
+        trends.push_back({key, std::move(points), std::move(growth)});
     }
     return trends;
 }
@@ -129,11 +130,13 @@ void warn_of_gaps(const ResultHistory& history, const Listener& listener) {
     for (const auto& [file, reason] : history.skipped) {
         listener.warn({fmt::format("{} is left out: {}", printable(file), reason)});
     }
-    const auto is_undated = [](const StoredResults& sweep) { return !time_of(sweep.results); };
-    const auto undated = static_cast<std::size_t>(std::ranges::count_if(history.sweeps, is_undated));
-    if (undated > 0 && history.sweeps.size() > 1) {
-        listener.warn({fmt::format("no date in {}, such as {}: those come first, by name", count_of(undated, "file"),
-                                   printable(history.sweeps.front().file)),
+    const auto& places = history.places;
+    if (const auto first = std::ranges::find(places, false, &SweepPlace::is_certain); first != places.end()) {
+        const auto count = static_cast<std::size_t>(std::ranges::count(places, false, &SweepPlace::is_certain));
+        listener.warn({fmt::format("the order is not known for {}, such as {}, whose date is missing or shared; a "
+                                   "sweep is judged only against those that are known to be earlier",
+                                   count_of(count, "sweep"),
+                                   printable(history.sweeps[static_cast<std::size_t>(first - places.begin())].file)),
                        Hint::GiveDate});
     }
 }

@@ -1,41 +1,32 @@
 #pragma once
 
 #include "sim/studies/check/judge.hpp"
-#include "sim/studies/results/dates.hpp"
+#include "sim/studies/dashboard/result_history.hpp"
 
 namespace allocsim {
-
-struct SkippedFile {
-    std::string file;
-    std::string reason;
-};
-
-/// The results of many sweeps.
-struct ResultHistory {
-    /// Oldest first, and never empty.
-    std::vector<StoredResults> sweeps;
-    /// By name.
-    std::vector<SkippedFile> skipped;
-};
 
 /// One row through all sweeps. It points into the history.
 struct Trend {
     struct Point {
         std::size_t sweep = 0;
-        /// Against the sweep before, as `check` judges. In the first sweep every row is new.
+        /// As `check` judges. Where no sweep is known to be earlier, every row is new.
         Judgement judgement;
-        /// The earlier sweep that it is judged against instead, if the row has had no figures since.
-        std::optional<std::size_t> last_ran{};
+        /// The sweep that it is judged against: the one before, unless `spans_gap`.
+        std::optional<std::size_t> against{};
+        /// The row has had no figures since that sweep.
+        bool spans_gap = false;
     };
 
     RowKey key;
     /// For each sweep that has the row, or that is the first to lack it.
     std::vector<Point> points;
+    /// The latest sweep against the row's best, if it grew before the last step, or by many tolerated ones.
+    std::optional<Point> lasting_growth{};
 };
 
 struct DashboardRequest {
-    /// The files directly in it are read, but for hidden ones and the page, which may lie there.
     std::string folder;
+    /// It may lie in the folder.
     std::string page{};
 };
 

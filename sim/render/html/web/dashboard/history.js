@@ -10,13 +10,25 @@ import { formatCount, formatDuration, formatShare, formatSize } from "../common/
  * @property {number} sweep
  * @property {string} status
  * @property {boolean} regression
+ * @property {number | null} against The sweep that it is judged against.
  * @property {string[]} reasons
  * @property {string | null} error
  * @property {Figures | null} figures Null if the row could not run, or has vanished.
  */
 
-/** @typedef {{trace: string, conditions: string, points: Point[]}} Trend */
-/** @typedef {{file: string, label: string | null, date: string | null, time: number | null, regressions: number}} Sweep */
+/** @typedef {{trace: string, conditions: string, points: Point[], lasting_growth: Point | null}} Trend */
+
+/**
+ * @typedef {object} Sweep
+ * @property {string} file
+ * @property {string | null} label
+ * @property {string | null} date
+ * @property {number | null} time
+ * @property {boolean} in_order Whether its position is more than a guess.
+ * @property {{from: number, to: number}} follows The sweeps that are known to be earlier; `to` is not among them.
+ * @property {number} regressions
+ */
+
 /** @typedef {{sweeps: Sweep[], skipped: {file: string, reason: string}[], trends: Trend[]}} SweepHistory */
 /** @typedef {{key: string, name: string, format: (value: number) => string, base: 2 | 10, finest: number}} Measure */
 
@@ -32,12 +44,9 @@ const declared = /** @type {{measures: {key: string, name: string, unit: string}
 /** @type {Measure[]} */
 export const MEASURES = declared.measures.map(({ key, name, unit }) => ({ key, name, ...UNITS[unit] }));
 
-/**
- * With whole commit hashes cut short.
- * @param {Sweep} sweep
- */
+/** @param {Sweep} sweep */
 export function sweepName({ label, file }) {
-  return (label ?? file).replace(/\b([0-9a-f]{8})[0-9a-f]{32,}\b/g, "$1");
+  return label ?? file;
 }
 
 /**
@@ -52,6 +61,17 @@ export function sweepDay({ date, label, time }) {
 export function sweepTitle(sweep) {
   const [name, day] = [sweepName(sweep), sweepDay(sweep)];
   return name.includes(day) ? name : `${name} (${day})`;
+}
+
+/**
+ * By what share the footprint rose from one sweep to another. Null if either has none.
+ * @param {Trend} trend
+ * @param {number | null | undefined} from
+ * @param {number} to
+ */
+export function footprintGrowth({ points }, from, to) {
+  const [old, now] = [from, to].map((at) => points.findLast(({ sweep }) => sweep === at)?.figures?.peak_footprint);
+  return now === undefined || !old ? null : now / old - 1;
 }
 
 /** @param {Trend} trend */

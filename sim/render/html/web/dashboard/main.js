@@ -5,7 +5,7 @@ import { unpack } from "../common/unpack.js";
 import { MEASURES } from "./history.js";
 import { TrendChart } from "./trend-chart.js";
 import { TrendTable } from "./trend-table.js";
-import { listRegressions, regressionsOf, showVerdict } from "./verdict.js";
+import { lastingGrowthOf, listRegressions, regressionsOf, showVerdict } from "./verdict.js";
 
 async function main() {
   startTheme(() => {});
@@ -18,7 +18,9 @@ async function main() {
   );
   const measure = () => MEASURES[measures.selectedIndex];
 
-  let chosen = regressionsOf(history).at(0)?.trend ?? history.trends.at(0);
+  const regressions = regressionsOf(history);
+  const newest = regressions.filter(({ point }) => point.sweep === history.sweeps.length - 1);
+  let chosen = [...newest, ...lastingGrowthOf(history), ...regressions].at(0)?.trend ?? history.trends.at(0);
   const choose = (/** @type {Trend} */ trend) => {
     chosen = trend;
     draw();

@@ -2,11 +2,11 @@
 /** @import { Measure, Sweep, Trend } from "./history.js" */
 import { byId, fill, make } from "../common/dom.js";
 import { factList, hideTooltip, showTooltip } from "../common/tooltip.js";
-import { MEASURES, sweepDay, sweepName, sweepTitle, trendName } from "./history.js";
+import { MEASURES, sweepTitle, trendName } from "./history.js";
+import { labelSweeps } from "./sweep-labels.js";
 import { lineOf, rangeOf, scalesFor, shape, signsAlong } from "./trend-line.js";
 
 /** In pixels. */
-const LABEL_WIDTH = 96;
 const LEAST_DOT_GAP = 10;
 
 /**
@@ -83,7 +83,7 @@ export class TrendChart {
    */
   show(trend, measure) {
     const { clientWidth: width, clientHeight: height } = this.#frame;
-    const box = { left: 84, right: width - 40, top: 12, bottom: height - 42 };
+    const box = { left: 84, right: width - 40, top: 12, bottom: height - 12 };
     const hasFloor = measure.key === "peak_footprint";
     const levels = levelsAround(rangeOf(trend, hasFloor ? [measure.key, "lower_bound"] : [measure.key]), measure);
     const scales = scalesFor(box, this.sweeps.length, { low: levels[0], high: levels[levels.length - 1] });
@@ -95,13 +95,6 @@ export class TrendChart {
       shape("line", { class: "grid", x1: box.left - 10, x2: box.right + 10, y1: y(level), y2: y(level) }),
       shape("text", { x: box.left - 14, y: y(level) + 4, "text-anchor": "end" }, measure.format(level)),
     ]);
-    const labels = this.sweeps.flatMap((sweep, at) =>
-      (this.sweeps.length - 1 - at) % Math.ceil(LABEL_WIDTH / gap) === 0
-        ? [sweepName(sweep).replace(sweepDay(sweep), "").trim().slice(0, 12), sweepDay(sweep)].map((text, line) =>
-            shape("text", { x: x(at), y: box.bottom + 22 + 13 * line, "text-anchor": "middle" }, text),
-          )
-        : [],
-    );
     const dots = trend.points.map(
       ({ sweep, figures }) =>
         figures &&
@@ -113,16 +106,9 @@ export class TrendChart {
       lineOf(trend, measure.key, scales, "line"),
     ];
     fill(this.#frame, [
-      shape(
-        "svg",
-        { width, height },
-        ...grid,
-        ...labels,
-        ...lines,
-        ...dots,
-        ...signsAlong(trend, measure.key, scales, 15),
-      ),
+      shape("svg", { width, height }, ...grid, ...lines, ...dots, ...signsAlong(trend, measure.key, scales, 15)),
     ]);
+    labelSweeps(byId("trend-labels"), this.sweeps, x);
     byId("trend-title").textContent = trendName(trend);
     fill(byId("trend-legend"), [
       make("span", {}, make("span", { class: "bad" }, "▲"), " regression"),

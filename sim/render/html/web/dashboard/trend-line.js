@@ -44,16 +44,17 @@ export function scalesFor({ left, right, top, bottom }, sweeps, { low, high }) {
 }
 
 /**
- * It breaks where the row could not run or was not there.
+ * It breaks where the row could not run or was not there, and between sweeps whose order is not known.
  * @param {Trend} trend
  * @param {keyof Figures} key
  * @param {Scales} scales
  * @param {string} style
  */
 export function lineOf({ points }, key, { x, y }, style) {
-  const steps = points.map(({ sweep, figures }, at) => {
+  const steps = points.map(({ sweep, figures, against }, at) => {
     const place = figures && `${x(sweep).toFixed(1)} ${y(figures[key]).toFixed(1)}`;
-    return place ? (points[at - 1]?.figures ? `L${place}` : `M${place}h0`) : "";
+    const continues = points[at - 1]?.figures && points[at - 1].sweep === against;
+    return place ? (continues ? `L${place}` : `M${place}h0`) : "";
   });
   return shape("path", { class: style, d: steps.join("") });
 }

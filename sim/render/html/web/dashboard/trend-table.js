@@ -1,8 +1,8 @@
 /** @import { Child } from "../common/dom.js" */
-/** @import { Figures, Measure, SweepHistory, Trend } from "./history.js" */
+/** @import { Figures, Measure, Sweep, SweepHistory, Trend } from "./history.js" */
 import { button, control, fill, make } from "../common/dom.js";
 import { formatCount, formatShare, sizeElement } from "../common/format.js";
-import { signOf, trendName } from "./history.js";
+import { footprintGrowth, signOf, trendName } from "./history.js";
 import { sparkline } from "./trend-line.js";
 
 /**
@@ -38,18 +38,17 @@ function numberColumn(title, order, show) {
 }
 
 /**
- * @param {number} latest The position of the latest sweep.
+ * @param {Sweep[]} sweeps
  * @returns {TableColumn[]}
  */
-function figureColumns(latest) {
-  const pointAt = (/** @type {Trend} */ { points }, sweep = latest) =>
-    points.findLast((point) => point.sweep === sweep);
+function figureColumns(sweeps) {
+  const latest = sweeps.length - 1;
+  const { from, to } = sweeps[latest].follows;
+  const pointAt = (/** @type {Trend} */ { points }) => points.findLast(({ sweep }) => sweep === latest);
   const figure = (/** @type {keyof Figures} */ key) => (/** @type {Trend} */ trend) =>
     pointAt(trend)?.figures?.[key] ?? null;
-  const growth = (/** @type {Trend} */ trend, /** @type {Figures | null | undefined} */ base) => {
-    const now = figure("peak_footprint")(trend);
-    return now === null || !base?.peak_footprint ? null : now / base.peak_footprint - 1;
-  };
+  const firstOf = (/** @type {Trend} */ { points }) =>
+    points.find(({ sweep, figures }) => figures && from <= sweep && sweep < to)?.sweep;
   const count = (/** @type {number} */ value) => (value > 0 ? make("span", { class: "bad" }, formatCount(value)) : "–");
   const standing = (/** @type {Trend} */ trend) => {
     const point = pointAt(trend);
@@ -63,12 +62,8 @@ function figureColumns(latest) {
   return [
     { title: "latest", cell: standing, order: (trend) => STANDINGS.indexOf(pointAt(trend)?.status ?? "gone") },
     numberColumn("footprint", figure("peak_footprint"), sizeElement),
-    numberColumn("last step", (trend) => growth(trend, pointAt(trend, latest - 1)?.figures), formatChange),
-    numberColumn(
-      "since first",
-      (trend) => growth(trend, trend.points.find(({ figures }) => figures)?.figures),
-      formatChange,
-    ),
+    numberColumn("last step", (trend) => footprintGrowth(trend, pointAt(trend)?.against, latest), formatChange),
+    numberColumn("since first", (trend) => footprintGrowth(trend, firstOf(trend), latest), formatChange),
     numberColumn("efficiency", figure("efficiency"), (share) => formatShare(share, 1)),
     numberColumn("failed", figure("failed_requests"), count),
     numberColumn("violations", figure("violation_count"), count),
@@ -99,7 +94,7 @@ export class TrendTable {
         order: ({ conditions }) => conditions,
       },
       { title: "trend", cell: (trend) => sparkline(trend, measure().key, history.sweeps.length) },
-      ...figureColumns(history.sweeps.length - 1),
+      ...figureColumns(history.sweeps),
     ];
     this.#titles = this.columns.map(({ title, order, isNumber }, at) =>
       make(
