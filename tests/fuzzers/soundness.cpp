@@ -38,7 +38,7 @@ void check_trace(const Trace& trace) {
         }
         const std::string bytes = written(trace, format);
         Input input = test::input_from(bytes);
-        expect(&detect_format(input) == &format, "a written file is recognised");
+        expect(detect(input).format == &format, "a written file is recognised");
         const Recording reread = format.read(input, {});
         expect(format.keeps_only_blocks || written(reread.traces.at(0).trace, format) == bytes,
                "a written file is read back to the same bytes");
@@ -50,7 +50,7 @@ std::optional<Recording> checked_recording(std::string_view bytes, const Format&
     Recording recording;
     try {
         Input input = test::input_from(bytes);
-        detect_format(input);
+        detect(input);
         recording = format.read(input, options);
     } catch (const InputError& error) {
         expect(is_valid_utf8(error.what()), "a message is UTF-8");
@@ -78,7 +78,7 @@ void check_reader(std::string_view bytes, std::string_view format, const ReadOpt
 void check_streaming_reader(std::string_view bytes, std::string_view format, const ReadOptions& options) {
     if (const std::optional<Recording> recording = checked_recording(bytes, format_named(format), options)) {
         Input whole = test::input_from(bytes);
-        detect_format(whole);
+        detect(whole);
         const std::string decoded(whole.whole());
         Input input(std::make_unique<TricklingSource>(decoded));
         expect(std::ranges::equal(format_named(format).read(input, options).traces, recording->traces, {},

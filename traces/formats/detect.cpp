@@ -76,7 +76,7 @@ void refuse_unknown_text(std::string_view text) {
 }
 
 /// What no format claims goes to the native reader, which names the line that it cannot read.
-const Format& format_of_text(Input& input) {
+Detection format_of_text(Input& input) {
     const std::string_view head = trim(input.window());
     const bool is_json = head.starts_with('{') || starts_list_of_objects(head);
     const Format* format = is_json ? format_by_members(head) : nullptr;
@@ -94,32 +94,34 @@ const Format& format_of_text(Input& input) {
     const std::string_view json = preamble ? input.window().substr(preamble->length) : "";
     format = format != nullptr || !preamble ? format : format_by_members(json);
     if (format != nullptr) {
-        return *format;
+        return {format, true};
     }
     refuse_other_text(trim(input.window()));
     if (!preamble) {
         refuse_unknown_text(input.window());
     }
     format = claimant(&Sniff::guess, json);
-    return format != nullptr ? *format : formats().front();
+    return {format != nullptr ? format : &formats().front(), false};
 }
 
 } // namespace
 
-const Format& detect_format(Input& input) {
+Detection detect(Input& input) {
     refuse_other_signature(input.window());
     decode_text(input);
+    // A report may quote a trace.
+    const bool is_markup = trim(input.window()).starts_with('<');
     if (const Format* format = claimant(&Sniff::start, input.window())) {
-        return *format;
+        return {format, !is_markup};
     }
-    // After a crash, JSON Lines may end in zeros.
     if (is_binary(input.window()) && !trim(input.window()).starts_with('{')) {
         throw InputError("byte 0: this is an unknown binary format, UTF-16 without a byte-order mark, or damaged, as "
                          "by PowerShell's > (let the program write the file itself); " +
                          readable_formats());
     }
     input.extend_to(Input::kHeadLength);
-    return format_of_text(input);
+    const auto [format, is_sure] = format_of_text(input);
+    return {format, is_sure && !is_markup};
 }
 
 } // namespace allocsim

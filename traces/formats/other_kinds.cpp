@@ -84,6 +84,15 @@ void refuse_other_signature(std::string_view head) {
     refuse_first_match(kSignatures, head.substr(0, 4096));
 }
 
+bool has_other_signature(std::string_view head) {
+    try {
+        refuse_other_signature(head);
+        return false;
+    } catch (const InputError&) {
+        return true;
+    }
+}
+
 void refuse_other_text(std::string_view head) { refuse_first_match(kTextKinds, head.substr(0, std::size_t{1} << 20U)); }
 
 } // namespace allocsim

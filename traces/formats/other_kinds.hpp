@@ -9,6 +9,7 @@ namespace allocsim {
 
 /// Matches no trace.
 void refuse_other_signature(std::string_view head);
+bool has_other_signature(std::string_view head);
 /// A trace may quote anything, so this is only for what no format has claimed.
 void refuse_other_text(std::string_view head);
 

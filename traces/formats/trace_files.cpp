@@ -28,7 +28,7 @@ void note_format(LoadedTrace& loaded, const Format& format, const ReadOptions& o
 
 Recording read_any_format(Input input, const ReadOptions& options) {
     try {
-        const Format& format = detect_format(input);
+        const Format& format = *detect(input).format;
         Recording recording = format.read(input, options);
         std::erase_if(recording.traces, is_empty);
         if (recording.traces.empty()) {

@@ -50,6 +50,15 @@ fs::path output_target(const std::string& path) {
     return folder.empty() ? target : folder / target.filename();
 }
 
+void refuse_protected(const std::string& path) {
+    std::error_code missing;
+    const fs::file_status status = fs::status(path, missing);
+    if (fs::is_regular_file(status) && ((status.permissions() & fs::perms::owner_write) == fs::perms::none ||
+                                        (access(path.c_str(), W_OK) != 0 && errno == EACCES))) {
+        throw InputError(printable(path) + " is write-protected; choose another name, or make it writable first");
+    }
+}
+
 FileOutput::FileOutput(const std::string& path)
     : name_(is_standard_output(path) ? "standard output" : printable(path)) {
     if (is_standard_output(path)) {
@@ -64,6 +73,7 @@ FileOutput::FileOutput(const std::string& path)
     if (names_descriptor(path) || (fs::exists(status) && !fs::is_regular_file(status))) {
         owned_.reset(std::fopen(path.c_str(), "abe"));
     } else {
+        refuse_protected(path);
         target_ = output_target(path);
         partial_ = partial_name(target_);
         leftover_.emplace([this] { unlink(partial_.c_str()); });

@@ -12,6 +12,10 @@ namespace allocsim {
 /// The file that writing to `path` would make or replace: absolute, and past any link, even a dangling one.
 std::filesystem::path output_target(const std::string& path);
 
+/// Throws InputError for a file that is write-protected. Renaming would replace it all the same, and root may write to
+/// anything.
+void refuse_protected(const std::string& path);
+
 /// Writes beside the target and renames, except to what must not be replaced, such as a pipe or an open descriptor.
 class FileOutput final : public Output {
 public:

@@ -33,7 +33,7 @@ public:
 
 private:
     TraceArgument input_;
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Trace};
     bool json_ = false;
 };
 

@@ -90,7 +90,7 @@ private:
 
     std::vector<std::string> strategies_;
     OptionText against_;
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Trace};
     OptionText seed_;
     OptionText runs_;
     OptionText events_;

@@ -49,7 +49,7 @@ Examples:
 
 private:
     std::string workload_;
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Trace};
     OptionText seed_;
     OptionText events_;
     bool json_ = false;

@@ -61,7 +61,7 @@ private:
     std::vector<std::string> shards_;
     OutputArgument output_;
     OutputArgument csv_;
-    OutputArgument trace_;
+    OutputArgument trace_{OutputArgument::Content::Trace};
     bool json_ = false;
 };
 

@@ -85,7 +85,7 @@ private:
     }
 
     TraceArgument trace_;
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Plan};
     OptionText capacity_;
     OptionText effort_;
     OptionText time_limit_;

@@ -45,7 +45,7 @@ The exit status is the command's.)",
     }
 
 private:
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Trace};
     OptionText device_;
     std::vector<std::string> command_;
 };

@@ -54,7 +54,7 @@ It keeps a violation, an out-of-memory by fragmentation, or a plugin's crash or 
 
 private:
     RunArguments arguments_;
-    OutputArgument output_;
+    OutputArgument output_{OutputArgument::Content::Trace};
     OptionText strategy_;
     OptionText alloc_conf_;
     OptionText against_;

@@ -2,6 +2,7 @@
 
 #include "traces/io/output.hpp"
 
+#include <cstdint>
 #include <optional>
 
 namespace allocsim {
@@ -9,10 +10,10 @@ namespace allocsim {
 /// The target of an option that names a file to write. `CommandFiles` checks it, opens it and commits it.
 class OutputArgument {
 public:
-    /// Whether the file would hold what `--json` prints, so that both may ask for standard output.
-    enum class Content : bool { Own, SameAsJson };
+    /// It decides what the file may replace. `SameAsJson` is a report that may share standard output with `--json`.
+    enum class Content : std::uint8_t { Report, SameAsJson, Trace, Plan };
 
-    explicit OutputArgument(Content content = Content::Own) : content_(content) {}
+    explicit OutputArgument(Content content = Content::Report) : content_(content) {}
 
     void set_path(std::string path) { path_ = std::move(path); }
 

@@ -1,5 +1,6 @@
 #include "sim/cli/outputs/command_files.hpp"
 
+#include "sim/cli/outputs/replacement.hpp"
 #include "sim/cli/process/console.hpp"
 #include "traces/base/parameters.hpp"
 #include "traces/formats/trace_files.hpp"
@@ -63,8 +64,15 @@ CommandFiles::CommandFiles(const Usage& usage) {
     }
     // Only now, since opening a pipe waits for its reader.
     for (const Use& use : outputs_) {
-        use.output->output_ = open_output(use.output->path());
+        open(use.option, *use.output);
     }
+}
+
+void CommandFiles::open(const std::string& option, OutputArgument& output) {
+    at_place(option, [&] {
+        refuse_to_replace_recording(output.path(), output.content_);
+        output.output_ = open_output(output.path());
+    });
 }
 
 void CommandFiles::protect_strategy(std::string_view spec) {
@@ -78,7 +86,7 @@ void CommandFiles::protect_strategy(std::string_view spec) {
 
 void CommandFiles::add_output(const std::string& option, OutputArgument& output) {
     claim(option, output);
-    output.output_ = open_output(output.path());
+    open(option, output);
 }
 
 void CommandFiles::add_input(const std::string& option, const std::string& path) {

@@ -5,8 +5,9 @@
 
 namespace allocsim {
 
-/// All that a command reads and writes, found from its options. No output may be an input or another output. The
-/// outputs are opened before the work, so that a bad name costs no time, and appear together after it.
+/// All that a command reads and writes, found from its options. No output may be an input, another output or some
+/// other recording. The outputs are opened before the work, so that a bad name costs no time, and appear together after
+/// it.
 class CommandFiles {
 public:
     /// Of a parsed command. Throws InputError or MachineError, as all methods do.
@@ -38,6 +39,7 @@ private:
     void add_input(const std::string& option, const std::string& path);
     const Use& add_use(const std::string& option, const std::string& path);
     void claim(const std::string& option, OutputArgument& output);
+    static void open(const std::string& option, OutputArgument& output);
     static void keep_apart(const Use& input, const Use& output);
 
     bool wants_json_ = false;

@@ -8,7 +8,7 @@
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/io/output.hpp"
+#include "traces/io/file_output.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,6 +17,26 @@ namespace allocsim {
 namespace {
 
 constexpr std::string_view kEveryDevice = "all";
+
+/// `run.jsonl.zst` becomes `run.cuda1.jsonl.zst`.
+std::string output_for(std::string path, std::string device) {
+    std::erase_if(device, [](char c) { return c == ':' || c == '/'; });
+    return path.insert(without_compression_suffix(path).rfind('.'), '.' + device);
+}
+
+/// Of those that `output_for` may name, since the devices are known only after the run.
+void refuse_protected_device_files(const std::filesystem::path& output) {
+    const std::string name = output.filename();
+    const std::size_t dot = without_compression_suffix(name).rfind('.');
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator("." / output.parent_path(), missing)) {
+        const std::string other = entry.path().filename();
+        const auto is_for = [&](const char* kind) { return other.starts_with(name.substr(0, dot + 1) + kind); };
+        if (std::ranges::any_of(std::array{"cuda", "hip"}, is_for) && other.ends_with(name.substr(dot))) {
+            refuse_protected(output.parent_path() / other);
+        }
+    }
+}
 
 /// A run may take days, so whatever is wrong with the output must show first.
 void check_record_output(const RecordRequest& request) {
@@ -27,12 +47,9 @@ void check_record_output(const RecordRequest& request) {
     if (request.device == kEveryDevice && without_compression_suffix(request.output).starts_with("/dev/")) {
         throw InputError("--device all writes a file for each GPU; give -o a name such as run.jsonl");
     }
-}
-
-/// `run.jsonl.zst` becomes `run.cuda1.jsonl.zst`.
-std::string output_for(std::string path, std::string device) {
-    std::erase_if(device, [](char c) { return c == ':' || c == '/'; });
-    return path.insert(without_compression_suffix(path).rfind('.'), '.' + device);
+    if (request.device == kEveryDevice) {
+        refuse_protected_device_files(request.output);
+    }
 }
 
 void save_device(const RecordRequest& request, std::span<const ProcessLog> logs, const std::string& device,

@@ -15,4 +15,7 @@ inline constexpr std::string_view kIntervalOriginKey = "interval_origin";
 void write_intervals(const Trace& trace, Output& output, const Progress& progress,
                      std::span<const Offset> offsets = {});
 
+/// Whether the text starts with a header that `write_intervals` gives to rows with offsets.
+bool starts_like_plan(std::string_view text);
+
 } // namespace allocsim

@@ -2,6 +2,7 @@
 #include "traces/formats/intervals/gaps.hpp"
 #include "traces/formats/intervals/intervals.hpp"
 #include "traces/formats/intervals/unique_ids.hpp"
+#include "traces/io/text/lines.hpp"
 #include "traces/io/text/text_limits.hpp"
 #include "traces/model/lifetimes.hpp"
 
@@ -14,6 +15,8 @@ namespace allocsim {
 namespace {
 
 constexpr std::size_t kRowsFlushLength = std::size_t{256} * 1024;
+constexpr std::string_view kFirstColumns = "id,lower,upper,size";
+constexpr std::string_view kOffsetColumn = ",offset";
 
 /// Empty unless the trace was read from interval CSV.
 std::optional<std::int64_t> interval_origin(const TraceHeader& header) {
@@ -71,8 +74,8 @@ public:
     }
 
     void write(Output& output, const Progress& progress) {
-        text_ = fmt::format("id,lower,upper,size{}{}{}\n", has_alignments_ ? ",alignment" : "",
-                            has_gaps_ ? ",gaps" : "", has_offsets_ ? ",offset" : "");
+        text_ = fmt::format("{}{}{}{}\n", kFirstColumns, has_alignments_ ? ",alignment" : "", has_gaps_ ? ",gaps" : "",
+                            has_offsets_ ? kOffsetColumn : "");
         for (std::size_t block = 0; block < lifetimes_.size(); ++block) {
             if (!stays_[block].is_return) {
                 add_row(block);
@@ -178,6 +181,10 @@ private:
 
 void write_intervals(const Trace& trace, Output& output, const Progress& progress, std::span<const Offset> offsets) {
     IntervalsWriter(trace, offsets).write(output, progress);
+}
+
+bool starts_like_plan(std::string_view text) {
+    return text.starts_with(kFirstColumns) && take_line(text).ends_with(kOffsetColumn);
 }
 
 } // namespace allocsim
