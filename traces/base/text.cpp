@@ -138,6 +138,15 @@ std::string json_string(std::string_view text) {
     return json + '"';
 }
 
+bool is_spelled_like(std::string_view word, std::string_view name) {
+    const std::size_t most_edits = name.size() > 8 ? 2 : 1;
+    if (word.size() > name.size() + most_edits || edit_distance(word, name) > most_edits) {
+        return false;
+    }
+    // Another letter makes another word of a short one, as `tool` of `pool`.
+    return name.size() > 4 || word.size() != name.size() || std::ranges::is_permutation(word, name);
+}
+
 std::string unknown_name(std::string_view what, std::string_view name, std::span<const std::string_view> valid) {
     const std::optional<std::string_view> guess = nearest(name, valid);
     return fmt::format("unknown {} {}; {}valid: {}", what, in_quotes(name),

@@ -48,6 +48,9 @@ std::string in_quotes(std::string_view text);
 /// The text as a JSON string, quotes included.
 std::string json_string(std::string_view text);
 
+/// Whether `word` is `name`, or a slip of the keyboard away from it. Both are in lower case.
+bool is_spelled_like(std::string_view word, std::string_view name);
+
 /// A message for a name that is not one of `valid`, with the nearest one that is.
 std::string unknown_name(std::string_view what, std::string_view name, std::span<const std::string_view> valid);
 

@@ -92,7 +92,13 @@ struct BlockName {
 struct TraceHeader {
     /// The strategy that it was recorded under, if known.
     std::string allocator;
+    /// Otherwise the one that the format which it was converted from implies; see `LoadedTrace`.
+    std::string default_allocator;
     std::string device;
+    /// The warning that the recording's end is missing; empty if it seems whole.
+    std::string cut_off;
+    /// For a trace from interval CSV with an `upper` column, which may be read in two ways: how it was.
+    std::optional<bool> inclusive_upper;
     /// What a recorded failure shows was available to these events.
     std::optional<Bytes> capacity;
     /// Live before the recording began, at unknown addresses.

@@ -35,6 +35,7 @@ public:
         return trace_.queue_labels.size() == 1 ? QueueId{0} : slot_queues_[raw(slot)];
     }
 
+    [[nodiscard]] Nanos now() const { return now_; }
     /// Sets the time of the events that follow. Time never falls.
     void advance_to(Nanos time) { now_ = std::max(now_, time); }
 

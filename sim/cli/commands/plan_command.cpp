@@ -2,6 +2,7 @@
 #include "sim/cli/options/option_values.hpp"
 #include "sim/cli/options/trace_argument.hpp"
 #include "sim/render/plan.hpp"
+#include "sim/render/text/phrases.hpp"
 #include "traces/base/parameters.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/formats/intervals/intervals.hpp"
@@ -60,6 +61,10 @@ Exits 1, and writes no file, if the blocks cannot fit or no layout that fits was
                            : plan_text(request.source.name(), prepared, plan, output_paint()));
         if (!plan.fits() && output_.takes_standard_output()) {
             print_error(plan_verdict(prepared.trace(), plan));
+        }
+        if (const std::string note = upper_note(prepared.trace().header);
+            !note.empty() && output_.takes_standard_output()) {
+            print_error(trim(note));
         }
         return plan.fits() ? ExitStatus::Success : ExitStatus::Finding;
     }

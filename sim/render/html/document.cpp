@@ -1,5 +1,7 @@
 #include "sim/render/html/document.hpp"
 
+#include "traces/base/short_paths.hpp"
+
 #include <zlib.h>
 
 namespace allocsim {
@@ -33,7 +35,28 @@ std::string base64(std::span<const unsigned char> bytes) {
     return text;
 }
 
+void collect_strings(Json& json, std::vector<std::string*>& strings) {
+    if (json.is_string()) {
+        strings.push_back(json.get_ptr<std::string*>());
+    } else if (json.is_structured()) {
+        for (Json& member : json) {
+            collect_strings(member, strings);
+        }
+    }
+}
+
 } // namespace
+
+void shorten_paths(Json& data) {
+    std::vector<std::string*> strings;
+    collect_strings(data, strings);
+    std::vector<std::string_view> texts(strings.size());
+    std::ranges::transform(strings, texts.begin(), [](const std::string* text) { return std::string_view(*text); });
+    const ShortPaths paths(texts);
+    for (std::string* text : strings) {
+        *text = paths.in(*text);
+    }
+}
 
 std::string fill_page(std::string_view page_template, std::string_view title, const Json& data) {
     std::string page;

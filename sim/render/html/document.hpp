@@ -4,6 +4,9 @@
 
 namespace allocsim {
 
+/// Cuts the paths in all its strings, since pages are attached to public reports; see `ShortPaths`.
+void shorten_paths(Json& data);
+
 /// Fills a template in. Whatever the title and the data hold stays text.
 std::string fill_page(std::string_view page_template, std::string_view title, const Json& data);
 

@@ -98,12 +98,20 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
         data["parts"].push_back({{"name", part.name}, {"meaning", part.meaning}});
     }
     BlockLabels labels(trace);
+    std::vector<std::string> pictures;
+    pictures.reserve(rows.size());
     for (const Row& row : rows) {
-        data["runs"].emplace_back(run_json(name, prepared, row))["picture"] =
-            packed(picture_json(trace, *row.report.picture, labels));
+        data["runs"].push_back(run_json(name, prepared, row));
+        pictures.push_back(packed(picture_json(trace, *row.report.picture, labels)));
     }
-    data["labels"] = packed(labels.json());
-    data["trace"] = packed(trace_overview_json(trace));
+    data["labels"] = labels.json();
+    data["trace"] = trace_overview_json(trace);
+    shorten_paths(data);
+    for (std::size_t run = 0; run < pictures.size(); ++run) {
+        data["runs"][run]["picture"] = std::move(pictures[run]);
+    }
+    data["labels"] = packed(data["labels"]);
+    data["trace"] = packed(data["trace"]);
     return fill_page(run_page_template(), name, data);
 }
 

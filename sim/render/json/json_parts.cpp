@@ -58,17 +58,26 @@ Json id_json(const Trace& trace, BlockId block) {
     return name.kind == BlockName::Kind::Negative ? negative_json(name.value) : Json(name.value);
 }
 
+void add_upper_reading(Json& json, std::optional<bool> is_inclusive) {
+    if (is_inclusive) {
+        json["upper"] = {{"read_as", *is_inclusive ? "inclusive" : "exclusive"},
+                         {"other", *is_inclusive ? "exclusive" : "inclusive"}};
+    }
+}
+
 Json trace_json(const PreparedTrace& prepared) {
-    return {{"format", prepared.loaded.format},
-            {"device", text_or_null(prepared.trace().header.device)},
-            {"events", prepared.summary.events},
-            {"allocs", prepared.summary.count(Op::Alloc)},
-            {"frees", prepared.summary.count(Op::Free)},
-            {"queues", prepared.summary.queues},
-            {"start_blocks", prepared.trace().start_blocks},
-            {"recorded_retries", prepared.retries.count},
-            {"baseline_bytes", raw(prepared.trace().header.baseline)},
-            {"warnings", warnings_of(prepared)}};
+    Json json{{"format", prepared.loaded.format},
+              {"device", text_or_null(prepared.trace().header.device)},
+              {"events", prepared.summary.events},
+              {"allocs", prepared.summary.count(Op::Alloc)},
+              {"frees", prepared.summary.count(Op::Free)},
+              {"queues", prepared.summary.queues},
+              {"start_blocks", prepared.trace().start_blocks},
+              {"recorded_retries", prepared.retries.count},
+              {"baseline_bytes", raw(prepared.trace().header.baseline)},
+              {"warnings", warnings_of(prepared)}};
+    add_upper_reading(json, prepared.trace().header.inclusive_upper);
+    return json;
 }
 
 void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits) {

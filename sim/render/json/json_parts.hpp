@@ -43,6 +43,8 @@ Json& place_of(const MetricInfo& metric, Json& json);
 Json row_key_json(const RowKey& key);
 Json shard_json(const ShardStamp& stamp);
 Json trace_json(const PreparedTrace& prepared);
+/// `upper`, only for a trace from interval CSV that has such a column.
+void add_upper_reading(Json& json, std::optional<bool> is_inclusive);
 Json id_json(const Trace& trace, BlockId block);
 /// Without segments, what is free is unknown.
 void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits& traits);

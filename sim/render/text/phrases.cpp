@@ -55,13 +55,23 @@ std::string baseline_note(const TraceHeader& header) {
                              format_size(header.baseline));
 }
 
+std::string upper_note(const TraceHeader& header) {
+    if (!header.inclusive_upper) {
+        return "";
+    }
+    return *header.inclusive_upper ? "'upper' was read as inclusive: a buffer is still live then. Without "
+                                     "--inclusive-upper it is exclusive.\n"
+                                   : "'upper' was read as exclusive: a buffer is free by then. If it is inclusive, "
+                                     "give --inclusive-upper.\n";
+}
+
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
     const TraceHeader& header = prepared.trace().header;
     return fmt::format("{}{}: {}, {}, capacity {}\n{}", name,
                        header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
                        count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
                        header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity),
-                       baseline_note(header));
+                       baseline_note(header) + upper_note(header));
 }
 
 std::string setting_line(const StrategyChoice& strategy) {

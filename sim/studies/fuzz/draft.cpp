@@ -12,9 +12,9 @@ class DraftWriter {
 public:
     explicit DraftWriter(const Trace* source) : source_(source) {
         if (source != nullptr) {
-            builder_.header() = source->header;
-            builder_.header().start.reset();
-            builder_.header().metadata.clear();
+            builder_.header().device = source->header.device;
+            builder_.header().baseline = source->header.baseline;
+            builder_.header().frames = source->header.frames;
         }
     }
 

@@ -1,5 +1,7 @@
 #include "sim/studies/fuzz/finding.hpp"
 
+#include "traces/formats/shared/labels.hpp"
+
 namespace allocsim {
 
 Finding::Finding(const Target& tested, const Counterexample& example, const Trace* source)
@@ -8,6 +10,8 @@ Finding::Finding(const Target& tested, const Counterexample& example, const Trac
     if (tested.against) {
         target.against = trial.applied_to(*tested.against);
     }
+    // It is made to be shown to others.
+    shorten_labels(trace);
     // So that the file alone says most of it. A trace never names a plugin, since none would be loaded.
     trace.header.allocator = target.strategy.info().is_plugin ? "" : target.strategy.as_written();
     const Bytes capacity = trial.device.capacity;

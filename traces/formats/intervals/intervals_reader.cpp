@@ -39,7 +39,10 @@ public:
         while (const std::optional<std::string_view> line = lines_.next()) {
             line_ = lines_.number();
             const auto read_header_or_row = [&] {
-                if (layout) {
+                if (lines_.ends_in_zeros()) {
+                    // The row that they interrupt may have lost digits.
+                    builder_.header().cut_off = kEndsInZerosWarning;
+                } else if (layout) {
                     read_line(*line, *layout);
                 } else {
                     layout = CsvLayout::of_header(*line, kBufferColumns);
@@ -47,11 +50,15 @@ public:
             };
             at_position([&] { return line_place(line_); }, read_header_or_row);
         }
-        if (edges_.empty()) {
+        if (!layout || edges_.empty()) {
             throw InputError(never_live_.count > 0
                                  ? "no buffer is ever live; if lifetimes include upper, give --inclusive-upper"
                                  : "the trace is empty: no whole row follows the header; check the step that wrote it");
         }
+        if (cell(*layout, BufferColumn::Upper).column == "upper") {
+            builder_.header().inclusive_upper = inclusive_upper_;
+        }
+        std::ranges::copy(layout->warnings(), std::back_inserter(warnings_));
         never_live_.append_warning(warnings_, "had an empty lifetime and made no request; if lifetimes include upper, "
                                               "give --inclusive-upper");
         renamed_.append_warning(warnings_, "repeated an id, which got a suffix such as #2");
@@ -89,7 +96,7 @@ private:
         // Sound files lack the final newline too, so only a missing value shows a cut.
         const bool lacks_value = row_.fields().size() < layout.width() || cell(layout, BufferColumn::Size).text.empty();
         if (!lines_.is_terminated() && lines_.number() == line_ && (!is_closed || lacks_value)) {
-            warnings_.push_back(cut_off_warning(line_));
+            builder_.header().cut_off = cut_off_warning(line_);
             return;
         }
         if (!is_closed) {
@@ -109,7 +116,7 @@ private:
         joined_ = line;
         while (!layout.split(joined_, row_)) {
             const std::optional<std::string_view> next = lines_.next();
-            if (!next || lines_.number() - line_ >= kMostLinesInRow ||
+            if (!next || lines_.ends_in_zeros() || lines_.number() - line_ >= kMostLinesInRow ||
                 joined_.size() + next->size() > kLineLimits.bytes) {
                 return false;
             }

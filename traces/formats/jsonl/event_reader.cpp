@@ -48,15 +48,8 @@ template <const auto& Names, std::size_t Index = 0>
     }
 }
 
-constexpr auto kWeightyHeaderKeys = std::to_array<std::string_view>({"allocator", "capacity", "baseline_bytes"});
-
-/// Some keys have another name in the CSV formats.
-std::string_view native_name(std::string_view key) {
-    if (key == "alignment") {
-        return "align";
-    }
-    return key == "stream" ? "queue" : key;
-}
+/// Threads' stamps may cross, but not by this much.
+constexpr Nanos kLongestFall{1'000'000'000};
 
 bool is_header(const JsonValue& object) { return object.find("op") == nullptr && object.find("format") != nullptr; }
 
@@ -79,17 +72,17 @@ std::string shown_id(const JsonValue& id) {
 /// The known keys of one object, in any letter case. A null counts as absent.
 class EventReader::Fields {
 public:
-    [[gnu::always_inline]] explicit Fields(const JsonValue& object) : object_(&object) {
+    [[gnu::always_inline]] Fields(const JsonValue& object, MisspeltKeys& misspelt) : object_(&object) {
         bool has_unusual_key = false;
         for (const JsonValue& member : object) {
             if (const std::size_t key = position_in<kKeyNames>(member.key); key < kKeyNames.size()) {
                 add(key, member);
             } else {
-                has_unusual_key = has_unusual_key || !is_folded(member.key) || native_name(member.key) != member.key;
+                has_unusual_key = true;
             }
         }
         if (has_unusual_key) [[unlikely]] {
-            add_unusual_keys();
+            add_unusual_keys(misspelt);
         }
     }
 
@@ -99,9 +92,6 @@ public:
         return has(key) ? object_[positions_[raw(key)]] : object_->at(kKeyNames[raw(key)]);
     }
 
-    /// A key that another format has for one that this object lacks; else empty.
-    [[nodiscard]] std::string_view foreign_key() const { return foreign_key_; }
-
 private:
     [[gnu::always_inline]] void add(std::size_t key, const JsonValue& member) {
         if (member.type != JsonValue::Type::Null &&
@@ -110,19 +100,25 @@ private:
         }
     }
 
-    /// A key in capitals gives way to the one in lower case.
-    [[gnu::noinline]] void add_unusual_keys() {
+    /// A key in capitals gives way to the one in lower case, and a misspelt one to both.
+    [[gnu::noinline]] void add_unusual_keys(MisspeltKeys& misspelt) {
         const Fields exact = *this;
+        std::array<const JsonValue*, kKeyNames.size()> guesses{};
         for (const JsonValue& member : *object_) {
-            const std::string name = folded(member.key);
-            const std::size_t key = position_in<kKeyNames>(native_name(name));
-            if (key == kKeyNames.size() || exact.positions_[key] != 0 || member.type == JsonValue::Type::Null) {
-                continue;
-            }
-            if (native_name(name) == name) {
+            const std::size_t key =
+                is_folded(member.key) ? position_in<kKeyNames>(member.key) : position_in<kKeyNames>(folded(member.key));
+            if (key < kKeyNames.size() && exact.positions_[key] == 0) {
                 add(key, member);
-            } else {
-                foreign_key_ = member.key;
+            } else if (key == kKeyNames.size()) {
+                const std::size_t meant = position_in<kKeyNames>(misspelt.meaning_in_event(*object_, member));
+                if (meant < kKeyNames.size()) {
+                    guesses[meant] = &member;
+                }
+            }
+        }
+        for (std::size_t key = 0; key < guesses.size(); ++key) {
+            if (guesses[key] != nullptr && positions_[key] == 0) {
+                add(key, *guesses[key]);
             }
         }
     }
@@ -130,23 +126,17 @@ private:
     const JsonValue* object_;
     /// Counted from the object, which makes the table small enough to clear cheaply.
     std::array<std::uint32_t, kKeyNames.size()> positions_{};
-    std::string_view foreign_key_;
 };
 
 bool EventReader::read_header(const JsonValue& object) {
     FoldedJson folder;
     // Its own keys are kept as they are, unless "format" shows that all were put into capitals.
-    const JsonValue& header = is_header(object) ? object : folder.of(object);
-    if (!is_header(header)) {
+    const JsonValue& written = is_header(object) ? object : folder.of(object);
+    if (!is_header(written)) {
         return false;
     }
+    const JsonValue& header = misspelt_.corrected(written);
     builder_.header() = parse_header(header);
-    for (const JsonValue& member : header) {
-        if (const std::string key = folded(member.key);
-            std::ranges::count(kWeightyHeaderKeys, key) > 0 && header.find(key) == nullptr) {
-            ignored_key_ = member.key;
-        }
-    }
     if (const JsonValue* start = header.find(kStartStateKey)) {
         for_each_start_block(*start, [this](const JsonValue& block) { read_start_block(block); });
     }
@@ -154,15 +144,14 @@ bool EventReader::read_header(const JsonValue& object) {
 }
 
 void EventReader::read_event(const JsonValue& object) {
-    const Fields fields(object);
-    if (!fields.foreign_key().empty() && ignored_key_.empty()) [[unlikely]] {
-        ignored_key_ = fields.foreign_key();
-    }
+    const Fields fields(object, misspelt_);
     if (!fields.has(Key::Op) && is_header(FoldedJson().of(object))) {
         throw InputError("a header is allowed on the first line only; remove this one");
     }
     if (const JsonValue* time = fields.find(Key::Time); time != nullptr && !time->is_negative()) {
-        builder_.advance_to(Nanos{time->magnitude()});
+        const Nanos stamp{time->magnitude()};
+        has_fallen_ = has_fallen_ || saturating_sub(builder_.now(), stamp) > kLongestFall;
+        builder_.advance_to(stamp);
     }
     switch (op_of(fields.at(Key::Op).as_string())) {
     case Op::Alloc:
@@ -199,15 +188,16 @@ void EventReader::read_event(const JsonValue& object) {
 }
 
 Trace EventReader::finish(std::vector<std::string>& warnings) && {
-    if (!ignored_key_.empty()) {
-        warnings.push_back(fmt::format("the key {} is unknown, and was ignored; if '{}' is meant, write it so",
-                                       in_quotes(ignored_key_), native_name(folded(ignored_key_))));
+    misspelt_.append_warnings(warnings);
+    if (has_fallen_) {
+        warnings.emplace_back("times fall by seconds, but events are taken in the order of their lines; if the file "
+                              "was sorted, sort it by \"t\" again");
     }
     return std::move(builder_).finish();
 }
 
 void EventReader::read_start_block(const JsonValue& block) {
-    const Fields fields(block);
+    const Fields fields(block, misspelt_);
     if (fields.has(Key::Failed) || fields.at(Key::Size).as_unsigned() > block.at("length").as_unsigned()) {
         block.refuse("has a block that failed, or is shorter than its size");
     }

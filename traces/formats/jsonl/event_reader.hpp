@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/formats/jsonl/misspelt_keys.hpp"
 #include "traces/formats/shared/live_ids.hpp"
 #include "traces/io/json/json_value.hpp"
 #include "traces/model/trace_builder.hpp"
@@ -37,8 +38,8 @@ private:
     /// The ids of failed allocs. A program may go on to free one, which frees nothing.
     std::set<std::pair<BlockName::Kind, std::uint64_t>> failed_;
     std::vector<FrontierEntry> frontier_;
-    /// The first unknown key that is near one that would have mattered.
-    std::string ignored_key_;
+    MisspeltKeys misspelt_;
+    bool has_fallen_ = false;
 };
 
 } // namespace allocsim

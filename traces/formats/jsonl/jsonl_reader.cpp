@@ -37,7 +37,11 @@ public:
         } else {
             read_lines(input);
         }
-        return {.trace = std::move(events_).finish(warnings_), .warnings = std::move(warnings_)};
+        LoadedTrace loaded{.trace = std::move(events_).finish(warnings_), .warnings = std::move(warnings_)};
+        if (!cut_off_.empty()) {
+            loaded.trace.header.cut_off = cut_off_;
+        }
+        return loaded;
     }
 
 private:
@@ -69,14 +73,13 @@ private:
             }
             input.consume(input.window().size() - pass_unended(rest).size());
         }
-        // After a crash, the part of a file that was never written may read as zeros.
         const std::string_view last = input.window();
         read_line(last.substr(0, last.find_last_not_of('\0') + 1), false);
-        if (last.ends_with('\0') && !is_cut_off_) {
-            warnings_.emplace_back("the file ends in zeros, as a crash leaves it, so its last events may be missing");
-        }
-        if (events_.empty() && is_cut_off_) {
+        if (events_.empty() && !cut_off_.empty()) {
             throw InputError(fmt::format("line {}: malformed JSON: the only event is cut off", line_));
+        }
+        if (last.ends_with('\0')) {
+            cut_off_ = kEndsInZerosWarning;
         }
     }
 
@@ -120,8 +123,7 @@ private:
     /// A CR is white space to JSON, so it ends a line only where the text makes no sense otherwise.
     [[gnu::noinline]] void recover(std::string_view text, bool is_terminated, const JsonSyntaxError& error) {
         if (!is_terminated && is_cut_off_object(text)) {
-            warnings_.push_back(cut_off_warning(line_));
-            is_cut_off_ = true;
+            cut_off_ = cut_off_warning(line_);
         } else if (text.find('\r') != std::string_view::npos) {
             --line_;
             read_split_at_returns(text, is_terminated);
@@ -160,7 +162,7 @@ private:
     std::vector<std::string> warnings_;
     std::uint64_t line_ = 0;
     bool is_first_ = true;
-    bool is_cut_off_ = false;
+    std::string cut_off_;
 };
 
 bool is_native_member(std::string_view key, std::string_view value) {

@@ -11,10 +11,6 @@ namespace allocsim {
 namespace {
 
 constexpr std::uint64_t kSecond = 1'000'000'000;
-constexpr Nanos kDay{kSecond * 24 * 3600};
-constexpr Nanos kHalfDay{kSecond * 12 * 3600};
-/// How far one thread's stamp may lag behind another's.
-constexpr Nanos kLongestLag{kSecond * 60};
 constexpr std::size_t kLoggedDecimals = 6;
 constexpr std::size_t kMostDecimals = 9;
 
@@ -34,7 +30,7 @@ std::optional<std::uint64_t> parse_seconds(std::string_view text) {
 
 } // namespace
 
-Nanos RmmClock::stamp_of(const CsvCell& time) {
+Nanos RmmClock::read(const CsvCell& time) {
     const std::string_view text = time.text;
     // Before 21.06, a third colon stands for the point.
     const bool has_third_colon = text.size() == 15 && text[8] == ':';
@@ -53,22 +49,6 @@ Nanos RmmClock::stamp_of(const CsvCell& time) {
     }
     has_lost_digits_ = has_lost_digits_ || decimals.size() < kLoggedDecimals;
     return Nanos{*second_ * kSecond + *fraction};
-}
-
-Nanos RmmClock::read(const CsvCell& time) {
-    const Nanos stamp = stamp_of(time);
-    if (!first_) {
-        first_ = latest_ = stamp;
-    }
-    if (saturating_sub(latest_, saturating_add(midnight_, stamp)) > kHalfDay) {
-        midnight_ = saturating_add(midnight_, kDay);
-    }
-    const Nanos now = saturating_add(midnight_, stamp);
-    const bool is_from_before_midnight = stamp < kDay && saturating_sub(now, latest_) > kDay - kLongestLag;
-    if (!is_from_before_midnight) {
-        latest_ = std::max(latest_, now);
-    }
-    return latest_ - *first_;
 }
 
 } // namespace allocsim

@@ -1,7 +1,7 @@
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/rmm/rmm_clock.hpp"
-#include "traces/formats/shared/block_pairer.hpp"
+#include "traces/formats/rmm/rmm_order.hpp"
 #include "traces/formats/shared/format.hpp"
 #include "traces/io/csv/layout.hpp"
 #include "traces/io/csv/row.hpp"
@@ -76,10 +76,15 @@ public:
         while (const std::optional<std::string_view> line = lines_.next()) {
             at_position([&] { return line_place(lines_.number()); }, [&] { read_line(*line); });
         }
-        if (builder_.empty()) {
+        if (lines_.ends_in_zeros()) {
+            builder_.header().cut_off = kEndsInZerosWarning;
+        }
+        append_events();
+        if (!layout_ || builder_.empty()) {
             throw InputError("the RMM log is empty: it has no whole 'allocate' row; RMM buffers its log, so flush it "
                              "or let the program end normally");
         }
+        std::ranges::copy(layout_->warnings(), std::back_inserter(warnings_));
         if (other_lines_.count > 0) {
             warnings_.push_back(fmt::format("passed over {} of other text among the rows, the first at line {}",
                                             count_of(other_lines_.count, "line"), other_lines_.first_line));
@@ -95,6 +100,17 @@ public:
     }
 
 private:
+    void append_events() {
+        order_rows(rows_.values(), warnings_);
+        for (const LogRow& row : rows_) {
+            builder_.advance_to(saturating_sub(row.time, rows_[0].time));
+            // Every request for zero bytes gets null, so null tells no blocks apart.
+            pairer_.add(row.action, {.size = row.size,
+                                     .address = row.pointer != 0 ? std::optional{Address{row.pointer}} : std::nullopt,
+                                     .queue_label = row.queue_label});
+        }
+    }
+
     void read_line(std::string_view line) {
         if (!layout_) {
             layout_ = layout_of_log_row(line);
@@ -121,7 +137,7 @@ private:
             fields_ = fields_.last(layout.full_width());
         }
         if (!lines_.is_terminated() && !is_surely_whole(layout)) {
-            warnings_.push_back(cut_off_warning(lines_.number()));
+            builder_.header().cut_off = cut_off_warning(lines_.number());
         } else if (is_meant_as_row(layout)) {
             read_row(layout);
             if (is_comment(line)) {
@@ -165,12 +181,8 @@ private:
         if (!pointer) {
             cell(layout, LogColumn::Pointer).refuse("is not a pointer; write 0x and up to 16 hex digits");
         }
-        // Every request for zero bytes gets null, so null tells no blocks apart.
-        const RecordedBlock block{.size = Bytes{cell(layout, LogColumn::Size).as_unsigned()},
-                                  .address = *pointer != 0 ? std::optional{Address{*pointer}} : std::nullopt,
-                                  .queue_label = read_queue(layout)};
-        builder_.advance_to(clock_.read(cell(layout, LogColumn::Time)));
-        pairer_.add(*action, block);
+        rows_.push_back({clock_.read(cell(layout, LogColumn::Time)), Bytes{cell(layout, LogColumn::Size).as_unsigned()},
+                         *pointer, read_queue(layout), *action});
     }
 
     std::uint64_t read_queue(const CsvLayout& layout) {
@@ -212,6 +224,7 @@ private:
     CsvRow row_;
     CsvLayout::Fields fields_;
     RmmClock clock_;
+    Column<LogRow> rows_;
     TraceBuilder builder_;
     BlockPairer pairer_{builder_};
     /// Of the streams seen so far, other than the default ones.

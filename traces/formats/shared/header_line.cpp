@@ -10,6 +10,16 @@ namespace {
 
 constexpr std::uint64_t kVersion = 1;
 constexpr std::string_view kFramesKey = "stack_frames";
+constexpr std::string_view kInclusiveUpperKey = "inclusive_upper";
+
+struct TextKey {
+    std::string_view name;
+    std::string TraceHeader::* text;
+};
+constexpr auto kTextKeys = std::to_array<TextKey>({{"allocator", &TraceHeader::allocator},
+                                                   {"default_allocator", &TraceHeader::default_allocator},
+                                                   {"device", &TraceHeader::device},
+                                                   {"cut_off", &TraceHeader::cut_off}});
 
 FrameTable parse_frames(const JsonValue& list) {
     FrameTable table;
@@ -57,14 +67,14 @@ TraceHeader parse_header(const JsonValue& object) {
     }
     TraceHeader header;
     for (const JsonValue& member : object) {
-        const bool is_text = !member.content.empty();
         if (member.key == "format" || member.key == "version") {
             continue;
         }
-        if (member.key == "allocator" && is_text) {
-            header.allocator = member.content;
-        } else if (member.key == "device" && is_text) {
-            header.device = member.content;
+        if (const auto* key = std::ranges::find(kTextKeys, member.key, &TextKey::name);
+            key != kTextKeys.end() && !member.content.empty()) {
+            header.*key->text = member.content;
+        } else if (member.key == kInclusiveUpperKey && member.type == JsonValue::Type::Boolean) {
+            header.inclusive_upper = member.as_boolean();
         } else if (member.key == "capacity" && member.type != JsonValue::Type::Null) {
             header.capacity = Bytes{member.as_unsigned()};
         } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
@@ -87,11 +97,13 @@ std::string format_header(const TraceHeader& header, const StartBlockKeys& block
     const auto add = [&](std::string_view key, std::string_view json) {
         line += fmt::format(",{}:{}", json_string(key), json);
     };
-    if (!header.allocator.empty()) {
-        add("allocator", json_string(header.allocator));
+    for (const auto& [name, text] : kTextKeys) {
+        if (!(header.*text).empty()) {
+            add(name, json_string(header.*text));
+        }
     }
-    if (!header.device.empty()) {
-        add("device", json_string(header.device));
+    if (header.inclusive_upper) {
+        add(kInclusiveUpperKey, *header.inclusive_upper ? "true" : "false");
     }
     if (header.capacity) {
         add("capacity", std::to_string(raw(*header.capacity)));

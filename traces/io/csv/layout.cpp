@@ -3,6 +3,7 @@
 #include "traces/base/errors.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
+#include "traces/io/text/near_names.hpp"
 
 #include <fmt/format.h>
 
@@ -21,6 +22,18 @@ std::string_view name_in(const CsvColumn& column, std::string_view field) {
     return name != column.names.end() ? *name : std::string_view{};
 }
 
+/// Whether the field may be a misspelling of an optional column.
+bool is_near(const CsvColumn& column, std::string_view field) {
+    return !column.is_required && std::ranges::any_of(column.names, [&](std::string_view known) {
+        return !known.empty() && is_spelled_like(to_lower(field), known);
+    });
+}
+
+/// As `Alignment (bytes)` does. What follows may as well give it another meaning.
+bool starts_with_name_of(const CsvColumn& column, std::string_view field) {
+    return !name_in(column, field.substr(0, field.find_first_of(" _-(["))).empty();
+}
+
 } // namespace
 
 std::optional<CsvLayout> CsvLayout::of_header(std::string_view line, std::span<const CsvColumn> columns) {
@@ -37,7 +50,9 @@ std::optional<CsvLayout> CsvLayout::of_header(std::string_view line, std::span<c
         }
     }
     const auto is_known = [&](std::string_view field) {
-        return std::ranges::any_of(columns, [&](const CsvColumn& column) { return !name_in(column, field).empty(); });
+        return std::ranges::any_of(columns, [&](const CsvColumn& column) {
+            return !name_in(column, field).empty() || is_near(column, field);
+        });
     };
     line = trim(line);
     if (is_known(line.substr(0, line.find(' '))) && row.split(line, ' ') &&
@@ -74,6 +89,21 @@ CsvLayout::CsvLayout(Fields header, char separator, std::span<const CsvColumn> c
             throw InputError(fmt::format("the header has no column '{}'; {}", column.names[0],
                                          has_odd_space ? "remove its no-break spaces" : "add it"));
         }
+        if (place.name.empty()) {
+            find_misspelt(header, column, place);
+        }
+    }
+}
+
+void CsvLayout::find_misspelt(Fields header, const CsvColumn& column, Place& place) {
+    const auto misspelt = std::ranges::find_if(header, [&](std::string_view field) { return is_near(column, field); });
+    const auto longer =
+        std::ranges::find_if(header, [&](std::string_view field) { return starts_with_name_of(column, field); });
+    if (misspelt != header.end()) {
+        place = {column.names[0], static_cast<std::size_t>(misspelt - header.begin())};
+        warnings_.push_back(taken_name_warning("column", *misspelt, place.name));
+    } else if (longer != header.end()) {
+        warnings_.push_back(ignored_name_warning("column", *longer, column.names[0]));
     }
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace allocsim {
@@ -38,6 +39,9 @@ public:
     /// Throws InputError unless the row has the header's fields, since its values may have shifted.
     void check_width(Fields row) const;
 
+    /// Of the header's unknown names that are near an optional column's.
+    [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
     /// `column` counts in the format's table.
     [[nodiscard]] bool has(std::size_t column) const { return !places_[column].name.empty(); }
     [[nodiscard]] bool starts_with(std::size_t column) const { return places_[column].field == 0; }
@@ -53,8 +57,10 @@ private:
     };
 
     CsvLayout(Fields header, char separator, std::span<const CsvColumn> columns);
+    void find_misspelt(Fields header, const CsvColumn& column, Place& place);
 
     std::vector<Place> places_;
+    std::vector<std::string> warnings_;
     char separator_;
     std::size_t named_width_;
     std::size_t full_width_;

@@ -30,10 +30,18 @@ std::optional<std::string_view> LineReader::next() {
     input_.consume(length);
     ++number_;
     is_terminated_ = length > line.size();
-    // After a crash, the part of a file that was never written may read as zeros.
-    return is_terminated_ ? line : line.substr(0, line.find_last_not_of('\0') + 1);
+    const std::size_t zero = line.find('\0');
+    ends_in_zeros_ = zero != std::string_view::npos;
+    if (ends_in_zeros_ && (!rest.empty() || line.find_first_not_of('\0', zero) != std::string_view::npos)) {
+        throw InputError(line_place(number_) + ": it has zeros, as a crash leaves where data was lost; record the file "
+                                               "again, or keep only the lines above");
+    }
+    is_terminated_ = is_terminated_ && !ends_in_zeros_;
+    return line.substr(0, zero);
 }
 
-std::string cut_off_warning(std::uint64_t line) { return line_place(line) + ", the last, is cut off and was dropped"; }
+std::string cut_off_warning(std::uint64_t line) {
+    return "the recording's " + line_place(line) + ", the last, is cut off and was dropped";
+}
 
 } // namespace allocsim

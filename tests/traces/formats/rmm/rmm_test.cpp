@@ -2,6 +2,7 @@
 #include "tests/traces/support/saved_files.hpp"
 #include "tests/traces/support/tables.hpp"
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace allocsim::test {
 namespace {
@@ -59,7 +60,7 @@ TEST_CASE("the last row of an RMM log counts only if it is surely whole") {
     for (std::size_t length = 1; length < last.size(); ++length) {
         const LoadedTrace loaded = load_log(first + last.substr(0, length));
         CHECK(loaded.trace.events.size() == 1);
-        CHECK(warnings_of(loaded) == "line 3, the last, is cut off and was dropped");
+        CHECK(warnings_of(loaded) == "the recording's line 3, the last, is cut off and was dropped");
     }
     CHECK(load_log(first + last).trace.events.size() == 2);
     CHECK(load_log("1,01:00:00.000000,allocate,0xa,1,0x0").warnings.empty());
@@ -103,5 +104,45 @@ TEST_CASE("times that have lost their fraction are read with a warning") {
 }
 
 TEST_CASE("public RMM logs give their recorded figures") { check_public_tables("rmm"); }
+
+TEST_CASE("an RMM log that was sorted by another column is put back in order") {
+    const auto [start, step] = GENERATE(table<int, int>({{3600, 1'000'000}, {3600, 10}, {86'390, 1'000'000}}));
+    std::vector<std::vector<std::string>> rows;
+    for (int row = 0; row < 24; ++row) {
+        const std::int64_t micros = (std::int64_t{start} * 1'000'000 + std::int64_t{row} * step) % 86'400'000'000;
+        const std::int64_t second = micros / 1'000'000;
+        rows.push_back(
+            {std::to_string(row % 2),
+             fmt::format("{:02}:{:02}:{:02}.{:06}", second / 3600, second / 60 % 60, second % 60, micros % 1'000'000),
+             row % 8 < 4 ? "allocate" : "free", fmt::format("0xa{}", row % 4), std::to_string(9 - row % 4), "0"});
+    }
+    const auto load_rows = [&] {
+        std::string log;
+        for (const std::vector<std::string>& row : rows) {
+            log += fmt::format("{}\n", fmt::join(row, ","));
+        }
+        return load_log(log);
+    };
+    const LoadedTrace original = load_rows();
+    CHECK(original.warnings.empty());
+    for (const std::size_t column : {3U, 0U, 2U, 4U, 1U}) {
+        std::ranges::stable_sort(rows, [&](const auto& a, const auto& b) { return a[column] > b[column]; });
+        const LoadedTrace loaded = load_rows();
+        CHECK(events_of(loaded) == events_of(original));
+        CHECK_THAT(warnings_of(loaded), has("put back in the order of time"));
+    }
+}
+
+TEST_CASE("a sorted RMM log is refused if its times cannot tell the peak") {
+    CHECK_THROWS_WITH(load_log("1,09:00:00,allocate,0xa,1,0\n1,09:00:05,free,0xa,1,0\n1,09:00:09,allocate,0xa,1,0\n"
+                               "1,09:00:05,allocate,0xb,1,0\n1,09:00:07,free,0xb,1,0\n"),
+                      has("times fall by up to") && has("as RMM wrote it"));
+}
+
+TEST_CASE("an RMM log keeps its order when its clock is set back") {
+    const LoadedTrace loaded = load_log("1,09:00:10.000000,allocate,0xa,1,0\n1,09:00:05.000000,free,0xa,1,0\n");
+    CHECK(events_of(loaded) == "+1:1@0 -1@0");
+    CHECK_THAT(warnings_of(loaded), has("clock is set back"));
+}
 
 } // namespace allocsim::test
