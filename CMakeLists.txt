@@ -56,8 +56,7 @@ target_link_libraries(allocsim_model PUBLIC fmt::fmt)
 add_library(allocsim_traces STATIC)
 claim(allocsim_traces traces)
 target_link_libraries(allocsim_traces PUBLIC allocsim_model
-    PRIVATE simdjson::simdjson ZLIB::ZLIB deflate
-    $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
+    PRIVATE simdjson::simdjson ZLIB::ZLIB deflate ${zstd_library} BZip2::BZip2 LibLZMA::LibLZMA LibArchive::LibArchive)
 
 add_library(allocsim_strategies STATIC)
 claim(allocsim_strategies strategies)

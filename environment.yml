@@ -8,10 +8,13 @@ dependencies:
   - cxx-compiler
   - cmake >=3.25
   - ninja
+  - bzip2
   - cli11
   - fmt
   - howardhinnant_date
+  - libarchive
   - libdeflate
+  - liblzma-devel
   - nlohmann_json
   - rapidcheck
   - simdjson

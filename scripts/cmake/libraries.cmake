@@ -28,8 +28,10 @@ elseif(DEFINED ENV{CONDA_PREFIX})
     endif()
 endif()
 
+find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
@@ -43,6 +45,22 @@ find_library(ALLOCSIM_DEFLATE deflate REQUIRED)
 add_library(deflate UNKNOWN IMPORTED)
 set_target_properties(deflate PROPERTIES IMPORTED_LOCATION "${ALLOCSIM_DEFLATE}"
     INTERFACE_INCLUDE_DIRECTORIES "${ALLOCSIM_DEFLATE_HEADERS}")
+
+# The shared libarchive loads 35 MB of XML and Unicode libraries, which zip and tar do not need. The static one needs
+# only the compressors, and its packager's choice of cipher.
+find_library(ALLOCSIM_STATIC_ARCHIVE libarchive.a)
+if(ALLOCSIM_CONDA_PREFIX)
+    find_library(ALLOCSIM_ARCHIVE_CIPHER crypto)
+else()
+    find_library(ALLOCSIM_ARCHIVE_CIPHER libnettle.so.8)
+endif()
+set(zstd_library $<IF:$<TARGET_EXISTS:zstd::libzstd_shared>,zstd::libzstd_shared,zstd::libzstd_static>)
+find_package(LibArchive REQUIRED)
+if(LINUX AND ALLOCSIM_STATIC_ARCHIVE AND ALLOCSIM_ARCHIVE_CIPHER)
+    set_target_properties(LibArchive::LibArchive PROPERTIES IMPORTED_LOCATION "${ALLOCSIM_STATIC_ARCHIVE}")
+    target_link_libraries(LibArchive::LibArchive
+        INTERFACE "${ALLOCSIM_ARCHIVE_CIPHER}" BZip2::BZip2 LibLZMA::LibLZMA ZLIB::ZLIB ${zstd_library})
+endif()
 
 # Only their headers are used. conda-forge's utfcpp has no CMake package, and date's brings its time zones along.
 find_path(ALLOCSIM_UTFCPP_HEADERS utf8.h REQUIRED)

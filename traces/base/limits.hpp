@@ -43,7 +43,9 @@ inline constexpr std::uint64_t kMostExpansion = 256;
 inline constexpr std::size_t kLeastCountedArchive = std::size_t{1} << 20U;
 inline constexpr std::uint64_t kMostDecompressed = std::uint64_t{1} << 40U;
 /// What `zstd --long=31` asks for, as a power of two.
-inline constexpr int kLargestZstdWindowLog = 31;
+inline constexpr int kLargestWindowLog = 31;
+/// Zips and tars inside each other: a CI's zip, of a tar, of files from `torch.save`.
+inline constexpr unsigned kDeepestBundle = 3;
 
 /// The most content that the first `compressed` bytes of an archive may hold.
 constexpr std::uint64_t most_decompressed(std::uint64_t compressed) {

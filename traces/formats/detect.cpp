@@ -15,7 +15,7 @@ namespace allocsim {
 namespace {
 
 std::string readable_formats() {
-    return fmt::format("allocsim reads {}, plain, gzip or zstd",
+    return fmt::format("allocsim reads {}; also compressed, or in a zip or a tar",
                        list_formats([](const Format& format) { return format.title; }, "and"));
 }
 

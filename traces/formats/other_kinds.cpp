@@ -19,7 +19,6 @@ constexpr std::string_view kLogEvents =
     "record the event log, with rmm.reinitialize(logging=True, log_file_name=...) or a logging_resource_adaptor";
 constexpr std::string_view kExportTrace = "call export_chrome_trace on a profile with profile_memory=True instead";
 constexpr std::string_view kDumpSnapshot = "write it with torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")";
-constexpr std::string_view kUnpack = "unpack it, and give the trace inside; only gzip and zstd are read as they are";
 
 struct OtherKind {
     /// The file starts with `start`, and has `nearby` in its first bytes.
@@ -31,15 +30,13 @@ struct OtherKind {
 };
 
 constexpr auto kSignatures = std::to_array<OtherKind>({
-    {"PK\x03\x04", "data.pkl", "a model checkpoint from torch.save"},
-    {"\x80", "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19", "a model checkpoint from torch.save"},
+    {"PK\x03\x04", "torch._utils\n", "a model checkpoint from torch.save"},
+    {"\x80", "torch._utils\n", "a model checkpoint from torch.save"},
     {"NVIDIA Tegra Profiler Report", "", "an Nsight Systems report, which is not read"},
     {"NVR\0"sv, "", "an Nsight Compute report, which is about kernels"},
     {"SQLite format", "", "an SQLite database, such as Nsight Systems or rocprof exports"},
     {"<", "<title>GPU Memory Timeline HTML", "a plot from export_memory_timeline", kExportTrace},
-    {"PK\x03\x04", "", "a zip archive or a workbook", "unpack it and give the trace inside, or save the table as CSV"},
-    {"\3757zXZ", "", "an xz archive", kUnpack},
-    {"BZh", "1AY&SY", "a bzip2 archive", kUnpack},
+    {"PK\x03\x04", "[Content_Types].xml", "a workbook", "save the table as CSV"},
 });
 
 constexpr auto kTextKinds = std::to_array<OtherKind>({
@@ -77,9 +74,6 @@ void refuse_other_signature(std::string_view head) {
     // The length of its JSON comes first, and may look like any other signature.
     if (head.substr(0, 9).find("\0\0\0\0{"sv) == 4) {
         throw InputError(fmt::format("this is a model checkpoint (safetensors); {}", kRecordInstead));
-    }
-    if (head.size() > 257 && head.substr(256).starts_with("\0ustar"sv)) {
-        throw InputError(fmt::format("this is a tar archive; {}", kUnpack));
     }
     refuse_first_match(kSignatures, head.substr(0, 4096));
 }

@@ -1,8 +1,11 @@
 #include "traces/formats/trace_files.hpp"
 
 #include "traces/base/text.hpp"
+#include "traces/formats/bundled_files.hpp"
 #include "traces/formats/detect.hpp"
+#include "traces/formats/other_kinds.hpp"
 #include "traces/formats/registry.hpp"
+#include "traces/io/bundle.hpp"
 #include "traces/model/devices.hpp"
 
 namespace allocsim {
@@ -33,24 +36,64 @@ void note_format(LoadedTrace& loaded, const Format& format, const ReadOptions& o
     }
 }
 
-Recording read_any_format(Input input, const ReadOptions& options) {
+Recording read_as(const Format& format, Input& input, const ReadOptions& options) {
+    Recording recording = format.read(input, options);
+    std::erase_if(recording.traces, is_empty);
+    if (recording.traces.empty()) {
+        throw InputError("the trace is empty: it has no events; check the step that recorded it");
+    }
+    for (LoadedTrace& loaded : recording.traces) {
+        note_format(loaded, format, options);
+    }
+    return recording;
+}
+
+/// `work()`, but damage to an archive is reported instead of the nonsense that it causes.
+template <class Work>
+Recording blaming_damage(Input& input, Work work) {
     try {
-        const Format& format = *detect(input).format;
-        Recording recording = format.read(input, options);
-        std::erase_if(recording.traces, is_empty);
-        if (recording.traces.empty()) {
-            throw InputError("the trace is empty: it has no events; check the step that recorded it");
-        }
-        for (LoadedTrace& loaded : recording.traces) {
-            note_format(loaded, format, options);
-        }
-        return recording;
+        return work();
     } catch (const SourceError&) {
         throw;
     } catch (const InputError&) {
         input.check_archive();
         throw;
     }
+}
+
+/// It has no trace if the file is none. One that starts as a trace must be sound, so that no rank is lost.
+Recording read_if_trace(Input& input, const ReadOptions& options) {
+    Detection found;
+    try {
+        found = detect(input);
+        return read_as(*found.format, input, options);
+    } catch (const SourceError&) {
+        throw;
+    } catch (const InputError&) {
+        if (found.is_sure) {
+            throw;
+        }
+        return {};
+    }
+}
+
+Recording read_bundle(Input& bundle, const ReadOptions& options) {
+    const ReadOptions whole{.inclusive_upper = options.inclusive_upper, .every_device = true};
+    BundledFiles files;
+    for_each_bundled_file(bundle, [&](const std::string& path, Input& file) {
+        files.add(path, blaming_damage(file, [&] { return read_if_trace(file, whole); }));
+    });
+    return std::move(files).join(options);
+}
+
+Recording read_any_format(Input input, const ReadOptions& options) {
+    return blaming_damage(input, [&] {
+        if (is_bundle(input.window())) {
+            refuse_other_signature(input.window());
+            return read_bundle(input, options);
+        }
+        return read_as(*detect(input).format, input, options);
+    });
 }
 
 } // namespace

@@ -20,9 +20,9 @@ public:
 };
 
 /// The number of first bytes that tell a compression.
-inline constexpr std::size_t kArchiveMagicLength = 4;
+inline constexpr std::size_t kArchiveMagicLength = 10;
 
-/// Whether the bytes start like gzip or zstd.
+/// Whether the bytes start like gzip, zstd, xz or bzip2.
 bool is_archive(std::string_view start);
 
 /// For bytes that start like an archive.

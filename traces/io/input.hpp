@@ -22,6 +22,7 @@ public:
     [[nodiscard]] std::uint64_t position() const { return fetched_ - (end_ - start_); }
     void consume(std::size_t count) { start_ += count; }
     [[nodiscard]] bool is_compressed() const { return source_->is_compressed(); }
+    [[nodiscard]] const Source& source() const { return *source_; }
 
     /// Lengthens the window, which moves it. Returns false at the end of the input.
     bool extend();

@@ -31,21 +31,12 @@ public:
         if (S_ISDIR(status.st_mode)) {
             throw SourceError("cannot read it: this is a folder (a directory), not a file; name a file in it");
         }
-        unread_.resize(kArchiveMagicLength);
-        unread_.resize(read_file(unread_));
     }
 
-    /// The first bytes, before any is read. A pipe cannot be rewound to look at them.
-    [[nodiscard]] std::string_view magic() const { return unread_; }
+    [[nodiscard]] std::FILE* seekable_file() const override { return owned_ && size_ > 0 ? file_ : nullptr; }
+    [[nodiscard]] std::uint64_t stored_bytes() const override { return std::max(position_, size_); }
 
     std::size_t read(std::span<char> buffer) override {
-        const std::size_t peeked = unread_.copy(buffer.data(), buffer.size());
-        unread_.erase(0, peeked);
-        return peeked + read_file(buffer.subspan(peeked));
-    }
-
-private:
-    std::size_t read_file(std::span<char> buffer) {
         const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_);
         if (std::ferror(file_) != 0) {
             throw SourceError(fmt::format("cannot read it at byte {}: {}", position_ + count, last_error()));
@@ -57,21 +48,45 @@ private:
         return count;
     }
 
+private:
     FileHandle owned_;
     std::FILE* file_;
     Progress progress_;
-    std::string unread_;
     std::uint64_t size_ = 0;
     std::uint64_t position_ = 0;
+};
+
+/// Shows its first bytes before any is read. A pipe cannot be rewound to look at them.
+class PeekedSource final : public Source {
+public:
+    explicit PeekedSource(std::unique_ptr<Source> source) : source_(std::move(source)) {
+        unread_.resize(source_->read(unread_));
+    }
+
+    [[nodiscard]] std::string_view magic() const { return unread_; }
+    [[nodiscard]] bool is_compressed() const override { return source_->is_compressed(); }
+    [[nodiscard]] std::FILE* seekable_file() const override { return source_->seekable_file(); }
+    [[nodiscard]] std::uint64_t stored_bytes() const override { return source_->stored_bytes(); }
+
+    std::size_t read(std::span<char> buffer) override {
+        const std::size_t peeked = unread_.copy(buffer.data(), buffer.size());
+        unread_.erase(0, peeked);
+        return peeked + source_->read(buffer.subspan(peeked));
+    }
+
+private:
+    std::unique_ptr<Source> source_;
+    std::string unread_ = std::string(kArchiveMagicLength, '\0');
 };
 
 /// Feeds a decoder, and notices an archive that stops inside a frame or holds too much.
 class ArchiveSource final : public Source {
 public:
-    explicit ArchiveSource(std::unique_ptr<FileSource> file)
+    explicit ArchiveSource(std::unique_ptr<PeekedSource> file)
         : magic_(file->magic()), file_(std::move(file)), decoder_(make_decoder(magic_)) {}
 
     [[nodiscard]] bool is_compressed() const override { return true; }
+    [[nodiscard]] std::uint64_t stored_bytes() const override { return file_->stored_bytes(); }
 
     std::size_t read(std::span<char> buffer) override {
         std::span<char> room = buffer;
@@ -111,7 +126,7 @@ private:
             decoder_->refuse_as_damaged("it is truncated");
         }
         produced_ += room_before - room.size();
-        check_expansion(produced_);
+        check_expansion(decoder_->name(), produced_, fetched_);
         const bool is_suspect = produced_ > kLeastCountedArchive + kMostExpansion * (fetched_ - pending_.size());
         if (is_suspect && fetched_ <= chunk_.size() && !std::exchange(has_looked_ahead_, true)) {
             look_ahead();
@@ -128,22 +143,10 @@ private:
             std::span<char> room = discarded;
             const bool has_frame_ended = scout->decode(rest, room);
             size += discarded.size() - room.size();
-            check_expansion(size);
+            check_expansion(decoder_->name(), size, fetched_);
             if (has_frame_ended && !rest.empty() && rest.front() == 0) {
                 break;
             }
-        }
-    }
-
-    void check_expansion(std::uint64_t size) const {
-        if (size > kMostDecompressed) {
-            throw InputError(fmt::format("the {} archive holds more than {}, the limit; decompress it first",
-                                         decoder_->name(), format_size(Bytes{kMostDecompressed})));
-        }
-        if (size > most_decompressed(fetched_)) {
-            throw InputError(fmt::format("the {} archive expands to over {} MiB and more than {} times its size, the "
-                                         "limit; if it is a real recording, decompress it first",
-                                         decoder_->name(), most_decompressed(0) >> 20U, kMostExpansion));
         }
     }
 
@@ -161,11 +164,27 @@ private:
 } // namespace
 
 std::unique_ptr<Source> open_source(const std::string& path, Progress progress) {
-    auto file = std::make_unique<FileSource>(path, std::move(progress));
+    return decompressed(std::make_unique<FileSource>(path, std::move(progress)));
+}
+
+std::unique_ptr<Source> decompressed(std::unique_ptr<Source> source) {
+    auto file = std::make_unique<PeekedSource>(std::move(source));
     if (is_archive(file->magic())) {
         return std::make_unique<ArchiveSource>(std::move(file));
     }
     return file;
+}
+
+void check_expansion(std::string_view kind, std::uint64_t size, std::uint64_t stored) {
+    if (size > kMostDecompressed) {
+        throw InputError(fmt::format("the {} archive holds more than {}, the limit; decompress it first", kind,
+                                     format_size(Bytes{kMostDecompressed})));
+    }
+    if (size > most_decompressed(stored)) {
+        throw InputError(fmt::format("the {} archive expands to over {} MiB and more than {} times its size, the "
+                                     "limit; if it is a real recording, decompress it first",
+                                     kind, most_decompressed(0) >> 20U, kMostExpansion));
+    }
 }
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : printable(path); }

@@ -10,12 +10,12 @@ namespace allocsim {
 
 bool device_matches(std::string_view device, std::string_view wanted) {
     const std::string name = to_lower(trim(wanted));
-    return name.empty() || device == name || device.ends_with(':' + name) || device.starts_with(name + ':');
+    return name.empty() || (':' + std::string(device) + ':').find(':' + name + ':') != std::string::npos;
 }
 
 std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_view wanted) {
     const auto merit = [](const RecordedDevice& device) {
-        return std::tuple{device.has_failure, device.name != "cpu", device.events};
+        return std::tuple{device.has_failure, !is_host(device.name), device.events};
     };
     std::optional<std::size_t> best;
     std::vector<std::string_view> names;

@@ -25,6 +25,9 @@ std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_v
 std::vector<std::size_t> choose_devices(std::span<const RecordedDevice> devices, std::string_view wanted,
                                         bool wants_every);
 
+/// Whether it is the host's memory, and no GPU.
+inline bool is_host(std::string_view device) { return device == "cpu" || device.ends_with(":cpu"); }
+
 /// Whether `wanted` names that device. Every device matches an empty name.
 bool device_matches(std::string_view device, std::string_view wanted);
 

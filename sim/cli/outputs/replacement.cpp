@@ -4,6 +4,7 @@
 #include "traces/formats/detect.hpp"
 #include "traces/formats/intervals/intervals.hpp"
 #include "traces/formats/other_kinds.hpp"
+#include "traces/io/bundle.hpp"
 
 #include <fmt/format.h>
 
@@ -29,7 +30,7 @@ bool outranks(Input& input, OutputArgument::Content content) {
 std::string_view reason_to_keep(const std::string& path, OutputArgument::Content content) {
     try {
         Input input(open_source(path, {}));
-        if (has_other_signature(input.window())) {
+        if (is_bundle(input.window()) || has_other_signature(input.window())) {
             return "holds a recording or an archive";
         }
         return outranks(input, content) ? "holds a trace" : "";

@@ -16,8 +16,8 @@ TEST_CASE("a converted trace keeps its allocator and says that it was cut off") 
         const LoadedTrace converted = load_trace(project.path("twice" + suffix));
         CHECK(converted.default_allocator == original.default_allocator);
         CHECK(converted.trace.header.allocator.empty());
-        CHECK(converted.trace.header.cut_off.empty() == (name == "profile"));
-        CHECK(name == "profile" || converted.warnings == original.warnings);
+        CHECK(converted.trace.header.cut_off == original.trace.header.cut_off);
+        CHECK(converted.warnings == (name == "profile" ? Words{} : original.warnings));
     }
     CHECK(load_trace(project.path("twice" + suffix)).default_allocator == "caching");
 }

@@ -39,7 +39,8 @@ TEST_CASE("a shrunk trace has only its own frames, and no home folder") {
     project.expect(0, "allocsim shrink t.jsonl -s tlsf:defects=true --capacity 32 -o " + name);
     CHECK_THAT(project.read(name), !has("ann") && !has("early.py") && has("from data.bin") && has("b.py:5"));
     CHECK(load_trace(project.path(name)).trace.header.frames.frames.size() == 2);
-    CHECK(sites_in(project, name)[0] == "train.py:4 (main)");
+    CHECK_THAT(project.expect(0, "allocsim convert " + name + " -"),
+               has(R"("stack":[0,1])") && has(R"("site-packages/torch/nn/linear.py")") && has(R"("train.py")"));
 }
 
 TEST_CASE("a page has no home folder, even in its packed parts") {

@@ -24,8 +24,11 @@ std::string zip_holding(const std::string& name) { return "PK\x03\x04" + std::st
 
 TEST_CASE("a file of another kind is told what it is and what to do") {
     const auto [bytes, name, remedy] = GENERATE(table<std::string, const char*, const char*>({
-        {zip_holding("model/data.pkl"), "model checkpoint", "_dump_snapshot"},
-        {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.", "model checkpoint", "_dump_snapshot"},
+        {zip_holding("model/data.pkl"
+                     "ctorch._utils\n"),
+         "model checkpoint", "_dump_snapshot"},
+        {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.ctorch._utils\n", "model checkpoint",
+         "_dump_snapshot"},
         {"\x80\x02"
          "ccollections\nOrderedDict\n",
          "saved model", "_dump_snapshot"},
@@ -34,10 +37,6 @@ TEST_CASE("a file of another kind is told what it is and what to do") {
         {"NVIDIA Tegra Profiler Report 2025@1", "Nsight Systems", "allocsim record"},
         {"SQLite format 3\0"s, "Nsight Systems", "allocsim record"},
         {zip_holding("[Content_Types].xml"), "workbook", "as CSV"},
-        {zip_holding("trace.jsonl"), "zip archive", "unpack"},
-        {"\3757zXZ\0"s, "xz", "unpack"},
-        {"BZh91AY&SY", "bzip2", "unpack"},
-        {"t.jsonl" + std::string(250, '\0') + "ustar", "tar", "unpack"},
         {"\xff\xfe\xc7\0\4\0\xf2\0\x10\0\0\0"s, "PowerShell", "write the file itself"},
         {"\ufffdATB\r\n\x1a\r\n\1\0\0\0"s, "PowerShell", "write the file itself"},
         {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS", "git lfs pull"},

@@ -45,7 +45,8 @@ TEST_CASE("a UTF-16 character is whole wherever a buffer ends") {
 
 TEST_CASE("UTF-16 that is cut off or damaged says so") {
     const std::string whole = redirected(kCleanEvents);
-    CHECK_THAT(load_saved(whole.substr(0, whole.size() - 6)).warnings.at(0), has("line 4, the last, is cut off"));
+    CHECK_THAT(load_saved(whole.substr(0, whole.size() - 6)).warnings.at(0),
+               has("line 4, the last of the recording, is cut off"));
     CHECK_THROWS_WITH(load_saved(whole.substr(0, whole.size() - 5)), has("line 4") && has("UTF-16"));
     for (const char16_t* lone_surrogate : {u"\xd800\"}", u"\xdc00\"}", u"\xd800"}) {
         CHECK_THROWS_WITH(load_saved(whole + wide_bytes(std::u16string(lone_surrogate))),

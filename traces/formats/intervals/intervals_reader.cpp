@@ -2,7 +2,7 @@
 #include "traces/base/text.hpp"
 #include "traces/formats/intervals/gaps.hpp"
 #include "traces/formats/intervals/intervals.hpp"
-#include "traces/formats/intervals/unique_ids.hpp"
+#include "traces/formats/shared/unique_ids.hpp"
 #include "traces/io/csv/layout.hpp"
 #include "traces/io/csv/row.hpp"
 #include "traces/io/csv/row_tally.hpp"

@@ -1,7 +1,7 @@
 #include "traces/base/text.hpp"
 #include "traces/formats/intervals/gaps.hpp"
 #include "traces/formats/intervals/intervals.hpp"
-#include "traces/formats/intervals/unique_ids.hpp"
+#include "traces/formats/shared/unique_ids.hpp"
 #include "traces/io/text/lines.hpp"
 #include "traces/io/text/text_limits.hpp"
 #include "traces/model/lifetimes.hpp"

@@ -12,9 +12,6 @@ using pickle::Kind;
 using pickle::RecordReader;
 using pickle::Value;
 
-constexpr std::string_view kNotASnapshot = "this pickle is not a PyTorch memory snapshot: it has no 'segments'; write "
-                                           "one with torch.cuda.memory._dump_snapshot";
-
 /// Calls `read(item)`, with `place(position)` in front of any error.
 template <class Place, class Read>
 void read_items(const pickle::Objects& objects, Value list, std::string_view what, Place place, Read read) {
@@ -302,12 +299,11 @@ private:
 
 std::string event_place(std::size_t index) { return fmt::format("event {} of the history", index); }
 
-ChosenDevices read_devices(Input& input, const ReadOptions& options) {
-    pickle::Objects objects;
-    const Parts parts = parts_of(objects, pickle::parse(input, objects));
+ChosenDevices read_devices(const pickle::Objects& objects, Value top, const ReadOptions& options) {
+    const Parts parts = parts_of(objects, top);
     const std::map<std::uint64_t, DeviceOutline> found = outline_devices(objects, parts);
     if (found.empty()) {
-        throw InputError("the snapshot is empty: PyTorch held no GPU memory when it was taken");
+        return {};
     }
     const bool has_history = std::ranges::any_of(found, [](const auto& entry) { return entry.second.events > 0; });
     ChosenDevices chosen;

@@ -86,14 +86,18 @@ struct DeviceState {
     RecordedSettings settings;
 };
 
+inline constexpr std::string_view kNotASnapshot =
+    "this pickle is not a PyTorch memory snapshot: it has no 'segments'; write "
+    "one with torch.cuda.memory._dump_snapshot";
+
 struct ChosenDevices {
     std::vector<DeviceState> states;
     /// Of every device in the snapshot.
     std::vector<std::string> all_names;
 };
 
-/// Reads the pickle. Throws InputError.
-ChosenDevices read_devices(Input& input, const ReadOptions& options);
+/// There are none if PyTorch held no memory. Throws InputError.
+ChosenDevices read_devices(const pickle::Objects& objects, pickle::Value top, const ReadOptions& options);
 
 /// The place of a history's event, for messages.
 std::string event_place(std::size_t index);

@@ -1,7 +1,9 @@
 #include "traces/formats/snapshot/snapshot.hpp"
 
 #include "traces/base/text.hpp"
+#include "traces/formats/shared/ranks.hpp"
 #include "traces/formats/snapshot/ages.hpp"
+#include "traces/formats/snapshot/collection.hpp"
 #include "traces/formats/snapshot/rewind.hpp"
 
 namespace allocsim {
@@ -119,27 +121,60 @@ bool is_web_page(std::string_view head) {
 }
 
 Recording read_pickle_or_page(Input& input, const ReadOptions& options) {
-    return is_pickle(input.window()) ? read_pickled_snapshot(input, options) : read_viz_page(input, options);
+    SnapshotReader reader(options);
+    if (is_pickle(input.window())) {
+        reader.read_pickles(input);
+    } else {
+        read_viz_page(input, reader);
+    }
+    return std::move(reader).finish();
 }
 
 } // namespace
-} // namespace snapshot
 
-Recording read_pickled_snapshot(Input& input, const ReadOptions& options) {
-    snapshot::ChosenDevices devices = snapshot::read_devices(input, options);
-    std::vector<std::string> warnings;
-    if ((!input.window().empty() || input.extend()) && snapshot::is_pickle(input.window())) {
-        warnings.emplace_back("another pickle follows the snapshot, and is not read");
+void SnapshotReader::read_pickles(Input& input, bool may_have_others) {
+    for (bool more = true; more;) {
+        pickle::Objects objects;
+        const pickle::Value top = pickle::parse(input, objects);
+        more = (!input.window().empty() || input.extend()) && is_pickle(input.window());
+        const std::vector<FoundSnapshot> found = find_snapshots(objects, top);
+        has_several_ = has_several_ || may_have_others || more || found.size() > 1;
+        // The older `torch.save` puts other pickles around its object, the last an empty list.
+        if (found.empty() && !has_several_) {
+            ranks_.emplace_back("", read_devices(objects, top, options_));
+        }
+        for (const auto& [place, value] : found) {
+            const std::string name = place.empty() ? "rank" + std::to_string(ranks_.size()) : place;
+            const auto read = [&, snapshot = value] {
+                return read_devices(objects, snapshot, has_several_ ? ReadOptions{.every_device = true} : options_);
+            };
+            ranks_.emplace_back(name, place.empty() && ranks_.empty() ? read() : at_place(name, read));
+        }
     }
     // An archive's checksum is at its end.
     input.check_archive();
-    Recording recording;
-    for (snapshot::DeviceState& device : devices.states) {
-        recording.traces.push_back(
-            {.trace = snapshot::trace_of(std::move(device)), .warnings = warnings, .devices = devices.all_names});
-    }
-    return recording;
 }
+
+Recording SnapshotReader::finish() && {
+    if (ranks_.empty()) {
+        throw InputError(std::string(kNotASnapshot));
+    }
+    if (std::ranges::all_of(ranks_, [](const auto& rank) { return rank.second.states.empty(); })) {
+        throw InputError("the snapshot is empty: PyTorch held no GPU memory when it was taken");
+    }
+    std::vector<RankRecording> recordings;
+    for (auto& [name, devices] : ranks_) {
+        Recording& recording = recordings.emplace_back(RankRecording{name, {}}).recording;
+        for (DeviceState& device : devices.states) {
+            const auto convert = [&] { return trace_of(std::move(device)); };
+            recording.traces.push_back(
+                {.trace = ranks_.size() > 1 ? at_place(name, convert) : convert(), .devices = devices.all_names});
+        }
+    }
+    return has_several_ ? join_ranks(std::move(recordings), options_) : std::move(recordings.front().recording);
+}
+
+} // namespace snapshot
 
 Format snapshot_format() {
     using namespace snapshot;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace allocsim {
+namespace allocsim::snapshot {
 namespace {
 
 constexpr std::string_view kBase64Key = R"("base64")";
@@ -83,20 +83,15 @@ private:
 
 } // namespace
 
-Recording read_viz_page(Input& input, const ReadOptions& options) {
+void read_viz_page(Input& input, SnapshotReader& reader) {
     if (!skip_past(input, "local_files") || !skip_past(input, kBase64Key) || !skip_past(input, "\"")) {
         throw InputError("this page holds no PyTorch memory snapshot: a memory_viz page has one as the \"base64\" "
                          "string of its local_files");
     }
-    Input pickle(std::make_unique<Base64Source>(input));
-    Recording recording =
-        at_position([] { return "the snapshot in this page"; }, [&] { return read_pickled_snapshot(pickle, options); });
-    if (skip_past(input, kBase64Key)) {
-        for (LoadedTrace& loaded : recording.traces) {
-            loaded.warnings.emplace_back("the page holds several snapshots, and only the first is read");
-        }
-    }
-    return recording;
+    do {
+        Input pickle(std::make_unique<Base64Source>(input));
+        at_position([] { return "the snapshot in this page"; }, [&] { reader.read_pickles(pickle, true); });
+    } while (skip_past(input, kBase64Key) && skip_past(input, "\""));
 }
 
-} // namespace allocsim
+} // namespace allocsim::snapshot

@@ -41,7 +41,7 @@ std::optional<std::string_view> LineReader::next() {
 }
 
 std::string cut_off_warning(std::uint64_t line) {
-    return "the recording's " + line_place(line) + ", the last, is cut off and was dropped";
+    return line_place(line) + ", the last of the recording, is cut off and was dropped";
 }
 
 } // namespace allocsim

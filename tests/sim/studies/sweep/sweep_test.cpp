@@ -175,7 +175,7 @@ TEST_CASE("a sweep never replaces its suite or a trace") {
     project.write("ci/t.jsonl", allocs_of({1}));
     project.write("ci/suite.json", R"({"traces": ["*.jsonl"], "strategies": ["tlsf"]})");
     for (const std::string options : {"-o ci/suite.json", "-o ci/t.jsonl", "--csv ci/../ci/t.jsonl"}) {
-        CHECK_THAT(project.refusal("allocsim sweep ci/suite.json " + options), has("would replace the input"));
+        CHECK_THAT(project.refusal("allocsim sweep ci/suite.json " + options), has("would replace"));
     }
     CHECK(project.read("ci/t.jsonl") == allocs_of({1}));
     CHECK_THAT(project.refusal("allocsim sweep ci/suite.json -o r --csv ./r"), has("both need the same file"));

@@ -48,7 +48,8 @@ TEST_CASE("doubtful interval rows are read with a warning") {
     const LoadedTrace loaded = load_buffers("a,0,2,1\na,1,2,2\nb,5,5,4\nTotal,6,9,7\nc,1,");
     CHECK(events_of(loaded) == "+a:1@0 +a#2:2@1 -a@2 -a#2@2");
     CHECK_THAT(warnings_of(loaded), has("line 3, repeated an id") && has("line 4, had an empty lifetime") &&
-                                        has("line 5 is the total") && has("line 6, the last, is cut off"));
+                                        has("line 5 is the total") &&
+                                        has("line 6, the last of the recording, is cut off"));
     CHECK_THROWS_WITH(load_buffers("a,1,1,8\n"), has("--inclusive-upper"));
 }
 

@@ -63,7 +63,7 @@ TEST_CASE("a cut-off last line is dropped with a warning and any other fault the
     for (std::size_t length = 1; length < last.size(); ++length) {
         const LoadedTrace loaded = read_lines(kAlloc + last.substr(0, length));
         CHECK(loaded.trace.events.size() == 1);
-        CHECK(loaded.trace.header.cut_off == "the recording's line 2, the last, is cut off and was dropped");
+        CHECK(loaded.trace.header.cut_off == "line 2, the last of the recording, is cut off and was dropped");
     }
     CHECK_THROWS_WITH(read_lines(kAlloc + std::string(R"({"op":"trim",})")), has("line 2: malformed"));
     CHECK_THROWS_WITH(read_lines(kAlloc + std::string(R"({"op":"trim" "t":1})")), has("line 2: malformed"));

@@ -60,7 +60,7 @@ TEST_CASE("the last row of an RMM log counts only if it is surely whole") {
     for (std::size_t length = 1; length < last.size(); ++length) {
         const LoadedTrace loaded = load_log(first + last.substr(0, length));
         CHECK(loaded.trace.events.size() == 1);
-        CHECK(warnings_of(loaded) == "the recording's line 3, the last, is cut off and was dropped");
+        CHECK(warnings_of(loaded) == "line 3, the last of the recording, is cut off and was dropped");
     }
     CHECK(load_log(first + last).trace.events.size() == 2);
     CHECK(load_log("1,01:00:00.000000,allocate,0xa,1,0x0").warnings.empty());
