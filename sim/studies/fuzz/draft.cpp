@@ -12,9 +12,11 @@ class DraftWriter {
 public:
     explicit DraftWriter(const Trace* source) : source_(source) {
         if (source != nullptr) {
-            builder_.header().device = source->header.device;
-            builder_.header().baseline = source->header.baseline;
-            builder_.header().frames = source->header.frames;
+            TraceHeader& header = builder_.header() = source->header;
+            header.start.reset();
+            header.metadata.clear();
+            header.cut_off.clear();
+            header.inclusive_upper.reset();
         }
     }
 

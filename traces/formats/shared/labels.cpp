@@ -33,6 +33,9 @@ std::string edited_json(const JsonValue& value, const TextEdit& edit) {
     return is_object ? '{' + json + '}' : '[' + json + ']';
 }
 
+/// For the others it is a slot, a queue or a call; see `Event`.
+bool has_text_as_subject(Op op) { return op != Op::Alloc && op != Op::Free && op != Op::Wait && op != Op::Driver; }
+
 /// Builds a trace's tables anew, from what its events use.
 class Relabeller {
 public:
@@ -46,8 +49,8 @@ public:
     void run() {
         std::size_t block = 0;
         for (Event& event : trace_.events.values()) {
-            if (event.op == Op::Mark) {
-                event.subject = raw(kept(event.name()));
+            if (has_text_as_subject(event.op)) {
+                event.subject = event.subject < old_texts_.size() ? raw(kept(event.name())) : 0;
             } else if (event.op == Op::Alloc) {
                 if (trace_.name_kinds[block] == BlockName::Kind::Text) {
                     trace_.name_values[block] = raw(add_text(old_texts_[trace_.name_values[block]]));
