@@ -9,6 +9,8 @@ namespace {
 
 /// Edits of two events at once take a trial for each pair, so they wait until the draft is this short.
 constexpr std::size_t kLongestForPairs = 40;
+/// If it gains under a hundredth when cut into this many stretches, a draft is unlikely to gain much from more.
+constexpr std::size_t kTellingStretches = 64;
 
 class Shrinker {
 public:
@@ -82,6 +84,7 @@ private:
         }
         for (std::size_t length = draft().size(); length > 0;
              length = std::min(length / 2 + (length > 2 ? length % 2 : 0), draft().size())) {
+            const std::size_t before = draft().size();
             for (const auto edit : edits) {
                 for (std::size_t to = draft().size(); to > 0;) {
                     const Stretch stretch{to - std::min(to, length), to};
@@ -90,6 +93,11 @@ private:
                     }
                     to = std::min(stretch.from, draft().size());
                 }
+            }
+            const bool has_stalled = before / length >= kTellingStretches && before - draft().size() < before / 100;
+            // A round takes about two trials for each event, and the last round must gain nothing.
+            if (has_stalled && Uint128{draft().size()} * draft().size() * 4 > effort_) {
+                effort_ = 0;
             }
         }
     }

@@ -20,7 +20,8 @@ enum class Freedom : std::uint8_t { None, Events, EventsAndConditions };
 
 /// Makes it simpler until no edit keeps it failing. So no single event can be dropped from the result.
 /// Each trial takes its length off `effort`, and it stops early when none is left. To show that none of n events can
-/// be dropped takes n trials, so a long result needs such a bound.
+/// be dropped takes n trials, so a long result needs such a bound. It gives up what is left once it gains little and
+/// cannot afford those.
 Counterexample shrink(Counterexample example, const Oracle& oracle, Freedom freedom, std::uint64_t& effort);
 
 } // namespace allocsim

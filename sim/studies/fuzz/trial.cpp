@@ -85,7 +85,7 @@ public:
                                "the block got " + outcome_of(log.placements[raw(violation->block)]));
         }
         const std::optional<FirstOom>& oom = analysis.first_oom();
-        if (checks.fragmentation && oom && oom->cause == OomCause::Fragmentation) {
+        if (checks.fragmentation && oom && (checks.any_oom || oom->cause == OomCause::Fragmentation)) {
             return fragmentation_failure(*oom);
         }
         std::optional<Failure> failure;

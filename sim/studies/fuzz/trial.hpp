@@ -73,6 +73,8 @@ struct Checks {
     bool recovery = true;
     /// How many more times to run it, each with the host's memory arranged otherwise.
     unsigned repeats = 1;
+    /// With `fragmentation`: an out-of-memory of any cause counts as that.
+    bool any_oom = false;
 };
 
 /// The first property that fails, if any. It runs in this process. Throws InputError if a strategy cannot start.

@@ -1,6 +1,7 @@
 #include "sim/studies/shrink/reduction.hpp"
 
 #include "sim/studies/fuzz/isolation.hpp"
+#include "sim/studies/shrink/ballast.hpp"
 
 namespace allocsim {
 namespace {
@@ -59,7 +60,15 @@ std::optional<Reduction> reduce(const Target& target, Trial trial, const Reducti
         has_refused = has_refused || !is_alike;
         return is_alike ? found : std::nullopt;
     };
-    Counterexample smallest = shrink(original, faithful, options.freedom, effort);
+    Counterexample smallest = original;
+    if (kind == FailureKind::Fragmentation) {
+        const Prober gauge(target,
+                           {.safety = false, .fragmentation = true, .recovery = false, .repeats = 0, .any_oom = true},
+                           options.timeout, *failure);
+        const Oracle runs_out = [&](const Trial& candidate) { return gauge.probe(candidate); };
+        smallest = with_ballast(std::move(smallest), runs_out, faithful, options.freedom, effort);
+    }
+    smallest = shrink(std::move(smallest), faithful, options.freedom, effort);
     // It is minimal but for the drops that were refused as unfaithful.
     if (has_refused) {
         smallest = shrink(std::move(smallest), oracle, Freedom::None, effort);

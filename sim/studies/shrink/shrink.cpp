@@ -57,7 +57,7 @@ Shrunk study(const ShrinkRequest& request, const Listener& listener) {
     }
     if (!reduction->is_minimal) {
         experiment.warn(
-            {fmt::format("the result fails in the same way, but may not be minimal: shrinking stopped after "
+            {fmt::format("the result fails in the same way, but may not be minimal: to make sure would take more than "
                          "replaying {} million events",
                          format_count(millions)),
              request.freedom == Freedom::None ? Hint::AllowMerging : Hint::RaiseEffort});

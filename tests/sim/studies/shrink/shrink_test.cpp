@@ -1,4 +1,4 @@
-#include "sim/studies/fuzz/trial.hpp"
+#include "sim/studies/fuzz/shrinker.hpp"
 #include "tests/support/reports.hpp"
 #include "tests/support/snapshots.hpp"
 #include "traces/formats/trace_files.hpp"
@@ -25,6 +25,37 @@ TEST_CASE("a real trace shrinks to a few events that still fail by fragmentation
     CHECK(report["first_oom"]["cause"] == "fragmentation");
     CHECK(report["trace"]["events"] <= 8);
     CHECK(report["first_oom"]["size"] <= 8 * kMiB);
+}
+
+TEST_CASE("a full heap of many small blocks shrinks to a few events, with little effort") {
+    const Scratch scratch;
+    const std::string churn = scratch.path("churn.atb");
+    const std::string small = scratch.path("small.jsonl");
+    REQUIRE(run_program({"gen", "churn:live=5000,max-size=4MiB", "--events", "15k", "-o", churn}).status == 0);
+    const std::string strategy = GENERATE("tlsf", "lds");
+    const std::string capacity =
+        std::to_string(json_of({"info", churn})["peak_requested"].get<std::uint64_t>() + 20 * kMiB);
+    const ProgramResult result =
+        run_program({"shrink", churn, "-s", strategy, "--capacity", capacity, "--effort", "1", "-o", small});
+    CHECK(result.err.empty());
+    const json report = json_of({"replay", small}, 1);
+    CHECK(report["first_oom"]["cause"] == "fragmentation");
+    CHECK(report["first_oom"]["size"] <= 4 * kMiB);
+    CHECK(report["trace"]["events"] <= 8);
+}
+
+TEST_CASE("with only drops a full heap of many small blocks keeps little but its largest") {
+    const Scratch scratch;
+    const std::string churn = scratch.path("churn.atb");
+    const std::string small = scratch.path("small.jsonl");
+    REQUIRE(run_program({"gen", "churn:live=5000,max-size=4MiB", "--events", "15k", "-o", churn}).status == 0);
+    REQUIRE(run_program(
+                {"shrink", churn, "-s", "tlsf", "--capacity", "2070MiB", "--drop-only", "--effort", "1", "-o", small})
+                .status == 0);
+    const json report = json_of({"replay", small}, 1);
+    CHECK(report["first_oom"]["cause"] == "fragmentation");
+    // No fewer than 518 blocks can fill it.
+    CHECK(report["trace"]["events"] <= 2000);
 }
 
 TEST_CASE("with only drops a shrunk trace keeps its blocks and can lose no event") {
@@ -102,6 +133,22 @@ TEST_CASE("a shrink whose effort runs out still fails in the same way, and says 
     CHECK(result.status == 0);
     CHECK_THAT(result.err, has("may not be minimal") && has("raise --effort"));
     CHECK(json_of({"replay", small}, 1)["first_oom"]["cause"] == "fragmentation");
+}
+
+TEST_CASE("a shrink that gains nothing and cannot afford to finish stops early") {
+    Counterexample example;
+    for (std::uint32_t block = 0; block < 2000; ++block) {
+        example.trial.draft.push_back({.op = Op::Alloc, .block = block, .size = 1_B});
+    }
+    std::size_t trials = 0;
+    const Oracle needs_all = [&](const Trial& /*trial*/) {
+        ++trials;
+        return std::nullopt;
+    };
+    std::uint64_t effort = 4'000'000;
+    CHECK(shrink(example, needs_all, Freedom::None, effort).trial.draft == example.trial.draft);
+    CHECK(effort == 0);
+    CHECK(trials < 300);
 }
 
 TEST_CASE("a trace that does not fail has nothing to shrink") {
