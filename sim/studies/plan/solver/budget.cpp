@@ -29,17 +29,10 @@ std::size_t Budget::race(std::size_t count, std::size_t most_jobs, const Attempt
     return counted;
 }
 
-void Budget::show(std::uint64_t done, std::uint64_t total) const {
-    if (progress_) {
-        progress_(std::min(done, total), total);
-    }
-}
-
 void Budget::show_use() const {
-    if (time_limit_) {
-        show(raw(time_since(start_)), raw(*time_limit_));
-    } else {
-        show(spent_, effort_);
+    if (progress_) {
+        const std::uint64_t total = time_limit_ ? raw(*time_limit_) : effort_;
+        progress_(std::min(time_limit_ ? raw(time_since(start_)) : spent_, total), total);
     }
 }
 

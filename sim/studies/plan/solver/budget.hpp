@@ -23,9 +23,6 @@ public:
     /// succeeds. Those are just the ones that a single thread would have made.
     [[nodiscard]] std::size_t race(std::size_t count, std::size_t most_jobs, const Attempt& attempt) const;
 
-    /// For work that goes on whatever the budget says.
-    void show(std::uint64_t done, std::uint64_t total) const;
-
 private:
     void show_use() const;
 

@@ -122,28 +122,28 @@ private:
 
 } // namespace
 
-Fitting first_fit(const Part& part, const Order& order, const ShouldStop& should_stop) {
+Fitting first_fit(const Part& part, const Order& order, Allowance allowance) {
     Occupancy occupancy(part.sections());
     Layout layout(part.items.size());
-    const auto put = [&](std::uint32_t index, Grains offset) {
-        layout[index] = offset;
-        occupancy.take(part.items[index], offset);
+    const auto put = [&](std::uint32_t index) {
+        const Item& item = part.items[index];
+        const std::optional<Grains> offset = item.fixed ? item.fixed : occupancy.lowest_gap(item);
+        if (!offset || allowance.ends_at(occupancy.work)) {
+            return false;
+        }
+        layout[index] = *offset;
+        occupancy.take(item, *offset);
+        return true;
     };
     for (std::uint32_t index = 0; index < part.items.size(); ++index) {
-        if (const std::optional<Grains> fixed = part.items[index].fixed) {
-            put(index, *fixed);
-        }
-    }
-    for (std::size_t done = 0; done < order.size(); ++done) {
-        const Item& item = part.items[order[done]];
-        if (item.fixed) {
-            continue;
-        }
-        const std::optional<Grains> offset = occupancy.lowest_gap(item);
-        if (!offset || ((done + 1) % kFitBatch == 0 && should_stop())) {
+        if (part.items[index].fixed && !put(index)) {
             return {.layout = {}, .work = occupancy.work};
         }
-        put(order[done], *offset);
+    }
+    for (const std::uint32_t index : order) {
+        if (!part.items[index].fixed && !put(index)) {
+            return {.layout = {}, .work = occupancy.work};
+        }
     }
     return {std::move(layout), occupancy.work};
 }

@@ -1,5 +1,7 @@
 #include "sim/studies/plan/solver/lane.hpp"
 
+#include "sim/studies/plan/solver/first_fit.hpp"
+
 namespace allocsim::planning {
 namespace {
 
@@ -87,7 +89,7 @@ Work Lane::reorder(const Assignment& assignment, Standing& standing, const Shoul
     Work work = 0;
     while (work < assignment.quota && !assignment.is_settled_by(standing) && !should_stop()) {
         order_ = next_order(assignment, standing);
-        Fitting fitting = first_fit(part_, order_, should_stop);
+        Fitting fitting = first_fit(part_, order_, {assignment.limit, should_stop});
         work += fitting.work + kWorkToOrderItem * order_.size();
         layout_ = std::move(fitting.layout).value_or(Layout{});
         const bool is_gain = !layout_.empty() && standing.offer(part_, layout_, order_);

@@ -1,16 +1,22 @@
 #include "sim/studies/plan/solver/orders.hpp"
 
 #include <array>
-#include <numeric>
 
 namespace allocsim::planning {
 namespace {
 
 template <class Key>
 Order by_falling(std::size_t count, Key key) {
+    // Keys that move with their items stay in the cache.
+    using Entry = std::pair<decltype(key(0)), std::uint32_t>;
+    std::vector<Entry> entries;
+    entries.reserve(count);
+    for (std::uint32_t item = 0; item < count; ++item) {
+        entries.emplace_back(key(item), item);
+    }
+    std::ranges::stable_sort(entries, std::greater{}, &Entry::first);
     Order order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{}, key);
+    std::ranges::transform(entries, order.begin(), &Entry::second);
     return order;
 }
 
@@ -53,10 +59,9 @@ Order greedy_order(const Part& part, std::size_t which) {
     using Key = std::pair<Uint128, Grains>;
     constexpr std::size_t kRules = kGreedyOrders / 2;
     const std::vector<Grains> peaks = peaks_of(part);
-    std::vector<std::pair<Key, std::uint32_t>> keys;
-    keys.reserve(part.items.size());
-    for (const Item& item : part.items) {
-        const Grains peak = peaks[keys.size()];
+    return by_falling(part.items.size(), [&](std::uint32_t index) {
+        const Item& item = part.items[index];
+        const Grains peak = peaks[index];
         const Grains length = item.span.length();
         const std::uint32_t earliness = which < kRules ? part.sections() - item.span.first : item.span.end;
         const std::array<Key, kRules> rules{{{item.size, length},
@@ -65,9 +70,8 @@ Order greedy_order(const Part& part, std::size_t which) {
                                              {Uint128{item.size} * length, item.size},
                                              {length, item.size},
                                              {earliness, length}}};
-        keys.emplace_back(rules.at(which % kRules), earliness);
-    }
-    return by_falling(keys.size(), [&](std::uint32_t item) { return keys[item]; });
+        return std::pair{rules.at(which % kRules), earliness};
+    });
 }
 
 Order order_from_above(const Part& part, const Layout& layout) {

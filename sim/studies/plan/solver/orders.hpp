@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/plan/solver/first_fit.hpp"
+#include "sim/studies/plan/solver/fitting.hpp"
 #include "traces/base/random.hpp"
 
 namespace allocsim::planning {
@@ -15,8 +15,9 @@ std::vector<double> merits_of(const Part& part, Merit merit, std::uint64_t noise
 
 /// Six rules, each with time running either way.
 inline constexpr std::size_t kGreedyOrders = 12;
+inline constexpr std::size_t kLongestFirst = 4;
 
-/// One of the orders in which first fit is tried at the start.
+/// One of the orders in which first fit is tried before any other.
 Order greedy_order(const Part& part, std::size_t which);
 
 /// The order of a next attempt, in which the items that ended above `target` come earlier.

@@ -6,8 +6,9 @@
 namespace allocsim::planning {
 namespace {
 
-/// Pieces within pieces cost a pass each, so a deep nest is left to the search.
+/// Pieces within pieces cost a pass and a copy each, so a deep or a large nest is left whole.
 constexpr unsigned kDeepestSplit = 64;
+constexpr std::size_t kMostItemsSplitAgain = 2'000'000;
 /// Each costs a pass too.
 constexpr std::size_t kMostAlignsBounded = 16;
 
@@ -121,7 +122,7 @@ void split_into(Partition& result, std::vector<Item> items, Grains base, unsigne
 void add_piece(Partition& result, Part piece, unsigned depth) {
     const Grains base = piece.base;
     Grains top = base;
-    if (!piece.has_constraints && depth < kDeepestSplit) {
+    if (!piece.has_constraints && depth < kDeepestSplit && depth * piece.items.size() < kMostItemsSplitAgain) {
         const auto is_throughout = [&](const Item& item) {
             return item.span.length() == piece.sections() && item.broken_stays.empty();
         };
@@ -165,12 +166,17 @@ Grains Part::height_of(const Layout& layout) const {
 Partition partition(std::span<const Buffer> buffers, bool splits) {
     Partition result{.grain = grain_of(buffers), .parts = {}, .offsets = std::vector<Grains>(buffers.size())};
     std::vector<Item> items;
+    items.reserve(buffers.size());
     for (std::uint32_t index = 0; index < buffers.size(); ++index) {
         if (buffers[index].size > 0_B) {
             items.push_back(item_of(buffers[index], index, result.grain));
         }
     }
-    std::ranges::stable_sort(items, {}, [](const Item& item) { return item.span.first; });
+    // A trace's blocks come in order, and to sort them anyway would copy them many times.
+    if (const auto start = [](const Item& item) { return item.span.first; };
+        !std::ranges::is_sorted(items, {}, start)) {
+        std::ranges::stable_sort(items, {}, start);
+    }
     if (splits) {
         split_into(result, std::move(items), 0, 0);
     } else if (!items.empty()) {

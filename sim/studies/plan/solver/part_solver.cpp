@@ -1,5 +1,9 @@
 #include "sim/studies/plan/solver/part_solver.hpp"
 
+#include "sim/studies/plan/solver/first_fit.hpp"
+#include "sim/studies/plan/solver/stacking.hpp"
+#include "sim/studies/plan/solver/time_order.hpp"
+
 namespace allocsim::planning {
 namespace {
 
@@ -14,6 +18,8 @@ constexpr std::uint64_t kMostCells = 20'000'000;
 constexpr std::size_t kMostItemsToPermute = 7;
 /// Below this, starting a thread takes longer than first fit.
 constexpr std::size_t kLeastItemsForThreads = 500;
+/// Several times what is usual. It keeps the start linear, whatever the spans are.
+constexpr Work kMostWorkToStackItem = 2000;
 
 } // namespace
 
@@ -24,23 +30,36 @@ PartSolver::PartSolver(const Part& part, const Techniques& techniques)
     }
 }
 
-void PartSolver::start(Grains goal, Budget& budget) {
-    goal = std::max(goal, standing_.bound);
+void PartSolver::start() {
+    if (const std::optional<Layout> layout = fit_in_time_order(part_)) {
+        standing_.offer(part_, *layout);
+    }
+}
+
+void PartSolver::stack(const Budget& budget) {
+    const Allowance allowance(kMostWorkToStackItem * part_.items.size(), [&] { return budget.is_out_of_time(); });
+    if (const std::optional<Layout> layout = stack_up(part_, greedy_order(part_, kLongestFirst), allowance).layout) {
+        standing_.offer(part_, *layout);
+    }
+}
+
+/// Until one reaches the goal. The first shows how many of the others the budget allows.
+void PartSolver::try_greedy_orders(Grains goal, Budget& budget) {
     std::vector<Order> orders(kGreedyOrders);
     std::vector<Fitting> fittings(kGreedyOrders);
     const auto attempt = [&](std::size_t number, const ShouldStop& should_stop) {
+        if (should_stop()) {
+            return false;
+        }
         orders[number] = greedy_order(part_, number);
-        fittings[number] = first_fit(part_, orders[number], should_stop);
+        fittings[number] = first_fit(part_, orders[number], {budget.left(), should_stop});
         const std::optional<Layout>& layout = fittings[number].layout;
         return layout && part_.height_of(*layout) <= goal;
     };
-    std::uint64_t placed = 0;
-    const bool is_done = attempt(0, [&] {
-        budget.show(placed += kFitBatch, part_.items.size());
-        return false;
-    });
+    bool is_done = false;
+    std::size_t count =
+        budget.race(1, 1, [&](std::size_t, const ShouldStop& stop) { return is_done = attempt(0, stop); });
     fit_work_ = fittings.front().work + 1;
-    std::size_t count = 1;
     if (!is_done) {
         count += budget.race(std::clamp<std::size_t>(budget.left() / fit_work_, 1, kGreedyOrders) - 1,
                              part_.items.size() < kLeastItemsForThreads ? 1 : kLanes,
@@ -55,6 +74,10 @@ void PartSolver::start(Grains goal, Budget& budget) {
 }
 
 bool PartSolver::improve(Grains goal, bool wants_any_gain, Budget& budget) {
+    if (fit_work_ == 0) {
+        try_greedy_orders(goal, budget);
+        return true;
+    }
     const Assignment assignment{goal, wants_any_gain};
     const bool suits_search = !standing_.layout.empty() && standing_.height <= kMostSearchedHeight;
     if (techniques_.search && (part_.has_gaps || !suits_search) && part_.items.size() <= kMostItemsToPermute) {
@@ -85,7 +108,7 @@ void PartSolver::try_every_order(Budget& budget) {
     std::ranges::sort(order);
     for (bool has_next = true; has_next && !standing_.reaches(standing_.bound);
          has_next = std::ranges::next_permutation(order).found) {
-        const Fitting fitting = first_fit(part_, order, [] { return false; });
+        const Fitting fitting = first_fit(part_, order, {});
         budget.spend(fitting.work);
         if (fitting.layout) {
             standing_.offer(part_, *fitting.layout);

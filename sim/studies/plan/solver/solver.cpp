@@ -11,8 +11,9 @@ namespace {
 class Solver {
 public:
     Solver(std::span<const Buffer> buffers, const SolverOptions& options)
-        : buffers_(buffers), options_(options), partition_(partition(buffers, options.techniques.splitting)),
+        : buffers_(buffers), options_(options),
           budget_(options.effort, options.time_limit, options.jobs, options.progress),
+          partition_(partition(buffers, options.techniques.splitting)),
           room_(raw(options.capacity.value_or(Bytes{kMaxUint64})) / raw(partition_.grain)),
           bound_(partition_.settled_height) {
         for (const Part& part : partition_.parts) {
@@ -24,7 +25,10 @@ public:
     void run(Solution& solution) {
         std::priority_queue<std::pair<Uint128, std::size_t>> highest;
         for (std::size_t part = 0; part < solvers_.size(); ++part) {
-            solvers_[part].start(goal_of(part), budget_);
+            solvers_[part].start();
+            if (options_.techniques.stacking && height_of(part) > goal() && !budget_.is_out_of_time()) {
+                solvers_[part].stack(budget_);
+            }
             highest.emplace(height_of(part), part);
         }
         while (!highest.empty() && highest.top().first > goal() && bound_ <= room_ && !budget_.is_used_up()) {
@@ -79,8 +83,8 @@ private:
 
     std::span<const Buffer> buffers_;
     const SolverOptions& options_;
-    Partition partition_;
     Budget budget_;
+    Partition partition_;
     Grains room_;
     Uint128 bound_;
     std::vector<PartSolver> solvers_;

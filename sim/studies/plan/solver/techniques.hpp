@@ -9,6 +9,8 @@ namespace allocsim::planning {
 struct Techniques {
     /// Solves stretches of time apart if no buffer joins them.
     bool splitting = true;
+    /// Builds a layout from the bottom up, with the longest-lived buffers first.
+    bool stacking = true;
     /// Repeats first fit, with the buffers that ended too high moved forward.
     bool reordering = true;
     /// The complete search, which all the techniques below serve.
@@ -34,7 +36,8 @@ struct TechniqueSwitch {
     bool Techniques::* is_on;
 };
 
-inline constexpr std::array<TechniqueSwitch, 10> kTechniqueSwitches{{{"splitting", &Techniques::splitting},
+inline constexpr std::array<TechniqueSwitch, 11> kTechniqueSwitches{{{"splitting", &Techniques::splitting},
+                                                                     {"stacking", &Techniques::stacking},
                                                                      {"reordering", &Techniques::reordering},
                                                                      {"search", &Techniques::search},
                                                                      {"propagation", &Techniques::propagation},

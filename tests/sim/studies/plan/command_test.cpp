@@ -163,4 +163,17 @@ TEST_CASE("plan fits the public challenging problems") {
     }
 }
 
+TEST_CASE("many live blocks with random lifetimes get a good plan within any effort") {
+    // The first is best placed in order of time, and the second by stacking.
+    const auto [sizes, most_waste] =
+        GENERATE(table<std::string, double>({{"max-size=4MiB", 0.002}, {"min-size=1MiB,max-size=4MiB", 0.015}}));
+    const Scratch scratch;
+    const std::string trace = scratch.path("churn.atb");
+    REQUIRE(run_program({"gen", "churn:live=5000," + sizes, "--events", "15k", "-o", trace}).status == 0);
+    const json report = json_of({"plan", trace, "--effort", "1"});
+    CHECK(report["height"].get<double>() <= report["max_load"].get<double>() * (1 + most_waste));
+    // One whole first fit takes dozens.
+    CHECK(report["effort"] <= 3);
+}
+
 } // namespace allocsim::test

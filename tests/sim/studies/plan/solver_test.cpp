@@ -1,4 +1,7 @@
+#include "sim/studies/plan/solver/orders.hpp"
 #include "sim/studies/plan/solver/search.hpp"
+#include "sim/studies/plan/solver/stacking.hpp"
+#include "sim/studies/plan/solver/time_order.hpp"
 #include "tests/sim/studies/plan/problems.hpp"
 #include "tests/support/property.hpp"
 
@@ -88,6 +91,25 @@ void hold_search_against(Bytes least, const Buffers& buffers, const planning::Te
     }
 }
 
+void hold_quick_layouts(const Buffers& buffers) {
+    const planning::Partition whole = planning::partition(buffers, false);
+    for (const planning::Part& part : whole.parts) {
+        const planning::Order order = planning::greedy_order(part, planning::kLongestFirst);
+        for (const auto& made : {planning::fit_in_time_order(part), planning::stack_up(part, order, {}).layout}) {
+            const planning::Layout layout = made.value_or(planning::Layout{});
+            RC_ASSERT(layout.size() == part.items.size());
+            Solution solution{.height = Bytes{part.height_of(layout) * raw(whole.grain)}};
+            for (const Buffer& buffer : buffers) {
+                solution.offsets.push_back(buffer.fixed.value_or(Offset{}));
+            }
+            for (std::size_t item = 0; item < layout.size(); ++item) {
+                solution.offsets[part.items[item].buffer] = Offset{layout[item] * raw(whole.grain)};
+            }
+            RC_ASSERT(fault_of(buffers, solution).empty());
+        }
+    }
+}
+
 void hold_against_brute_force(const Buffers& buffers, SolverOptions options) {
     const std::optional<Bytes> least = brute_force_height(buffers);
     const Solution lowest = planning::solve(buffers, options);
@@ -137,6 +159,24 @@ TEST_CASE("the planner agrees with brute force around an awkward core") {
             buffers[choices.below(buffers.size())].size += 1_B;
         }
         hold_against_brute_force(buffers, options);
+    });
+}
+
+TEST_CASE("the planner's quick layouts are valid under alignments, fixed offsets and gaps") {
+    check_property(100, [](Choices& choices) {
+        Buffers buffers;
+        for (std::uint32_t start = 0; start < 20 && choices.has_more(); ++start) {
+            for (Buffer buffer : any_buffers(choices)) {
+                for (planning::Span& stay : buffer.stays) {
+                    stay = {stay.first + start, stay.end + start};
+                }
+                buffers.push_back(buffer);
+                if (planning::find_clash(buffers)) {
+                    buffers.pop_back();
+                }
+            }
+        }
+        hold_quick_layouts(buffers);
     });
 }
 
