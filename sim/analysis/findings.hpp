@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/analysis/breakdown.hpp"
+#include "sim/analysis/owners.hpp"
 #include "sim/engine/devices/costs.hpp"
 
 namespace allocsim {
@@ -28,9 +28,20 @@ struct Verdict {
     std::uint64_t count = 0;
 };
 
-enum class OomCause : std::uint8_t { Limit, Capacity, Rounding, Pending, Fragmentation };
-inline constexpr std::array<std::string_view, 5> kOomCauseNames{"limit", "capacity", "rounding", "pending",
-                                                                "fragmentation"};
+/// A failure has the first that applies.
+enum class OomCause : std::uint8_t {
+    Refused,
+    Capture,
+    Capacity,
+    Rounding,
+    Pending,
+    OtherPool,
+    OtherQueue,
+    Fragmentation
+};
+
+inline constexpr auto kOomCauseNames = std::to_array<std::string_view>(
+    {"refused", "capture", "capacity", "rounding", "pending", "other-pool", "other-queue", "fragmentation"});
 
 struct FirstRejected {
     std::size_t event = 0;
@@ -39,7 +50,8 @@ struct FirstRejected {
     Bytes align;
 };
 
-struct FirstOom {
+/// A request that ran out of memory.
+struct Oom {
     std::size_t event = 0;
     BlockId block{};
     Bytes size;
@@ -48,11 +60,24 @@ struct FirstOom {
     /// It is a block of the start state.
     bool is_in_start = false;
     bool failed_in_recording = false;
+    /// It failed there, and the program went on without it.
+    bool is_survived = false;
+    Owner owner{};
+    /// What the allocator could have at that moment, and its own limit if that is known and lower.
+    Bytes capacity{};
+    std::optional<Bytes> ceiling{};
+    /// What the device had that the allocator could not get.
+    std::optional<Bytes> outside{};
+    /// What it asked of the device.
+    Bytes growth{};
+    Bytes free_in_private_pools{};
+    /// For the causes `capture`, `other-pool` and `other-queue`: who has the memory that would have served.
+    std::optional<OwnerShare> rival{};
 
-    /// By how much it and the live requests exceed the capacity.
-    [[nodiscard]] Bytes shortfall(Bytes capacity) const {
-        return saturating_sub(saturating_add(held.requested, size), capacity);
-    }
+    [[nodiscard]] Bytes limit() const { return ceiling.value_or(capacity); }
+    [[nodiscard]] Bytes room() const { return saturating_sub(limit(), held.total); }
+    /// By how much it and the live requests exceed the limit.
+    [[nodiscard]] Bytes shortfall() const { return saturating_sub(saturating_add(held.requested, size), limit()); }
 };
 
 /// 0 where the divisor is 0.
@@ -74,7 +99,12 @@ struct Metrics {
     std::uint64_t rejected = 0;
     /// The rejected requests for zero bytes, which are no finding.
     std::uint64_t rejected_empty = 0;
-    std::optional<FirstOom> first_oom;
+    /// Those of `oom` that the recorded program went on without. They are no need.
+    std::uint64_t survived_oom = 0;
+    std::optional<Oom> first_oom;
+    /// The first that was a need, and the one that the recorded program did not get past.
+    std::optional<Oom> first_unmet;
+    std::optional<Oom> fatal_oom;
     /// Of more than zero bytes.
     std::optional<FirstRejected> first_rejected;
 
@@ -87,6 +117,9 @@ struct Metrics {
 
     [[nodiscard]] std::uint64_t calls(CallKind kind) const { return call_counts.at(raw(kind)); }
     [[nodiscard]] std::uint64_t failed_requests() const { return oom + rejected - rejected_empty; }
+    [[nodiscard]] std::uint64_t unmet_requests() const { return failed_requests() - survived_oom; }
+    /// The one to tell a user of.
+    [[nodiscard]] const std::optional<Oom>& telling_oom() const { return first_unmet ? first_unmet : first_oom; }
     [[nodiscard]] double efficiency() const { return ratio(peak_requested, peak_footprint); }
 
     [[nodiscard]] double internal_fragmentation() const {

@@ -1,4 +1,7 @@
 #include "sim/analysis/run_analysis.hpp"
+#include "sim/analysis/oom_cause.hpp"
+#include "sim/engine/adoption.hpp"
+#include "strategies/models/registry.hpp"
 
 #include <bit>
 
@@ -7,20 +10,8 @@ namespace {
 
 constexpr std::size_t kPrefetchDistance = 6;
 
-OomCause cause_of(Status status, Bytes size, const Breakdown& held, Bytes capacity) {
-    if (status == Status::OverLimit) {
-        return OomCause::Limit;
-    }
-    Bytes needed = size;
-    for (const auto& [part, cause] :
-         {std::pair{held.requested, OomCause::Capacity}, std::pair{held.rounding, OomCause::Rounding},
-          std::pair{held.pending, OomCause::Pending}}) {
-        needed = saturating_add(needed, part);
-        if (needed > capacity) {
-            return cause;
-        }
-    }
-    return OomCause::Fragmentation;
+Owner owner_of(const Trace& trace, const Event& request) {
+    return {request.queue, plain_pool(trace, trace.detail(request).pool)};
 }
 
 } // namespace
@@ -65,6 +56,7 @@ void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
             on_free(event.slot(), trace_.frontier(event));
         } else if (event.op == Op::Signal) {
             ledger_->signal({event.queue, event.value()});
+            waiter_ = event.is_in_flush() ? BlockId{allocs_} : waiter_;
         } else if (event.op == Op::Wait) {
             ledger_->wait(event.queue, event.awaited());
         }
@@ -103,16 +95,50 @@ void RunAnalysis::on_refusal(std::size_t event, BlockId block, Status status) {
             metrics_.first_rejected = {trace_.number_in_file(event), block, size,
                                        trace_.detail(trace_.events[event]).align};
         }
-    } else if (metrics_.oom++ == 0) {
-        const Breakdown held = break_down(first_oom_picture_.emplace(TimedPicture{event, ledger_->all_held()}).picture);
-        metrics_.first_oom = {trace_.number_in_file(event),
-                              block,
-                              size,
-                              held,
-                              cause_of(status, size, held, start_.capacity),
-                              event < trace_.start_blocks,
-                              trace_.events[event].failed()};
+    } else {
+        on_oom(event, block, status);
     }
+}
+
+void RunAnalysis::on_oom(std::size_t event, BlockId block, Status status) {
+    const Event& request = trace_.events[event];
+    const bool is_survived = survived_.contains(event);
+    const bool is_fatal = request.failed() && !is_survived;
+    metrics_.survived_oom += is_survived ? 1U : 0U;
+    if (metrics_.oom++ > 0 && !is_fatal && (is_survived || metrics_.first_unmet)) {
+        return;
+    }
+    const HeapPicture& picture = (oom_pictures_[block] = {event, ledger_->all_held()}).picture;
+    Oom oom{.event = trace_.number_in_file(event),
+            .block = block,
+            .size = request.size(),
+            .held = break_down(picture),
+            .is_in_start = event < trace_.start_blocks,
+            .failed_in_recording = request.failed(),
+            .is_survived = is_survived,
+            .owner = owner_of(trace_, request)};
+    find_cause(oom, {trace_, start_, status, share_out(picture), metrics_.peak_reserved, device_size_,
+                     request.failed() && metrics_.oom == 1, waiter_ == block && trace_.header.start});
+    if (!metrics_.first_oom) {
+        metrics_.first_oom = oom;
+    }
+    if (!is_survived && !metrics_.first_unmet) {
+        metrics_.first_unmet = oom;
+    }
+    if (is_fatal) {
+        metrics_.fatal_oom = oom;
+    }
+}
+
+std::vector<OwnerShare> RunAnalysis::share_out(const HeapPicture& picture) const {
+    // A request of this size gets one page of the largest kind.
+    constexpr Bytes kModest = 2_MiB;
+    if (!start_.traits.has_owned_segments) {
+        return {};
+    }
+    std::vector<OwnerShare> shares = owners_.share_out(picture, start_.strategy->growth_for(kModest));
+    sort_by_free(shares, trace_);
+    return shares;
 }
 
 inline void RunAnalysis::on_free(Slot slot, Frontier after) {
@@ -130,6 +156,7 @@ void RunAnalysis::on_note(const Note& note) {
         on_call(event_at(note.moment), *call);
     } else if (const auto* stall = std::get_if<Stall>(&note.what)) {
         ++metrics_.stalls;
+        waiter_ = BlockId{allocs_};
         metrics_.stall_time += stall->duration;
         ledger_->signal(stall->reached);
     } else if (const auto* wait = std::get_if<ImposedWait>(&note.what)) {
@@ -143,6 +170,9 @@ void RunAnalysis::on_call(std::size_t event, const DeviceCall& call) {
     metrics_.driver_time = saturating_add(metrics_.driver_time, call.duration);
     if (call.kind == CallKind::Reserve || call.kind == CallKind::Map) {
         ledger_->add_memory(call);
+        if (start_.traits.has_owned_segments) {
+            owners_.note(call.segment, call.is_adopted ? call.owner : owner_of(trace_, trace_.events[event]));
+        }
         metrics_.peak_reserved = std::max(metrics_.peak_reserved, ledger_->reserved());
         consider_peak(event);
     } else if (call.kind != CallKind::ReserveAddresses) {

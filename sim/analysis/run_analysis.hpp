@@ -1,6 +1,8 @@
 #pragma once
 
 #include "sim/analysis/verifier.hpp"
+#include "traces/model/fatal_failure.hpp"
+#include <map>
 
 namespace allocsim {
 
@@ -16,8 +18,9 @@ struct TimedPicture {
 class RunAnalysis final : public RunObserver {
 public:
     /// It also pictures the footprint after each event of `moments`, which rise and must outlive it.
-    RunAnalysis(const Trace& trace, Verify verify, std::span<const std::size_t> moments = {})
-        : trace_(trace), verify_(verify), moments_(moments) {}
+    RunAnalysis(const Trace& trace, Verify verify, std::span<const std::size_t> moments = {},
+                std::optional<Bytes> device_size = std::nullopt)
+        : trace_(trace), verify_(verify), moments_(moments), device_size_(device_size), survived_(trace) {}
 
     void start(const RunStart& start) override;
     Flow take(const RunChunk& chunk) override;
@@ -32,10 +35,13 @@ public:
     [[nodiscard]] const Violation* first_violation() const {
         return verifier_ && verifier_->verdict().count > 0 ? verifier_->verdict().listed.data() : nullptr;
     }
-    [[nodiscard]] const std::optional<FirstOom>& first_oom() const { return metrics_.first_oom; }
+    [[nodiscard]] const std::optional<Oom>& first_oom() const { return metrics_.first_oom; }
 
     [[nodiscard]] HeapPicture peak_picture() const { return ledger_->remembered_footprint(); }
-    [[nodiscard]] const std::optional<TimedPicture>& first_oom_picture() const { return first_oom_picture_; }
+    /// Of the failures that the metrics describe, by their requests.
+    [[nodiscard]] const std::map<BlockId, TimedPicture>& oom_pictures() const { return oom_pictures_; }
+    /// By falling free bytes. Empty unless the strategy's segments have owners.
+    [[nodiscard]] std::vector<OwnerShare> share_out(const HeapPicture& picture) const;
     [[nodiscard]] const std::vector<TimedPicture>& asked_pictures() const { return asked_pictures_; }
 
 private:
@@ -43,6 +49,7 @@ private:
     void take_until(RunChunk& chunk, std::size_t end);
     void on_alloc(std::size_t event, const Placement& placement);
     void on_refusal(std::size_t event, BlockId block, Status status);
+    void on_oom(std::size_t event, BlockId block, Status status);
     void on_free(Slot slot, Frontier after);
     void on_note(const Note& note);
     void on_call(std::size_t event, const DeviceCall& call);
@@ -54,7 +61,12 @@ private:
     /// Those that are still to come.
     std::span<const std::size_t> moments_;
     std::vector<TimedPicture> asked_pictures_;
-    std::optional<TimedPicture> first_oom_picture_;
+    std::optional<Bytes> device_size_;
+    SurvivedFailures survived_;
+    SegmentOwners owners_;
+    std::map<BlockId, TimedPicture> oom_pictures_;
+    /// The latest request that waited for pending frees.
+    std::optional<BlockId> waiter_;
     RunStart start_;
     std::unique_ptr<Ledger> ledger_;
     std::unique_ptr<Verifier> verifier_;

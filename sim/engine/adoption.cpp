@@ -1,4 +1,5 @@
 #include "sim/engine/adoption.hpp"
+#include "strategies/structures/range_map.hpp"
 
 #include <map>
 
@@ -41,10 +42,79 @@ private:
     std::map<std::string_view, TextId> pools_;
 };
 
+/// Nets the notes of adopted memory against those of what was given back at once, which no run ever held.
+void keep_what_is_held(std::vector<Note>& notes) {
+    RangeMap<DeviceCall> held;
+    for (const Note& note : std::exchange(notes, {})) {
+        const auto& call = std::get<DeviceCall>(note.what);
+        const Extent extent = Extent::at(call.segment.id, call.offset, call.size);
+        if (call.is_adopted) {
+            held.insert(extent, call);
+        } else {
+            held.carve(extent, [](const auto& /*piece*/) { return true; });
+        }
+    }
+    held.visit_all([&](const auto& piece) {
+        DeviceCall call = piece.value;
+        call.offset = piece.extent.range.start;
+        call.size = piece.extent.range.length();
+        notes.push_back({before(0), call});
+    });
+}
+
+std::vector<Placement> adopt_segment(const StartSegment& recorded, Owner owner, PlaybackDevice& device,
+                                     Strategy& strategy, std::vector<Note>& notes) {
+    const Address base = recorded.range.address;
+    const AdoptedSegment adopted{device.adopt(recorded),
+                                 owner.queue,
+                                 owner.pool,
+                                 recorded.is_small,
+                                 ranges_from(base, recorded.memory()),
+                                 ranges_from(base, recorded.blocks)};
+    for (const Range run : adopted.memory) {
+        const CallKind kind = adopted.segment.is_mappable ? CallKind::Map : CallKind::Reserve;
+        notes.push_back({before(0), DeviceCall{kind, true, adopted.segment, run.start, run.length(), Nanos{}, owner}});
+    }
+    return strategy.adopt(adopted);
+}
+
+/// On a device that is too small for the start state, the allocator would have flushed its cache. The blocks of a
+/// segment that does not fit even then are refused.
+std::vector<Placement> adopt_tightly(const StartSegment& recorded, Owner owner, PlaybackDevice& device,
+                                     Strategy& strategy, std::vector<Note>& notes) {
+    if (!recorded.mapped.empty() || device.has_room_for(recorded.range.size)) {
+        std::vector<Placement> placements = adopt_segment(recorded, owner, device, strategy, notes);
+        strategy.trim();
+        if (device.has_room_for(0_B)) {
+            return placements;
+        }
+        for (const Placement& placement : placements) {
+            strategy.free(placement.handle, owner.queue, {});
+        }
+        strategy.trim_pool(owner.pool);
+        strategy.trim();
+    }
+    return {recorded.blocks.size(), Placement::refused(Status::OutOfMemory)};
+}
+
 } // namespace
 
 TextId plain_pool(const Trace& trace, TextId pool) {
     return trace.text(pool) == "0" || trace.text(pool) == "[0,0]" ? TextId::None : pool;
+}
+
+std::map<TextId, PoolTraits> pool_traits_of(const Trace& trace) {
+    std::map<std::string_view, PoolTraits> by_name;
+    for (const auto& [pool, traits] : trace.header.facts.pools) {
+        by_name[pool] = traits;
+    }
+    std::map<TextId, PoolTraits> by_id;
+    for (std::size_t text = 1; text < trace.texts.size() && !by_name.empty(); ++text) {
+        if (const auto pool = by_name.find(trace.texts[text]); pool != by_name.end()) {
+            by_id[static_cast<TextId>(text)] = pool->second;
+        }
+    }
+    return by_id;
 }
 
 std::vector<Placement> adopt_start_state(const Trace& trace, PlaybackDevice& device, Strategy& strategy,
@@ -63,20 +133,16 @@ std::vector<Placement> adopt_start_state(const Trace& trace, PlaybackDevice& dev
 
     const DenseNames names(trace, start);
     std::vector<Placement> placements(blocks);
+    const bool is_tight = !device.is_exact() && !device.has_room_for(start.reserved());
     for (const auto& [recorded, first_block] : oldest_first) {
-        const Address base = recorded->range.address;
-        const AdoptedSegment adopted{device.adopt(*recorded),
-                                     names.queue_of(*recorded),
-                                     names.pool_of(*recorded),
-                                     recorded->is_small,
-                                     ranges_from(base, recorded->memory()),
-                                     ranges_from(base, recorded->blocks)};
-        for (const Range run : adopted.memory) {
-            const CallKind kind = adopted.segment.is_mappable ? CallKind::Map : CallKind::Reserve;
-            notes.push_back({before(0), DeviceCall{kind, true, adopted.segment, run.start, run.length(), Nanos{}}});
-        }
-        std::ranges::copy(strategy.adopt(adopted), placements.begin() + static_cast<std::ptrdiff_t>(first_block));
+        const Owner owner{names.queue_of(*recorded), names.pool_of(*recorded)};
+        std::ranges::copy((is_tight ? adopt_tightly : adopt_segment)(*recorded, owner, device, strategy, notes),
+                          placements.begin() + static_cast<std::ptrdiff_t>(first_block));
     }
+    if (is_tight) {
+        keep_what_is_held(notes);
+    }
+
     return placements;
 }
 

@@ -2,6 +2,7 @@
 
 #include "sim/engine/devices/playback_device.hpp"
 #include "sim/engine/run.hpp"
+#include <map>
 
 namespace allocsim {
 
@@ -11,5 +12,8 @@ std::vector<Placement> adopt_start_state(const Trace& trace, PlaybackDevice& dev
 
 /// The pool as a strategy gets it: `0` and `[0,0]` are ways to write the default one.
 TextId plain_pool(const Trace& trace, TextId pool);
+
+/// Of the pools that the header describes.
+std::map<TextId, PoolTraits> pool_traits_of(const Trace& trace);
 
 } // namespace allocsim

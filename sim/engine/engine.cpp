@@ -22,7 +22,11 @@ public:
           timelines_(trace.queue_labels.size()), held_frees_(timelines_), stalls_(trace, timelines_),
           device_(device, options.costs, *this), handles_(trace.slot_count + 1),
           placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
-          traits_(strategy_->traits()) {
+          traits_(strategy_->traits()), is_exact_(playback != nullptr && playback->is_exact()),
+          waits_in_flush_(traits_.waits_in_flush && trace.header.start), choice_(choice) {
+        for (const auto& [pool, traits] : pool_traits_of(trace)) {
+            strategy_->describe_pool(pool, traits);
+        }
         for (AllocDetail& detail : details_.values()) {
             detail.pool = plain_pool(trace, detail.pool);
         }
@@ -33,10 +37,9 @@ public:
 
     void run(std::span<RunObserver* const> observers) {
         const std::vector<Placement> adopted = playback_ != nullptr ? adopt() : std::vector<Placement>{};
-        const Bytes capacity =
-            playback_ != nullptr ? trace_.header.capacity.value_or(kUnknownCapacity) : device_.capacity();
+        const Bytes capacity = playback_ != nullptr ? playback_->usable() : device_.capacity();
         for (RunObserver* observer : observers) {
-            observer->start({capacity, device_.page_size(), traits_, adopted.size()});
+            observer->start({capacity, device_.page_size(), traits_, adopted.size(), &choice_, is_exact_});
         }
         bool is_stopped = false;
         const auto hand_over = [&](const RunChunk& chunk) {
@@ -113,7 +116,7 @@ private:
         const Request request{event.size(), detail.align, event.queue, detail.pool};
         // In place: a copy would read the result in wider pieces than it was written in, which stalls the CPU.
         new (&placement) Placement(strategy_->allocate(request));
-        if (placement.status != Status::Ok || event.failed()) [[unlikely]] {
+        if (placement.status != Status::Ok || event.failed() || !late_signals_.empty()) [[unlikely]] {
             finish_unusual_request(index, request, placement);
         } else if constexpr (HasWork) {
             work_->requested(index, placement);
@@ -122,18 +125,15 @@ private:
     }
 
     void finish_unusual_request(std::size_t index, const Request& request, Placement& placement) {
-        if (playback_ != nullptr && !trace_.events[index].failed() && playback_->relent()) {
+        const bool is_refused = placement.status != Status::Ok;
+        if (is_refused && is_exact_ && !trace_.events[index].failed() && playback_->relent()) {
             placement = strategy_->allocate(request);
         }
-        while (placement.status == Status::OutOfMemory && options_.stalls) {
-            const std::optional<Stall> stall = stalls_.next(trace_.time(index));
-            if (!stall) {
-                break;
-            }
-            notes_.push_back({now_, *stall});
-            signal(stall->reached);
+        while (placement.status == Status::OutOfMemory && !waits_in_flush_ && stall()) {
             placement = strategy_->allocate(request);
         }
+        take_late_signals();
+
         if (work_ != nullptr) {
             work_->requested(index, placement);
         }
@@ -142,6 +142,29 @@ private:
         } else if (trace_.events[index].failed()) {
             now_ = after(index);
             strategy_->free(placement.handle, request.queue, {});
+        }
+    }
+
+    /// Waits for the next signal that frees busy bytes, if there is one.
+    bool stall() {
+        const std::optional<Stall> next = options_.stalls ? stalls_.next(trace_.time(event_at(now_))) : std::nullopt;
+        if (next) {
+            notes_.push_back({now_, *next});
+            signal(next->reached);
+        }
+        return next.has_value();
+    }
+
+    void take_late_signals() {
+        for (const FrontierEntry reached : std::exchange(late_signals_, {})) {
+            signal(reached);
+        }
+    }
+
+    void finish_pending() override {
+        take_late_signals();
+        // An exact replay waits only for what the recording did.
+        while (waits_in_flush_ && !is_exact_ && !held_frees_.empty() && stall()) {
         }
     }
 
@@ -171,12 +194,18 @@ private:
     }
 
     void play_other(const Event& event) {
-        if (event.op == Op::Signal) {
+        if (event.op == Op::Signal && event.is_in_flush() && waits_in_flush_) {
+            late_signals_.emplace_back(event.queue, event.value());
+        } else if (event.op == Op::Signal) {
             signal({event.queue, event.value()});
         } else if (event.op == Op::Wait) {
             wait(event.queue, event.awaited());
-        } else if (event.op == Op::Trim) {
+        } else if (event.op == Op::Trim && plain_pool(trace_, event.pool()) == TextId::None) {
             strategy_->trim();
+        } else if (event.op == Op::Trim) {
+            strategy_->trim_pool(event.pool());
+        } else if (event.op == Op::Disown) {
+            strategy_->disown(event.pool());
         }
     }
 
@@ -233,7 +262,7 @@ private:
 
     const Trace& trace_;
     const EngineOptions& options_;
-    /// The device, in an exact replay.
+    /// The device, in a run that starts as the recording did.
     PlaybackDevice* playback_;
     /// The queues, on a real device.
     QueueWork* work_;
@@ -249,10 +278,15 @@ private:
     std::vector<Range> ranges_;
     std::vector<Placement> placements_;
     std::vector<Note> notes_;
+    /// They reach the strategy when it waits for pending frees, or else after its next request.
+    std::vector<FrontierEntry> late_signals_;
     Moment now_ = before(0);
     // After all that it may call while it is being made.
     std::unique_ptr<Strategy> strategy_;
     StrategyTraits traits_;
+    bool is_exact_;
+    bool waits_in_flush_;
+    const StrategyChoice& choice_;
 };
 
 } // namespace
@@ -262,8 +296,8 @@ void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& devi
     Engine(trace, strategy, device, options, nullptr, work).run(observers);
 }
 
-void run_exactly(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
-                 const EngineOptions& options, std::span<RunObserver* const> observers) {
+void run_as_recorded(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
+                     const EngineOptions& options, std::span<RunObserver* const> observers) {
     Engine(trace, strategy, device, options, &device, nullptr).run(observers);
 }
 

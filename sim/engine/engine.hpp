@@ -30,7 +30,7 @@ void run_engine(const Trace& trace, const StrategyChoice& strategy, Device& devi
 
 /// The same, but the strategy, which must be able to, adopts the trace's start state instead of being asked for its
 /// blocks.
-void run_exactly(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
-                 const EngineOptions& options, std::span<RunObserver* const> observers);
+void run_as_recorded(const Trace& trace, const StrategyChoice& strategy, PlaybackDevice& device,
+                     const EngineOptions& options, std::span<RunObserver* const> observers);
 
 } // namespace allocsim

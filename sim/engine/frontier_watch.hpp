@@ -15,6 +15,8 @@ class FrontierWatch {
 public:
     explicit FrontierWatch(const Timelines& timelines) : timelines_(timelines), waiting_(timelines.size()) {}
 
+    [[nodiscard]] bool empty() const { return held_.size() == 0; }
+
     /// Keeps the item and returns true, unless there is nothing to wait for. Entries on `exempt` do not count.
     bool hold(const Item& item, Frontier frontier, std::optional<QueueId> exempt = std::nullopt) {
         frontier = skip_reached(frontier, exempt);

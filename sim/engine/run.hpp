@@ -9,12 +9,26 @@ namespace allocsim {
 
 // A run is a plain log of what a strategy did with a trace. Observers take it in chunks, so it is never held whole.
 
+class StrategyChoice;
+
 struct RunStart {
     Bytes capacity;
     Bytes page_size;
     StrategyTraits traits;
     /// So many of the first placements were adopted from the recording, not requested.
     std::size_t adopted_blocks = 0;
+    /// Lasts for the run.
+    const StrategyChoice* strategy = nullptr;
+    /// The device answers as the recorded driver did.
+    bool is_exact = false;
+};
+
+/// Who may use a segment, under `StrategyTraits::has_owned_segments`.
+struct Owner {
+    QueueId queue{};
+    TextId pool{};
+
+    auto operator<=>(const Owner&) const = default;
 };
 
 /// A driver call that succeeded.
@@ -27,6 +41,8 @@ struct DeviceCall {
     Offset offset{};
     Bytes size;
     Nanos duration;
+    /// Of adopted memory. Other memory is of the request that it was obtained for.
+    Owner owner{};
 };
 
 /// The host waited for a queue to reach a value.

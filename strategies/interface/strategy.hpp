@@ -2,6 +2,7 @@
 
 #include "strategies/interface/device.hpp"
 #include "strategies/interface/range.hpp"
+#include "traces/model/allocator_facts.hpp"
 #include "traces/model/timelines.hpp"
 
 #include <stdexcept>
@@ -21,7 +22,7 @@ enum class Status : std::uint8_t {
     Ok,
     /// No memory now; waiting for busy bytes might help.
     OutOfMemory,
-    /// Refused by a ceiling of the strategy's own, below the capacity.
+    /// Refused by a limit of the strategy's own, for which it would not wait.
     OverLimit,
     /// The strategy cannot express the request.
     Rejected,
@@ -67,6 +68,10 @@ struct StrategyTraits {
     bool recovers = false;
     /// False for a driver's pool: nothing is known of the memory around its blocks.
     bool has_segments = true;
+    /// A segment serves only the queue and the pool that it was obtained for.
+    bool has_owned_segments = false;
+    /// It calls `Queues::finish_pending` when it runs out, and does not look in its cache again.
+    bool waits_in_flush = false;
 };
 
 /// A strategy broke a rule of its interface, which is a finding: exit status 1.
@@ -96,6 +101,10 @@ public:
     virtual void impose_wait(QueueId queue, FrontierEntry awaited) = 0;
     /// There is one watcher at most, which must last as long as the strategy.
     virtual void report_to(QueueWatcher& watcher) = 0;
+    /// With `StrategyTraits::waits_in_flush`: waits for the frees that are held back, and so gets them during the call.
+    /// That is for the allocator's own recordings. On other traces the engine stalls and asks again, as for any
+    /// strategy.
+    virtual void finish_pending() {}
 };
 
 /// An allocator. It knows no file format, report or clock, and keeps its books outside device memory.
@@ -110,6 +119,14 @@ public:
     virtual void free(Handle handle, QueueId queue, Frontier after) = 0;
     /// The program asks for idle memory to be given back.
     virtual void trim() {}
+
+    // For a strategy that has private pools.
+    /// Comes before any request.
+    virtual void describe_pool(TextId /*pool*/, PoolTraits /*traits*/) {}
+    /// Nothing owns the pool any more, so a trim may take its memory.
+    virtual void disown(TextId /*pool*/) {}
+    /// A trim of that pool alone.
+    virtual void trim_pool(TextId /*pool*/) {}
     /// With `StrategyInfo::can_adopt`: takes over a segment, oldest first and before any request, and places its
     /// blocks.
     virtual std::vector<Placement> adopt(const AdoptedSegment& /*segment*/) { return {}; }

@@ -36,6 +36,11 @@ std::vector<std::string> StrategyChoice::warnings(Bytes capacity) const {
     return all;
 }
 
+std::optional<Bytes> StrategyChoice::ceiling(Bytes capacity) const {
+    const std::optional<Bytes> own = info_->ceiling != nullptr ? info_->ceiling(settings_, capacity) : std::nullopt;
+    return own < capacity ? own : std::nullopt;
+}
+
 bool StrategyChoice::names(std::string_view item) const {
     return std::ranges::count(spec_items(as_written_), spec_key(item), spec_key) > 0;
 }

@@ -42,6 +42,13 @@ public:
     [[nodiscard]] const StrategyInfo& info() const { return *info_; }
     [[nodiscard]] const std::string& as_written() const { return as_written_; }
     [[nodiscard]] std::string spelled_out() const { return settings_.spelled_out(); }
+    [[nodiscard]] const Settings& settings() const { return settings_; }
+    /// Its own limit on a device of that size, if that is the lower.
+    [[nodiscard]] std::optional<Bytes> ceiling(Bytes capacity) const;
+    /// The least that it asks of the device for a request that its cache cannot serve.
+    [[nodiscard]] Bytes growth_for(Bytes request) const {
+        return info_->growth_for != nullptr ? info_->growth_for(settings_, request) : request;
+    }
     /// What in the spec does nothing on a device of that capacity.
     [[nodiscard]] std::vector<std::string> warnings(Bytes capacity) const;
     /// Whether the spec has that item's key.

@@ -255,7 +255,9 @@ StrategyInfo rmm_pool_info() {
                             .help = "ceiling on the pool; a multiple of 256",
                             .unset = "none",
                             .tunable = true}},
-            .create = create<RmmPool>};
+            .create = create<RmmPool>,
+            .ceiling = [](const Settings& settings, Bytes /*capacity*/) { return ceiling_in(settings, "max-size"); },
+            .breaks_ties_by_address = true};
 }
 
 } // namespace allocsim

@@ -50,7 +50,7 @@ std::string text_of(const Breakdown& bytes) {
                        raw(bytes.idle), raw(bytes.total), raw(bytes.largest_free));
 }
 
-std::string text_of(const FirstOom& oom) {
+std::string text_of(const Oom& oom) {
     return fmt::format("event {} block {} size {} cause {} {}", oom.event, raw(oom.block), raw(oom.size),
                        kOomCauseNames.at(raw(oom.cause)), text_of(oom.held));
 }
@@ -93,7 +93,7 @@ void check_verdict(const Verdict& verdict, const Findings& expected) {
 
 Report check_agreement(const Case& tried, const StrategyChoice& strategy) {
     const Log log = simulate(tried.scenario, tried.contender);
-    const Findings expected = analyse(tried.scenario, log);
+    const Findings expected = analyse(tried.scenario, log, tried.contender.ceiling);
     const std::string placements = placements_of(log);
     RC_LOG() << "-s " << tried.contender.spec << ' ' << describe(tried.scenario) << '\n'
              << placements << '\n'
@@ -136,7 +136,8 @@ std::set<std::string_view> sightings(const AnyContender& any_contender) {
     };
     for (Choices& choices : fixed_streams(100)) {
         const Case tried = any_case(choices, any_contender);
-        const auto [metrics, faults] = analyse(tried.scenario, simulate(tried.scenario, tried.contender));
+        const auto [metrics, faults] =
+            analyse(tried.scenario, simulate(tried.scenario, tried.contender), tried.contender.ceiling);
         for (const auto& [fault, others] : faults) {
             seen.insert(kViolationNames.at(raw(fault.kind)));
         }
@@ -145,6 +146,9 @@ std::set<std::string_view> sightings(const AnyContender& any_contender) {
         }
         if (metrics.first_oom) {
             seen.insert(kOomCauseNames.at(raw(metrics.first_oom->cause)));
+            seen.insert(tried.contender.ceiling > 0 && tried.contender.ceiling < tried.scenario.capacity
+                            ? "ceiling"
+                            : "no ceiling");
         }
         note("rejection", metrics.rejected > metrics.rejected_empty);
         note("stall", metrics.stall_time > Nanos{});
@@ -196,9 +200,9 @@ TEST_CASE("model agrees on the violations and metrics of a chaotic strategy") {
     });
 }
 
-TEST_CASE("model cases for tlsf reach every cause of oom and stall") {
+TEST_CASE("model cases for tlsf reach every cause of oom that it can have") {
     const auto seen = sightings(any_tlsf);
-    check_seen(seen, kOomCauseNames);
+    check_seen(seen, {{"ceiling", "capacity", "rounding", "pending", "fragmentation"}});
     check_seen(seen, {{"rejection", "stall", "pending bytes", "stranded bytes", "idle bytes"}});
 }
 
@@ -209,8 +213,8 @@ TEST_CASE("model cases for tlsf depend on taint clearing and the other switches"
 }
 
 TEST_CASE("model cases for the pools reach their limits and waits and releases") {
-    check_seen(sightings(any_bfc), {{"limit", "release", "stall"}});
-    check_seen(sightings(any_rmm_pool), {{"limit", "imposed wait", "stall"}});
+    check_seen(sightings(any_bfc), {{"ceiling", "release", "stall"}});
+    check_seen(sightings(any_rmm_pool), {{"ceiling", "imposed wait", "stall"}});
 }
 
 TEST_CASE("model cases for the chaotic strategy reach every violation and device call") {

@@ -56,6 +56,8 @@ public:
 struct Contender {
     std::string spec;
     std::function<std::unique_ptr<Allocator>(Host&, const Progress&)> create;
+    /// Its own limit; 0 for none.
+    Number ceiling = 0;
 };
 
 } // namespace allocsim::test::model

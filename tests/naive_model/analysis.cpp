@@ -7,8 +7,9 @@ namespace {
 
 class Analysis {
 public:
-    Analysis(const Scenario& scenario, bool is_fixed_range)
-        : scenario_(scenario), footprint_(is_fixed_range ? &Memory::Cell::was_granted : &Memory::Cell::is_held) {}
+    Analysis(const Scenario& scenario, bool is_fixed_range, Number ceiling)
+        : scenario_(scenario), ceiling_(ceiling),
+          footprint_(is_fixed_range ? &Memory::Cell::was_granted : &Memory::Cell::is_held) {}
 
     Findings run(const std::vector<Record>& records) {
         for (const Record& record : records) {
@@ -73,10 +74,12 @@ private:
     }
 
     [[nodiscard]] OomCause cause_of(const Answered& refusal, const Breakdown& held) const {
-        const Bytes capacity{scenario_.capacity};
+        const bool has_ceiling = ceiling_ > 0 && ceiling_ < scenario_.capacity;
+        const Bytes capacity{has_ceiling ? ceiling_ : scenario_.capacity};
         const Bytes wanted = held.requested + Bytes{refusal.request.size};
-        if (refusal.answer.status == Status::OverLimit) {
-            return OomCause::Limit;
+        if (refusal.answer.status == Status::OverLimit && !has_ceiling &&
+            held.total + Bytes{refusal.request.size} <= capacity) {
+            return OomCause::Refused;
         }
         if (wanted > capacity) {
             return OomCause::Capacity;
@@ -121,6 +124,7 @@ private:
     }
 
     const Scenario& scenario_;
+    Number ceiling_;
     Memory::Scope footprint_;
     Number event_ = 0;
     Progress progress_;
@@ -132,8 +136,8 @@ private:
 
 } // namespace
 
-Findings analyse(const Scenario& scenario, const Log& log) {
-    return Analysis(scenario, log.is_fixed_range).run(log.records);
+Findings analyse(const Scenario& scenario, const Log& log, Number ceiling) {
+    return Analysis(scenario, log.is_fixed_range, ceiling).run(log.records);
 }
 
 } // namespace allocsim::test::model

@@ -22,6 +22,6 @@ struct Findings {
     std::map<Fault, std::set<Number>> faults;
 };
 
-Findings analyse(const Scenario& scenario, const Log& log);
+Findings analyse(const Scenario& scenario, const Log& log, Number ceiling);
 
 } // namespace allocsim::test::model

@@ -245,7 +245,8 @@ Contender any_bfc(Choices& choices, const Scenario& scenario) {
                         has_slack ? "0.0625" : "0"),
             [=](Host& host, const Progress& /*progress*/) {
                 return std::make_unique<NaiveBfc>(host, limit, collects_garbage, has_slack ? limit / 16 : kMaxUint64);
-            }};
+            },
+            limit};
 }
 
 Contender any_rmm_pool(Choices& choices, const Scenario& scenario) {
@@ -257,7 +258,8 @@ Contender any_rmm_pool(Choices& choices, const Scenario& scenario) {
     return {fmt::format("rmm-pool:initial-size={},max-size={}", initial, ceiling ? std::to_string(*ceiling) : "none"),
             [=](Host& host, const Progress& /*progress*/) {
                 return std::make_unique<NaiveRmmPool>(host, initial, ceiling);
-            }};
+            },
+            ceiling.value_or(0)};
 }
 
 } // namespace allocsim::test::model

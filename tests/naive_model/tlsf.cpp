@@ -242,7 +242,8 @@ Contender tlsf(const TlsfSettings& settings) {
                         settings.alignment, settings.frontier_capacity, settings.defers_frees,
                         settings.taint_clears ? "clears" : "permanent", settings.has_clean_tail ? "clean" : "merged",
                         settings.budget, settings.slab_size),
-            [=](Host& host, const Progress& progress) { return std::make_unique<Tlsf>(host, progress, settings); }};
+            [=](Host& host, const Progress& progress) { return std::make_unique<Tlsf>(host, progress, settings); },
+            settings.budget};
 }
 
 } // namespace allocsim::test::model

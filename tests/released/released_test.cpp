@@ -25,12 +25,15 @@ public:
 
     /// Keys may be added since, and messages reworded. All else must be as in the file.
     void check_same(const std::string& command, std::string_view file) const {
-        for (const json& change : json::diff(json::parse(read_bytes(path(file))), json::parse(output_of(command)))) {
+        const json stored = json::parse(read_bytes(path(file)));
+        for (const json& change : json::diff(stored, json::parse(output_of(command)))) {
             const std::string place = change["path"];
             const bool is_new_key = change["op"] == "add" && !place.ends_with("/-");
             const bool is_message = place.find("/warnings/") != std::string::npos;
+            // The changelog has this one: a failure under a ceiling now gets its true cause.
+            const bool was_limit = place.ends_with("/cause") && stored[json::json_pointer(place)] == "limit";
             INFO(file << ": " << change);
-            CHECK((is_new_key || is_message));
+            CHECK((is_new_key || is_message || was_limit));
         }
     }
 

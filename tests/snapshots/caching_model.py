@@ -82,6 +82,8 @@ class Allocator:
         self.exercised: set[str] = set()  # the rules that came into play, so that a case can prove its name
         self._searches: dict[tuple[Pool, bool], int] = {}
         self._frames: Stack = []  # of the call in progress
+        self.own_allocators: set[Pool] = set()  # the pools whose segments are never expandable
+        self._ownerless: list[Pool] = []
 
     def allocate(self, requested: int, stream: int, pool: Pool, frames: Stack) -> Block | None:
         self._frames = frames
@@ -113,6 +115,15 @@ class Allocator:
     def empty_cache(self, frames: Stack) -> None:
         self._frames = frames
         self._note("empty_cache", self._flush())
+
+    def end_pool(self, pool: Pool, frames: Stack) -> None:
+        """A graph's pool only loses its owner. A MemPool's destructor also flushes it."""
+        self._frames = frames
+        self._ownerless.insert(0, pool)  # the order is not defined, so this one is not that of their ends
+        if pool[0] == 0:
+            first_event = len(self.history)
+            self._flush_pool(pool, (True, False))
+            self._note("destructor", len(self.history) > first_event)
 
     # Choosing a cached block
 
@@ -153,7 +164,7 @@ class Allocator:
         return too_long
 
     def _should_split(self, block: Block, size: int) -> bool:
-        if size <= MIB or self.settings.expandable:
+        if size <= MIB or self._expands(block.segment.owner):
             return block.size - size >= 512
         return block.size - size > MIB and not self.settings.is_oversize(size)
 
@@ -165,7 +176,8 @@ class Allocator:
         if block is None and self._release_oversize(owner, size):
             block = self._grow(owner, size)
             self._note("step 6 sufficed", block is not None)
-        if block is None:
+        self._note("failed in a capture", block is None and owner.pool[0] != 0)
+        if block is None and owner.pool[0] == 0:
             released = self._flush()
             block = self._grow(owner, size)
             self._note("retry sufficed", released and block is not None)
@@ -176,13 +188,16 @@ class Allocator:
         if self.limit is not None and self.device.used + segment_size > self.limit:
             self._note("limit")
             return None
-        if self.settings.expandable:
+        if self._expands(owner):
             return self._map_from(self._expandable_start(owner, size), size)
         if not self.device.take_bytes(segment_size):
             return None
         block = self._new_segment(owner, segment_size, "free")
         self._record("segment_alloc", block.address, block.size, owner)
         return block
+
+    def _expands(self, owner: FreeList) -> bool:
+        return self.settings.expandable and owner.pool not in self.own_allocators
 
     def _new_segment(self, owner: FreeList, size: int, state: State) -> Block:
         number, address = self.device.take_addresses(size)
@@ -267,22 +282,34 @@ class Allocator:
         return released >= wanted
 
     def _flush(self) -> bool:
-        """Returns whether anything was released. Pending blocks and private pools are left alone."""
+        """Returns whether anything was released. Private pools that have an owner are left alone."""
+        frames = self._frames
+        for block in [block for segment in self.segments for block in segment.blocks if block.state == "pending"]:
+            self._note("flush waited")
+            self.complete_free(block)
+        self._frames = frames
         first_event = len(self.history)
-        for small in (False, True):
-            blocks = self._free_blocks(DEFAULT_POOL, small)
-            for block in blocks:
-                if self._fills_ordinary_segment(block):
-                    self._release_segment(block)
-            for block in blocks:
-                if block.segment.expandable:
-                    self._unmap_whole_pages(block)
+        self._flush_pool(DEFAULT_POOL, (False, True))
+        for pool in self._ownerless:
+            self._flush_pool(pool, (True, False))
+        self._note("flush took an ownerless pool", any(
+            event.owner.pool != DEFAULT_POOL for event in self.history[first_event:]))
         streams = {event.owner.stream for event in self.history[first_event:] if not event.owner.small}
         self._note("flush across streams", len(streams) > 1)
         self._note("flush spared a private pool", any(
             segment.owner.pool != DEFAULT_POOL and not any(block.occupied for block in segment.blocks)
             for segment in self.segments))
         return len(self.history) > first_event
+
+    def _flush_pool(self, pool: Pool, small_in_order: tuple[bool, bool]) -> None:
+        for small in small_in_order:
+            blocks = self._free_blocks(pool, small)
+            for block in blocks:
+                if self._fills_ordinary_segment(block):
+                    self._release_segment(block)
+            for block in blocks:
+                if block.segment.expandable:
+                    self._unmap_whole_pages(block)
 
     def _release_segment(self, block: Block) -> None:
         assert self._fills_ordinary_segment(block)

@@ -19,6 +19,8 @@ class Case:
     requests: int = 600
     streams: int = 3
     private_pools: bool = False
+    pools_end: bool = False
+    own_allocator: bool = False  # of the pool (0, 1)
     cut: Literal["anywhere", "before empty_cache", "before retry"] | None = None
     start_needs: tuple[str, ...] = ()  # among cuts.start_state_features
     pool_ids: bool = False
@@ -38,10 +40,11 @@ TIES = ("tie rules differ",)
 FLUSHES = ("empty_cache", "flush across streams")
 PAGES = ("reach", "empty_cache")
 REFUSALS = ("oversize block refused", "surplus refused")
-PRESSURE = ("retry sufficed", "oom")
+PRESSURE = ("retry sufficed", "flush waited", "oom")
 STEP_6 = ("step 6 released one", "step 6 released several", "step 6 fell short", "step 6 sufficed")
 COLLECTION = ("collection in several rounds", "collection spared the young")
 POOLS = ("private pool", "flush spared a private pool", "empty_cache")
+ENDINGS = ("destructor", "flush took an ownerless pool")
 SLACK = ("slack shown by a gap", "slack shown by a later alloc")
 
 CASES = (
@@ -84,6 +87,11 @@ CASES = (
     Case("pools-with-ids", "", POOLS, private_pools=True, pool_ids=True),
     Case("pools-expandable", EXPANDABLE, POOLS, private_pools=True),
     Case("pools-tight", "", POOLS + PRESSURE, 1500 * MIB, private_pools=True, pool_ids=True),
+    Case("pools-ending", "", ENDINGS, private_pools=True, pool_ids=True, pools_end=True),
+    Case("pools-ending-expandable", EXPANDABLE, ENDINGS, private_pools=True, pool_ids=True, pools_end=True),
+    Case("pools-ending-tight", "", ENDINGS + PRESSURE + ("failed in a capture",), 1200 * MIB, private_pools=True,
+         pool_ids=True, pools_end=True),
+    Case("own-allocator", EXPANDABLE, POOLS, private_pools=True, pool_ids=True, own_allocator=True),
     # Histories that start mid-run
     Case("cut", cut="anywhere", start_needs=SLACK + ("pending at the start",)),
     Case("cut-before-empty-cache", cut="before empty_cache"),

@@ -1,6 +1,6 @@
 """Seeded random workloads, and playing them on the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -18,7 +18,7 @@ SITES = 12
 
 @dataclass(frozen=True)
 class Step:
-    action: Literal["request", "free", "complete", "empty_cache"]
+    action: Literal["request", "free", "complete", "empty_cache", "end_pool"]
     request: int = 0  # counts from 1
     size: int = 0
     stream: int = 0
@@ -77,18 +77,34 @@ def random_steps(random: Random, settings: Settings, requests: int, streams: int
     return steps
 
 
+def with_ending_pools(random: Random, steps: list[Step]) -> list[Step]:
+    """Now and then a private pool ends, and a new one of its kind takes its requests."""
+    present = {pool: pool for pool in PRIVATE_POOLS}
+    changed: list[Step] = []
+    for number, step in enumerate(steps, 10):
+        if random.random() < 0.01:
+            role = random.choice(PRIVATE_POOLS)
+            changed.append(Step("end_pool", pool=present[role]))
+            present[role] = (number, 0) if role[0] else (0, number)
+        changed.append(replace(step, pool=present.get(step.pool, step.pool)))
+    return changed
+
+
 class Player:
     def __init__(self, allocator: Allocator) -> None:
         self.allocator = allocator
         self.placements: list[Placement | None] = []  # None for a request that failed
         self.step_starts: list[int] = []  # the length of the history before each step
         self._blocks: dict[int, Block] = {}
+        self._pending: dict[int, Block] = {}
 
     def play(self, step: Step) -> None:
         self.step_starts.append(len(self.allocator.history))
         site = step.request % SITES
         if step.action == "request":
             block = self.allocator.allocate(step.size, step.stream, step.pool, frames.called_from(frames.MALLOC, site))
+            if any(event.action == "free_completed" for event in self.allocator.history[self.step_starts[-1]:]):
+                self._pending.clear()
             if block is None:
                 self.placements.append(None)
                 return
@@ -96,12 +112,13 @@ class Player:
             self.placements.append(Placement(block.segment.number, block.address - block.segment.address, block.size))
         elif step.action == "empty_cache":
             self.allocator.empty_cache(list(frames.EMPTY_CACHE))
-        elif step.request not in self._blocks:
-            return  # its request failed
-        elif step.action == "free":
-            self.allocator.request_free(self._blocks[step.request], frames.called_from(frames.FREE, site))
-        else:
-            self.allocator.complete_free(self._blocks.pop(step.request))
+        elif step.action == "end_pool":
+            self.allocator.end_pool(step.pool, frames.called_from(frames.FREE, site))
+        elif step.action == "free" and step.request in self._blocks:  # unless its request failed
+            self._pending[step.request] = self._blocks.pop(step.request)
+            self.allocator.request_free(self._pending[step.request], frames.called_from(frames.FREE, site))
+        elif step.request in self._pending:  # unless a flush has waited for it
+            self.allocator.complete_free(self._pending.pop(step.request))
 
 
 def played(allocator: Allocator, steps: list[Step]) -> Player:

@@ -4,6 +4,7 @@
 import argparse
 import json
 import pickle
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -16,11 +17,10 @@ from case_table import CASES, Case
 from cuts import start_state_features
 from model_device import Device
 from settings import Settings
-from workload import Placement, Player, Step, played, random_steps
+from workload import Placement, Player, Step, played, random_steps, with_ending_pools
 
 ATTEMPTS = 200
 RESERVED_SIGN = {"segment_alloc": 1, "segment_map": 1, "segment_free": -1, "segment_unmap": -1}
-REQUESTED_SIGN = {"alloc": 1, "free_completed": -1}
 
 
 @dataclass
@@ -31,7 +31,9 @@ class Recording:
 
 
 def new_allocator(case: Case) -> Allocator:
-    return Allocator(Settings(case.conf), Device(case.capacity, case.rising), case.tie)
+    allocator = Allocator(Settings(case.conf), Device(case.capacity, case.rising), case.tie)
+    allocator.own_allocators = {(0, 1)} if case.own_allocator else set()
+    return allocator
 
 
 def is_release(event: Event) -> bool:
@@ -74,6 +76,7 @@ def record(case: Case, seed: int) -> Recording:
         allocator = new_allocator(case)
         random = Random(f"{case.name} {seed} {attempt}")
         steps = random_steps(random, allocator.settings, case.requests, case.streams, case.private_pools)
+        steps = with_ending_pools(random, steps) if case.pools_end else steps
         run = played(allocator, steps)
         if not allocator.exercised.issuperset(case.needs) or empty_cache_looks_like_retry(allocator.history):
             continue
@@ -111,9 +114,26 @@ def file_content(case: Case, recordings: list[Recording]) -> bytes:
     return layout.html_page(pickled).encode() if case.layout == "html" else pickled
 
 
-def peak(recording: Recording, signs: dict[str, int]) -> int:
-    changes = (signs.get(event.action, 0) * event.size for event in recording.allocator.history)
+def peak(recording: Recording, changes: Iterable[int]) -> int:
     return max(list(accumulate(changes, initial=0))[recording.first_kept:])
+
+
+def reserved_changes(recording: Recording) -> Iterator[int]:
+    return (RESERVED_SIGN.get(event.action, 0) * event.size for event in recording.allocator.history)
+
+
+def requested_changes(recording: Recording) -> Iterator[int]:
+    """A block that was pending when the history begins counts as live until its free completes."""
+    let_go: set[int] = set()
+    for index, event in enumerate(recording.allocator.history):
+        if event.action == "free_requested" and index >= recording.first_kept:
+            let_go.add(event.address)
+            yield -event.size
+        elif event.action == "free_completed":
+            yield 0 if event.address in let_go else -event.size
+            let_go.discard(event.address)
+        else:
+            yield event.size if event.action == "alloc" else 0
 
 
 def what_if_args(case: Case) -> list[str]:
@@ -123,7 +143,7 @@ def what_if_args(case: Case) -> list[str]:
         args = ["-s", "caching:" + ",".join(filter(None, [case.conf.replace(":", "="), f"tie={case.tie}"]))]
     if case.capacity is not None:
         args += ["--capacity", str(case.capacity)]
-    return args + (["--address-order", "rising"] if case.rising else [])
+    return args + ["--address-order", "rising" if case.rising else "falling"]
 
 
 def placements_csv(placements: list[Placement | None]) -> str:
@@ -138,7 +158,7 @@ def write_case(case: Case, seed: int, folder: Path) -> layout.Record:
     recording = record(case, seed)
     recordings = [recording if device == case.device else bystander(case, seed) for device in range(case.devices)]
     (folder / file).write_bytes(file_content(case, recordings))
-    peak_reserved = peak(recording, RESERVED_SIGN)
+    peak_reserved = peak(recording, reserved_changes(recording))
     what_if = None
     if case.cut is None:
         (folder / f"{name}.csv").write_text(placements_csv(recording.placements))
@@ -147,8 +167,8 @@ def write_case(case: Case, seed: int, folder: Path) -> layout.Record:
     return {
         "name": name, "file": file, "device": case.device, "exact": case.exact, "tie": case.tie,
         "allocs": actions.count("alloc"), "driver_events": sum(action in RESERVED_SIGN for action in actions),
-        "ooms": actions.count("oom"), "peak_requested": peak(recording, REQUESTED_SIGN),
-        "peak_reserved": peak_reserved, "what_if": what_if,
+        "ooms": actions.count("oom"), "peak_requested": peak(recording, requested_changes(recording)),
+        "peak_reserved": peak_reserved, "what_if": what_if, "capacity": case.capacity,
     }
 
 

@@ -129,7 +129,10 @@ Settings::Value Settings::parse_value(const Parameter& parameter, std::string_vi
 std::string Settings::spelled_out() const {
     std::string spec = name_;
     for (std::size_t index = 0; index < values_.size(); ++index) {
-        spec += fmt::format("{}{}={}", index == 0 ? ':' : ',', (*declared_)[index].name, values_[index].spelling);
+        if (const Parameter& parameter = (*declared_)[index];
+            !parameter.is_rare || values_[index].spelling != parameter.default_value) {
+            spec += fmt::format("{}{}={}", index == 0 ? ':' : ',', parameter.name, values_[index].spelling);
+        }
     }
     return spec;
 }

@@ -32,6 +32,8 @@ struct Parameter {
     bool fuzzable = false;
     /// The values to vary it among, where its range is no guide.
     std::vector<std::string_view> samples{};
+    /// Whether a spelled-out spec leaves it out while it has its default.
+    bool is_rare = false;
 };
 
 /// The values that it takes, in a few words.

@@ -18,13 +18,8 @@ bool is_empty(const LoadedTrace& loaded) {
 
 void note_format(LoadedTrace& loaded, const Format& format, const ReadOptions& options) {
     loaded.format = format.name;
-    loaded.default_allocator = format.default_allocator;
-    const TraceHeader& header = loaded.trace.header;
-    if (!header.default_allocator.empty()) {
-        loaded.default_allocator = header.default_allocator;
-    }
-    if (!header.cut_off.empty()) {
-        loaded.warnings.insert(loaded.warnings.begin(), printable(header.cut_off));
+    if (const std::string& cut_off = loaded.trace.header.cut_off; !cut_off.empty()) {
+        loaded.warnings.insert(loaded.warnings.begin(), printable(cut_off));
     }
     if (loaded.devices.empty() && !device_matches(loaded.trace.header.device, options.device)) {
         loaded.warnings.push_back("this format holds one device, so --device " + in_quotes(options.device) +

@@ -12,8 +12,6 @@ struct LoadedTrace {
     std::vector<std::string> warnings{};
     /// Every device in the recording; empty for a format that holds one.
     std::vector<std::string> devices{};
-    /// The strategy that files of this format are recorded under; empty if that may be any, or the header tells.
-    std::string default_allocator{};
     /// The position of its file among those of the job.
     std::size_t rank = 0;
 };

@@ -1,6 +1,7 @@
 #include "traces/model/summary.hpp"
 
 #include "traces/base/containers/branchless.hpp"
+#include "traces/model/fatal_failure.hpp"
 
 namespace allocsim {
 
@@ -12,6 +13,7 @@ TraceSummary summarize(const Trace& trace) {
     std::uint64_t live_bytes = 0;
     std::size_t granted = 0;
     std::size_t live = 0;
+    SurvivedFailures survived(trace);
     for (const Event& event : trace.events) {
         if (event.op > Op::Free) {
             ++summary.op_counts.at(raw(event.op));
@@ -19,16 +21,25 @@ TraceSummary summarize(const Trace& trace) {
         }
         const bool is_alloc = event.op == Op::Alloc;
         const Bytes size{only_if(is_alloc, raw(event.size()))};
+        const auto index = static_cast<std::size_t>(&event - trace.events.data());
+        const bool has_failed = event.failed() && is_alloc;
+        if (has_failed) [[unlikely]] {
+            ++summary.failed_allocs;
+            if (survived.contains(index)) {
+                continue;
+            }
+            summary.fatal_request = size;
+        }
         summary.largest_request = std::max(summary.largest_request, size);
         if (const Bytes needed = saturating_add(Bytes{live_bytes}, size); needed > summary.peak_requested)
             [[unlikely]] {
             summary.peak_requested = needed;
-            summary.peak_event = static_cast<std::size_t>(&event - trace.events.data());
+            summary.peak_event = index;
         }
-        if (event.failed() && is_alloc) [[unlikely]] {
-            ++summary.failed_allocs;
+        if (has_failed) [[unlikely]] {
             continue;
         }
+
         live_bytes += raw(size) - raw(std::exchange(sizes[raw(event.slot())], size));
         granted += static_cast<std::size_t>(is_alloc);
         live += 2 * static_cast<std::size_t>(is_alloc) - 1;

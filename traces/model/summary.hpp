@@ -11,6 +11,8 @@ struct TraceSummary {
     std::size_t queues = 0;
     std::array<std::size_t, kOpNames.size()> op_counts{};
     std::size_t failed_allocs = 0;
+    /// The size of the one that the program did not get past. The others count in no size below.
+    std::optional<Bytes> fatal_request;
     std::size_t frees_with_frontier = 0;
     /// Most requested bytes live at once, saturating. No allocator serves every request in less.
     Bytes peak_requested;

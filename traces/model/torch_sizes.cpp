@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 
 namespace allocsim::torch {
 namespace {
@@ -26,6 +27,31 @@ std::size_t entry_for(std::uint64_t mebibytes) {
 }
 
 } // namespace
+
+Bytes segment_size(Bytes size, Bytes large_segment) {
+    if (size <= kLargestSmall) {
+        return kSmallSegment;
+    }
+    return size < kLeastForOwnSegment ? large_segment : round_up(size, 2_MiB).value_or(Bytes{kMaxUint64});
+}
+
+std::optional<Reservation> Reservation::parse(std::string_view text) {
+    const bool is_share = !text.ends_with('G') && !text.ends_with('g');
+    text.remove_suffix(is_share ? 0 : 1);
+    double amount = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
+    const bool is_valid = error == std::errc{} && end == text.data() + text.size() && amount > 0;
+    return is_valid ? std::optional{Reservation{amount, is_share}} : std::nullopt;
+}
+
+std::optional<Bytes> Reservation::size_on(std::optional<Bytes> device) const {
+    constexpr double kMost = 0x1p63;
+    const std::optional<Bytes> unit = is_share ? device : 1_GiB;
+    if (!unit) {
+        return std::nullopt;
+    }
+    return Bytes{static_cast<std::uint64_t>(std::clamp(amount * static_cast<double>(raw(*unit)), 1.0, kMost))};
+}
 
 Rounding Rounding::parse(std::string_view text) {
     Rounding rounding;
@@ -72,6 +98,7 @@ std::string Rounding::text() const {
 }
 
 std::optional<Bytes> Rounding::round(Bytes size) const {
+    size = saturating_add(size, padding);
     const std::uint64_t parts = divisions[entry_for(raw(size) / raw(1_MiB))];
     if (parts > 1 && raw(size) > Uint128{raw(kGranule)} * parts) {
         return round_up(size, Bytes{std::bit_floor(raw(size)) / parts});

@@ -18,6 +18,26 @@ inline constexpr Bytes kLargestSurplus = 1_MiB;
 /// The addresses of an expandable segment, where the device's size is not known.
 inline constexpr Bytes kDefaultReservation = 1024_GiB;
 
+/// What torch_npu adds to every request on Ascend.
+inline constexpr Bytes kAscendPadding{32};
+/// From here up, a request gets a segment of its own size.
+inline constexpr Bytes kLeastForOwnSegment = 10_MiB;
+
+/// The segment for a request of that rounded size. It saturates.
+Bytes segment_size(Bytes size, Bytes large_segment);
+
+/// The value of `expandable_segments_reserve`.
+struct Reservation {
+    /// Reads `40G`, or a share of the device such as `1.125`. Empty for a value that PyTorch ignores.
+    static std::optional<Reservation> parse(std::string_view text);
+
+    /// Empty for a share of a device whose size is unknown.
+    [[nodiscard]] std::optional<Bytes> size_on(std::optional<Bytes> device) const;
+
+    double amount = 0;
+    bool is_share = false;
+};
+
 /// How requests are rounded: the `roundup_power2_divisions` option.
 struct Rounding {
     /// Reads `4` or `[256:1,512:2,>:8]`. Throws InputError.
@@ -30,6 +50,8 @@ struct Rounding {
 
     /// For sizes below 2 MiB, then for each doubling. Each is 0 or a power of two.
     std::array<std::uint64_t, 16> divisions{};
+    /// Added before rounding.
+    Bytes padding{};
 };
 
 } // namespace allocsim::torch

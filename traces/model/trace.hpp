@@ -1,6 +1,7 @@
 #pragma once
 
 #include "traces/base/containers/column.hpp"
+#include "traces/model/allocator_facts.hpp"
 #include "traces/model/frames.hpp"
 #include "traces/model/frontier.hpp"
 #include "traces/model/start_state.hpp"
@@ -15,8 +16,9 @@ namespace allocsim {
 /// Keeps every dense id, and the segment numbers of any run, within 32 bits.
 inline constexpr std::size_t kMaxEvents = 1'000'000'000;
 
-enum class Op : std::uint8_t { Alloc, Free, Signal, Wait, Trim, Mark, Driver };
-inline constexpr std::array<std::string_view, 7> kOpNames{"alloc", "free", "signal", "wait", "trim", "mark", "driver"};
+enum class Op : std::uint8_t { Alloc, Free, Signal, Wait, Trim, Mark, Driver, Disown };
+inline constexpr auto kOpNames =
+    std::to_array<std::string_view>({"alloc", "free", "signal", "wait", "trim", "mark", "driver", "disown"});
 
 /// Starts the name of a mark that ends what an earlier one began.
 inline constexpr std::string_view kEndMarkPrefix = "end of ";
@@ -32,11 +34,14 @@ inline constexpr std::array<std::string_view, 4> kDriverCallNames{"reserve", "re
 /// | Free   | index of `frontiers` | slot      | number of frontier entries  |
 /// | Signal | value                |           |                             |
 /// | Wait   | value                | the queue |                             |
+/// | Trim   |                      | pool      |                             |
 /// | Mark   |                      | name      |                             |
 /// | Driver | size                 | call      | index of `driver_addresses` |
+/// | Disown |                      | pool      |                             |
 struct Event {
     static constexpr std::uint8_t kFailed = 1;
     static constexpr std::uint8_t kHasAddress = 2;
+    static constexpr std::uint8_t kInFlush = 4;
 
     std::uint64_t amount = 0;
     std::uint32_t subject = 0;
@@ -51,10 +56,14 @@ struct Event {
     [[nodiscard]] QueueValue value() const { return QueueValue{amount}; }
     [[nodiscard]] FrontierEntry awaited() const { return {QueueId{subject}, value()}; }
     [[nodiscard]] TextId name() const { return TextId{subject}; }
+    /// A trim that has none is of all that may be given back.
+    [[nodiscard]] TextId pool() const { return TextId{subject}; }
     [[nodiscard]] DriverCall call() const { return static_cast<DriverCall>(subject); }
     /// An alloc that failed in the recording. It never becomes live, and no free follows.
     [[nodiscard]] bool failed() const { return (flags & kFailed) != 0; }
     [[nodiscard]] bool has_address() const { return (flags & kHasAddress) != 0; }
+    /// A signal that the next request waited for in the recording, after it had found nothing in the cache.
+    [[nodiscard]] bool is_in_flush() const { return (flags & kInFlush) != 0; }
     /// A recorded driver call belongs to the next request or trim.
     [[nodiscard]] bool owns_driver_calls() const { return op == Op::Alloc || op == Op::Trim; }
     bool operator==(const Event&) const = default;
@@ -92,20 +101,23 @@ struct BlockName {
 struct TraceHeader {
     /// The strategy that it was recorded under, if known.
     std::string allocator;
-    /// Otherwise the one that the format which it was converted from implies; see `LoadedTrace`.
+    /// Otherwise the one that such recordings are usually made under; empty if that may be any.
     std::string default_allocator;
+    /// For a trace of the CPU's memory: the allocator that its program would have on a GPU.
+    std::string gpu_allocator;
     std::string device;
     /// The warning that the recording's end is missing; empty if it seems whole.
     std::string cut_off;
     /// For a trace from interval CSV with an `upper` column, which may be read in two ways: how it was.
     std::optional<bool> inclusive_upper;
-    /// What a recorded failure shows was available to these events.
+    /// What the last recorded failure shows was available to these events.
     std::optional<Bytes> capacity;
     /// Live before the recording began, at unknown addresses.
     Bytes baseline;
     /// If the recording says what the heap was, even that it was empty. That makes an exact replay possible.
     std::optional<StartState> start;
     FrameTable frames;
+    AllocatorFacts facts;
     /// The header's other keys, each with its JSON value.
     std::vector<std::pair<std::string, std::string>> metadata;
 

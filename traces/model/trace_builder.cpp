@@ -113,15 +113,20 @@ void TraceBuilder::free(Slot slot, QueueId queue, Frontier after) {
     spare_slots_.push_back(slot);
 }
 
-void TraceBuilder::signal(QueueId queue, QueueValue value) {
-    append({.amount = raw(value), .queue = queue, .op = Op::Signal});
+void TraceBuilder::signal(QueueId queue, QueueValue value, bool is_in_flush) {
+    append({.amount = raw(value),
+            .queue = queue,
+            .op = Op::Signal,
+            .flags = is_in_flush ? Event::kInFlush : std::uint8_t{0}});
 }
 
 void TraceBuilder::wait(QueueId queue, FrontierEntry awaited) {
     append({.amount = raw(awaited.value), .subject = raw(awaited.queue), .queue = queue, .op = Op::Wait});
 }
 
-void TraceBuilder::trim() { append({.op = Op::Trim}); }
+void TraceBuilder::trim(TextId pool) { append({.subject = raw(pool), .op = Op::Trim}); }
+
+void TraceBuilder::disown(TextId pool) { append({.subject = raw(pool), .op = Op::Disown}); }
 
 void TraceBuilder::mark(TextId name) { append({.subject = raw(name), .op = Op::Mark}); }
 

@@ -41,9 +41,10 @@ public:
 
     Slot alloc(const NewBlock& block);
     void free(Slot slot, QueueId queue, Frontier after = {});
-    void signal(QueueId queue, QueueValue value);
+    void signal(QueueId queue, QueueValue value, bool is_in_flush = false);
     void wait(QueueId queue, FrontierEntry awaited);
-    void trim();
+    void trim(TextId pool = TextId::None);
+    void disown(TextId pool);
     void mark(std::string_view name) { mark(text(name)); }
     void mark(TextId name);
     void driver_call(DriverCall call, Address address, Bytes size, QueueId queue);

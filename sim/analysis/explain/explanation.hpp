@@ -1,7 +1,8 @@
 #pragma once
 
-#include "sim/analysis/breakdown.hpp"
+#include "sim/analysis/owners.hpp"
 
+#include <map>
 #include <string>
 
 namespace allocsim {
@@ -56,6 +57,8 @@ struct HeapExplanation {
     std::vector<SiteShare> sites;
     std::size_t site_count = 0;
     std::vector<Pin> pins;
+    /// By falling free bytes.
+    std::vector<OwnerShare> owners{};
 };
 
 /// The heap just after an event that the user asked about.
@@ -67,12 +70,20 @@ struct ExplainedMoment {
     HeapExplanation heap;
 };
 
+struct ExplainedOom {
+    Origin request;
+    HeapExplanation heap;
+};
+
 struct Explanation {
     HeapExplanation peak;
-    HeapExplanation first_oom;
-    /// Of the request that failed first.
-    Origin failed_request;
+    /// Whose request made the peak, if one did.
+    std::optional<Owner> peak_maker;
+    /// For the failures that the metrics describe, by their requests.
+    std::map<BlockId, ExplainedOom> ooms;
     std::vector<ExplainedMoment> moments;
+    /// Of the requests in `RecordedMemory::first_retries`.
+    std::vector<Origin> retries;
 };
 
 struct GrowingSite {

@@ -1,4 +1,5 @@
 #include "sim/analysis/explain/heap.hpp"
+#include "sim/engine/adoption.hpp"
 
 namespace allocsim {
 namespace {
@@ -95,6 +96,22 @@ public:
         return sites;
     }
 
+    /// Where segments have no owners, only the live blocks do, and the rest is one share.
+    [[nodiscard]] std::vector<OwnerShare> shares_by_request(const Breakdown& whole) const {
+        std::map<Owner, Bytes> requested;
+        for (std::size_t block = 0; block < blocks_.size(); ++block) {
+            const Event& request = trace_.events[lives_[block].alloc];
+            Bytes& sum = requested[{request.queue, plain_pool(trace_, trace_.detail(request).pool)}];
+            sum = saturating_add(sum, blocks_[block].requested);
+        }
+        std::vector<OwnerShare> shares{{std::nullopt, whole}};
+        shares.front().held.requested = 0_B;
+        for (const auto& [owner, bytes] : requested) {
+            shares.emplace_back(OwnerShare{owner, {}}).held.requested = bytes;
+        }
+        return shares;
+    }
+
     /// Each stranded range is charged to the longer-lived of the islands beside it that are smaller than it is.
     std::vector<Pin> pins(const std::vector<Extent>& stranded, StrategyTraits traits) {
         std::vector<Island> islands = find_islands();
@@ -181,14 +198,17 @@ private:
 
 } // namespace
 
-HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits) {
+HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits,
+                             std::vector<OwnerShare> owners) {
     std::ranges::sort(picture.live, {},
                       [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
     HeapExplainer explainer(trace, origins, picture.live);
     std::vector<Extent> stranded;
-    break_down(std::move(picture), &stranded);
+    const Breakdown whole = break_down(std::move(picture), &stranded);
     HeapExplanation heap{.sites = explainer.sites(), .pins = explainer.pins(stranded, traits)};
     heap.site_count = heap.sites.size();
+    heap.owners = traits.has_owned_segments ? std::move(owners) : explainer.shares_by_request(whole);
+    sort_by_free(heap.owners, trace);
     keep_largest(heap.sites, kMostSites, [](const SiteShare& site) { return site.whole.bytes; });
     keep_largest(heap.pins, kMostPins, &Pin::pinned);
     return heap;

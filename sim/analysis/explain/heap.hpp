@@ -5,7 +5,9 @@
 
 namespace allocsim {
 
-/// Groups the picture's live blocks by origin, and finds those that pin its stranded memory.
-HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits);
+/// Groups the picture's live blocks by origin, and finds those that pin its stranded memory. `owners` are its shares,
+/// if its segments have owners.
+HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits,
+                             std::vector<OwnerShare> owners = {});
 
 } // namespace allocsim

@@ -95,6 +95,14 @@ Steps steps_by_recurrence(const Trace& trace, Origins& origins) {
 
 } // namespace
 
+std::size_t count_step_marks(const Trace& trace, const Origins& origins) {
+    std::pair<std::size_t, std::size_t> best{step_likeness("batch"), 0};
+    for (const auto& [family, starts] : marks_by_family(trace, origins)) {
+        best = std::max(best, {step_likeness(family), starts.size()});
+    }
+    return best.second;
+}
+
 Steps find_steps(const Trace& trace, Origins& origins) {
     Steps best;
     const auto merit = [](const std::string& family, std::size_t count) {

@@ -18,4 +18,7 @@ struct Steps {
 
 Steps find_steps(const Trace& trace, Origins& origins);
 
+/// How often the marks occur whose name is most like a step's, however few they are.
+std::size_t count_step_marks(const Trace& trace, const Origins& origins);
+
 } // namespace allocsim

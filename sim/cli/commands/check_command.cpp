@@ -33,7 +33,8 @@ public:
   allocsim check results.json --baseline baseline.json --junit memory.xml
   allocsim check results.json --baseline baseline.json --markdown - >> "$GITHUB_STEP_SUMMARY"
 
-Exits 1 on a worse footprint, a new failure or violation, or a row that has vanished.)"};
+Exits 1 on a worse footprint, a new failure or violation, or a row that has vanished, cannot run or is
+not comparable.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {

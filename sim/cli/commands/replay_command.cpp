@@ -13,10 +13,13 @@ public:
     Usage usage() override {
         return {"replay", "Run one strategy on a trace, and say where the memory went",
                 arguments_.options(
-                    {{"-s,--strategy", "SPEC", "The strategy (default: the recorded allocator, else tlsf)", &strategy_},
+                    {{"-s,--strategy", "SPEC",
+                      "The strategy (default: the allocator that the trace was made under, else tlsf)", &strategy_},
                      {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
                      {"--at", "EVENT|MARK", "Also explain this moment; MARK@3 is its third time; may be repeated",
                       &moments_},
+                     {"--gpu", "SIZE", "The recorded GPU's size, to tell how much of it was held outside the allocator",
+                      &gpu_},
                      {"--placements", "FILE", "Write each request's result as CSV", &placements_},
                      html_option(page_)}),
                 R"(Examples:
@@ -29,13 +32,14 @@ public:
   allocsim replay traces/samples/resnet_train.jsonl.zst -s caching --backend cuda --touch
 
 A PyTorch snapshot is replayed exactly. With -s, --alloc-conf, --capacity or a real --backend it is a
-what-if, and starts cold.
+what-if, which starts cold and has a spread.
 Exits 1 if a request runs out of memory or is rejected, the verifier finds a violation, or bytes are corrupted.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
         ReplayRequest request{arguments_.trace().source(), arguments_.conditions(true),
                               named_strategy(strategy_, alloc_conf_), moments_, page_.is_wanted()};
+        request.conditions.options.recorded_gpu = parse_option("--gpu", gpu_, parse_device_size);
         if (placements_.is_wanted()) {
             request.make_observer = [&](const Trace& trace) {
                 return std::make_unique<PlacementsCsv>(trace, placements_.stream());
@@ -55,6 +59,7 @@ private:
     RunArguments arguments_;
     OptionText strategy_;
     OptionText alloc_conf_;
+    OptionText gpu_;
     std::vector<std::string> moments_;
     OutputArgument placements_;
     OutputArgument page_;

@@ -26,7 +26,8 @@ public:
                 R"help(A suite:
   {"traces": ["recordings/*.pickle"], "strategies": ["caching", "tlsf"],
    "capacities": ["24GiB", "80GB"], "tolerances": {"peak_footprint": "1%"}}
-The last two are optional. Paths start from the suite's folder.
+All but the traces are optional; without strategies, each trace runs as replay runs it.
+Paths start from the suite's folder.
 
 Examples:
   allocsim sweep suite.json -o results.json

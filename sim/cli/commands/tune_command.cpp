@@ -13,10 +13,15 @@ public:
                 arguments_.options(
                     {{"MORE", "", "Further traces that the same setting must suit", &more_paths_},
                      {"-s,--strategy", "SPEC",
-                      "The strategy; the keys that it sets stay fixed (default: the recorded allocator, caching for "
-                      "PyTorch's files, else tlsf)",
+                      "The strategy; the keys that it sets stay fixed (default: the allocator that the trace was made "
+                      "under, else tlsf)",
                       &strategy_},
                      {"--alloc-conf", "CONF", "Tune caching, with these keys fixed", &alloc_conf_},
+                     {"--aim",
+                      "AIM",
+                      "fit: the smallest GPU (default); footprint; or time (default with --capacity)",
+                      &aim_,
+                      {kAimNames.begin(), kAimNames.end()}},
                      {"--all-keys", "", "For caching, also try what only recent releases of PyTorch take", &all_keys_}},
                     Heaps::ModelOnly),
                 R"(Examples:
@@ -25,15 +30,19 @@ public:
   allocsim tune train.pickle eval.pickle --capacity 24GiB
   allocsim tune traces/samples/resnet_train.jsonl.zst -s rmm-pool
 
-The aim is the least footprint; with --capacity, it is no failure in the least driver time.
+By default the winner fits the smallest GPU, and never needs more than the present settings.
+With --capacity, it serves every request there in the least driver time.
 For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
         TuneRequest request{{arguments_.trace().source()},
-                            arguments_.conditions(arguments_.wants_json()),
+                            arguments_.conditions(true),
                             named_strategy(strategy_, alloc_conf_),
-                            all_keys_ ? Keys::All : Keys::LongStanding};
+                            all_keys_ ? Keys::All : Keys::LongStanding,
+                            parse_option("--aim", aim_, [](std::string_view text) {
+                                return static_cast<Aim>(choose("aim", text, kAimNames));
+                            })};
         for (const std::string& path : more_paths_) {
             request.sources.push_back(arguments_.trace().source_at(path));
         }
@@ -47,6 +56,7 @@ private:
     std::vector<std::string> more_paths_;
     OptionText strategy_;
     OptionText alloc_conf_;
+    OptionText aim_;
     bool all_keys_ = false;
 };
 

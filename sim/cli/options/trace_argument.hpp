@@ -15,7 +15,8 @@ public:
                      list_formats([](const Format& format) { return format.title; }, "and"),
                  &path_},
                 {"--device", "DEVICE",
-                 "Device of a multi-device recording: 1, cuda:1, cpu (default: one that failed, else the busiest GPU)",
+                 "Device of a multi-device recording: 1, cuda:1, cpu (default: every GPU, or where one is shown, one "
+                 "that failed, else the fullest)",
                  &device_},
                 {"--inclusive-upper", "", "In interval CSV, a buffer is still live at the time in its upper column",
                  &inclusive_upper_}};

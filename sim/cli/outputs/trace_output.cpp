@@ -31,7 +31,6 @@ void write_trace_to(OutputArgument& output, const Trace& trace) {
 void deliver_trace(LoadedTrace loaded, OutputArgument& output, CommandFiles& files, bool wants_json) {
     const Format& format = format_for_name(output.path());
     loaded.format = format.name;
-    loaded.trace.header.default_allocator = loaded.default_allocator;
     drop_unused_labels(loaded.trace);
     // It keeps the blocks only, so it is another trace.
     const bool reads_back = wants_json && format.keeps_only_blocks;

@@ -6,11 +6,15 @@ namespace {
 constexpr std::uint64_t kOrigin = 0x7f0000000000;
 /// Segments are aligned to this, and at least this far apart.
 constexpr Bytes kSpacing = 2_MiB;
+constexpr std::uint64_t kLanes = 256;
+constexpr std::uint64_t kLaneSize = std::uint64_t{1} << 54U;
+constexpr std::uint64_t kLanesStart = 0 - (kLanes + 1) * kLaneSize;
 
 } // namespace
 
 ModelDevice::ModelDevice(const ModelDeviceOptions& options)
-    : options_(options), below_(Bytes{kOrigin}), above_(Bytes{kMaxUint64 - kOrigin}) {
+    : options_(options), below_(Bytes{kOrigin}),
+      above_(Bytes{(options.scatter > 0 ? kLanesStart : kMaxUint64) - kOrigin}), random_(options.scatter) {
     // The other side is used only when the named one is full, and keeps its distance too.
     (options.address_order == AddressOrder::Falling ? above_ : below_).allocate(kSpacing, 1_B);
 }
@@ -31,6 +35,9 @@ std::optional<Segment> ModelDevice::make_segment(Bytes size, bool is_mappable) {
     if (size == 0_B || size > ModelDeviceOptions::kMaxCapacity) {
         return std::nullopt;
     }
+    if (std::optional<Segment> segment = options_.scatter > 0 ? scatter(size, is_mappable) : std::nullopt) {
+        return segment;
+    }
     if (std::optional<Segment> segment = place(options_.address_order, size, is_mappable)) {
         return segment;
     }
@@ -50,11 +57,28 @@ std::optional<Segment> ModelDevice::place(AddressOrder side, Bytes size, bool is
     return Segment{SegmentId{segments_made_++}, span->token, address, size, is_mappable};
 }
 
+std::optional<Segment> ModelDevice::scatter(Bytes size, bool is_mappable) {
+    const std::uint64_t quarters = std::uint64_t{1} << (options_.scatter % 3);
+    const std::uint64_t lane = random_.below(4) < quarters ? random_.below(kLanes) : kLanes / 2;
+    const Bytes length = size + padding_for(size, kSpacing) + kSpacing;
+    const std::optional<HeapBlock> span =
+        lanes_.try_emplace(lane, Bytes{kLaneSize}).first->second.allocate(length, 1_B);
+    if (!span) {
+        return std::nullopt;
+    }
+    const Address address{kLanesStart + (lane + 1) * kLaneSize - raw(span->offset + length)};
+    return Segment{SegmentId{segments_made_++}, span->token, address, size, is_mappable};
+}
+
 void ModelDevice::release(const Segment& segment) {
     if (!segment.is_mappable) {
         held_ -= segment.size + padding_for(segment.size, options_.page_size);
     }
-    (raw(segment.address) < kOrigin ? below_ : above_).free(segment.token);
+    if (options_.scatter > 0 && raw(segment.address) >= kLanesStart) {
+        lanes_.at((raw(segment.address) - kLanesStart) / kLaneSize).free(segment.token);
+    } else {
+        (raw(segment.address) < kOrigin ? below_ : above_).free(segment.token);
+    }
 }
 
 bool ModelDevice::map(const Segment& /*segment*/, Offset /*offset*/, Bytes size) {

@@ -2,7 +2,9 @@
 
 #include "strategies/interface/device.hpp"
 #include "strategies/structures/first_fit_heap.hpp"
+#include "traces/base/random.hpp"
 #include "traces/model/start_state.hpp"
+#include <map>
 
 namespace allocsim {
 
@@ -14,6 +16,9 @@ struct ModelDeviceOptions {
     Bytes capacity = kDefaultCapacity;
     Bytes page_size{1};
     AddressOrder address_order = AddressOrder::Falling;
+    /// Seeds a run in which a quarter, a half or all of the segments land anywhere, as a driver's do between the host's
+    /// other mappings. 0 keeps them all in order.
+    std::uint64_t scatter = 0;
 };
 
 /// A device that only counts bytes and hands out addresses, the way a Linux driver does.
@@ -33,6 +38,7 @@ public:
 private:
     std::optional<Segment> make_segment(Bytes size, bool is_mappable);
     std::optional<Segment> place(AddressOrder side, Bytes size, bool is_mappable);
+    std::optional<Segment> scatter(Bytes size, bool is_mappable);
 
     ModelDeviceOptions options_;
     Bytes held_;
@@ -40,6 +46,9 @@ private:
     /// The two sides of the origin, each measured away from it.
     FirstFitHeap below_;
     FirstFitHeap above_;
+    /// A scattered run has its segments in lanes at the top of the addresses, falling within each.
+    std::map<std::uint64_t, FirstFitHeap> lanes_;
+    Random random_;
 };
 
 } // namespace allocsim

@@ -14,7 +14,8 @@ void PlaybackDevice::move_to(std::size_t event) {
     }
     calls_.clear();
     for (std::size_t end = event; end > 0 && !trace_.events[end - 1].owns_driver_calls(); --end) {
-        if (const Event& earlier = trace_.events[end - 1]; earlier.op == Op::Driver) {
+        if (const Event& earlier = trace_.events[end - 1];
+            earlier.op == Op::Driver && (is_exact() || !trace_.recorded_call(earlier).gives_back())) {
             calls_.push_back(trace_.recorded_call(earlier));
         }
     }
@@ -26,15 +27,20 @@ bool PlaybackDevice::relent() {
 
 Segment PlaybackDevice::adopt(const StartSegment& segment) {
     for (const AddressRange& run : segment.memory()) {
-        held_ += run.size;
+        held_ = saturating_add(held_, segment.mapped.empty() ? in_pages(run.size) : run.size);
     }
     return {SegmentId{segments_made_++}, 0, segment.range.address, segment.range.size, !segment.mapped.empty()};
 }
 
+bool PlaybackDevice::has_room_for(Bytes size) const {
+    return saturating_add(held_, size) <= (is_exact() ? kMostHeld : capacity_);
+}
+
 bool PlaybackDevice::refuses(Bytes size) const {
-    if (saturating_add(held_, size) > kMostHeld) {
-        return true;
+    if (!is_exact() || !has_room_for(size)) {
+        return !has_room_for(size);
     }
+
     return calls_.empty() ? event_ && trace_.events[*event_].failed() : calls_.back().gives_back();
 }
 
@@ -53,18 +59,18 @@ void PlaybackDevice::take_growth(Bytes size) {
 }
 
 void PlaybackDevice::take_release(Bytes size) {
-    held_ -= size;
+    held_ = saturating_sub(held_, size);
     if (!calls_.empty() && calls_.back().gives_back()) {
         calls_.pop_back();
     }
 }
 
 std::optional<Segment> PlaybackDevice::reserve(Bytes size) {
-    if (refuses(size)) {
+    if (refuses(in_pages(size))) {
         return std::nullopt;
     }
     const Segment segment = make_segment(size, false);
-    take_growth(size);
+    take_growth(in_pages(size));
     return segment;
 }
 
@@ -74,7 +80,7 @@ std::optional<Segment> PlaybackDevice::reserve_addresses(Bytes size) {
 
 void PlaybackDevice::release(const Segment& segment) {
     if (!segment.is_mappable) {
-        take_release(segment.size);
+        take_release(in_pages(segment.size));
     }
 }
 

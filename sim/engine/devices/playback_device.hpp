@@ -5,13 +5,26 @@
 
 namespace allocsim {
 
-/// Answers as the driver did in a recording. It has no capacity: it refuses growth where the recording shows that
-/// the allocator had to release memory or fail.
+enum class Refusals : bool {
+    /// Where the recording shows that the allocator had to release memory or fail.
+    AsRecorded,
+    ByCapacity,
+};
+
+/// Hands out the addresses that the driver did in a recording.
 ///
 /// The driver calls of a request or a trim are those recorded since the previous one.
 class PlaybackDevice final : public Device {
 public:
-    PlaybackDevice(const Trace& trace, Bytes page_size) : trace_(trace), page_size_(page_size) {}
+    PlaybackDevice(const Trace& trace, Bytes page_size, Bytes capacity = kUnknownCapacity,
+                   Refusals refusals = Refusals::AsRecorded)
+        : trace_(trace), page_size_(page_size), capacity_(capacity), refusals_(refusals) {}
+
+    [[nodiscard]] bool is_exact() const { return refusals_ == Refusals::AsRecorded; }
+    /// What failures are judged against. An exact replay does not tell its strategy, since it is not the whole device.
+    [[nodiscard]] Bytes usable() const { return capacity_; }
+    /// Whether it could hold that much more. Adopted memory may leave no room even for nothing.
+    [[nodiscard]] bool has_room_for(Bytes size) const;
 
     /// The calls that follow are made for this event.
     void move_to(std::size_t event);
@@ -21,7 +34,7 @@ public:
     /// A segment that was held when the recording began.
     Segment adopt(const StartSegment& segment);
 
-    [[nodiscard]] Bytes capacity() const override { return kUnknownCapacity; }
+    [[nodiscard]] Bytes capacity() const override { return is_exact() ? kUnknownCapacity : capacity_; }
     [[nodiscard]] Bytes page_size() const override { return page_size_; }
 
     std::optional<Segment> reserve(Bytes size) override;
@@ -32,12 +45,15 @@ public:
 
 private:
     [[nodiscard]] bool refuses(Bytes size) const;
+    [[nodiscard]] Bytes in_pages(Bytes size) const { return saturating_add(size, padding_for(size, page_size_)); }
     Segment make_segment(Bytes size, bool is_mappable);
     void take_growth(Bytes size);
     void take_release(Bytes size);
 
     const Trace& trace_;
     Bytes page_size_;
+    Bytes capacity_;
+    Refusals refusals_;
     std::optional<std::size_t> event_;
     /// The event's calls that are not consumed yet, last first.
     std::vector<RecordedCall> calls_;

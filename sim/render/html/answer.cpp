@@ -2,6 +2,7 @@
 
 #include "sim/render/compare.hpp"
 #include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -13,9 +14,12 @@ namespace {
 /// A pin below this share of the footprint is not worth a sentence.
 constexpr double kLeastPinShare = 0.01;
 
-std::string footprint_clause(const Metrics& metrics) {
-    return fmt::format("memory peaks at {} for {} of requests: {} efficient.", format_size(metrics.peak_footprint),
-                       format_size(metrics.peak_requested), percent(metrics.efficiency()));
+std::string footprint_clause(const PreparedTrace& prepared, const Report& report) {
+    const bool is_lower_bound = !report.fidelity && (prepared.lacks_history() || !prepared.why_at_least().empty());
+    return fmt::format("{} {} for {} of requests: {} efficient.",
+                       is_lower_bound ? "the peak is at least" : "memory peaks at",
+                       format_range(report.lowest_footprint(), report.highest_footprint()),
+                       format_size(report.metrics.peak_requested), percent(report.metrics.efficiency()));
 }
 
 std::string waste_sentence(const Report& report) {
@@ -45,9 +49,13 @@ std::string waste_sentence(const Report& report) {
 }
 
 /// The worst first. Each starts in lower case.
-std::vector<std::string> finding_clauses(const Trace& trace, const Report& report) {
+std::vector<std::string> finding_clauses(const PreparedTrace& prepared, const Report& report) {
+    const Trace& trace = prepared.trace();
     std::vector<std::string> clauses;
-    if (const std::optional<FirstOom>& oom = report.metrics.first_oom) {
+    if (report.is_overruled) {
+        clauses.emplace_back("the recorded program ran out of memory, with as much or more, though this run does not.");
+    } else if (const std::optional<Oom>& oom = report.metrics.telling_oom();
+               oom && (report.fidelity || !oom->is_survived)) {
         clauses.push_back(fmt::format("a request for {} runs out of memory {}. Cause: {}.", format_size(oom->size),
                                       oom->is_in_start ? "at the start" : "at event " + format_count(oom->event),
                                       kOomCauseNames.at(raw(oom->cause))));
@@ -66,31 +74,30 @@ std::vector<std::string> finding_clauses(const Trace& trace, const Report& repor
         clauses.push_back(fmt::format("a request for {} is rejected for its size or alignment at event {}.",
                                       format_size(rejected->size), format_count(rejected->event)));
     }
-    clauses.push_back(footprint_clause(report.metrics));
+    clauses.push_back(footprint_clause(prepared, report));
     return clauses;
 }
 
 std::string failure_sentences(const PreparedTrace& prepared, const Report& report) {
-    const std::optional<FirstOom>& oom = report.metrics.first_oom;
-    if (!oom) {
-        return "";
-    }
-    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
-    return fmt::format("{}{} The request: {}.", oom->failed_in_recording ? history : "",
-                       explain_failure(report, *oom, prepared.summary.peak_requested),
-                       origin_text(report.explanation.failed_request));
+    const std::optional<Oom>& oom = report.metrics.telling_oom();
+    return oom ? fmt::format("{} The request: {}.", explain_failure(prepared, report, *oom),
+                             origin_text(report.explanation.ooms.at(oom->block).request))
+               : "";
 }
 
 std::string recording_sentence(const PreparedTrace& prepared, const Report& report) {
-    if (const std::optional<Fidelity>& fidelity = report.fidelity) {
-        return prepared.lacks_history()
-                   ? ""
-                   : fmt::format("{} replay: {} of {} addresses match the recording.",
-                                 fidelity->first_difference ? "Inexact" : "Exact",
-                                 format_count(fidelity->allocs_matched), format_count(fidelity->allocs));
+    const std::optional<Fidelity>& fidelity = report.fidelity;
+    std::string text = fidelity ? "" : prediction_text(prepared, report);
+    if (fidelity && !prepared.lacks_history()) {
+        text = fmt::format("{} replay: {} of {} addresses match the recording.",
+                           fidelity->first_difference ? "Inexact" : "Exact", format_count(fidelity->allocs_matched),
+                           format_count(fidelity->allocs));
     }
-    const std::string caveat = prepared.what_if_caveat();
-    return caveat.empty() ? "" : fmt::format("A what-if, started cold. It may be too low: {}.", caveat);
+    if (const std::optional<Bytes> real = prepared.recorded.peak_reserved;
+        real && (!fidelity || fidelity->first_difference)) {
+        text += fmt::format("{}The recording itself reserved {}.", text.empty() ? "" : " ", format_size(*real));
+    }
+    return text;
 }
 
 std::string device_sentence(const Report& report) {
@@ -113,7 +120,7 @@ std::string growth_sentence(const Growth& growth) {
 } // namespace
 
 Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, const Report& report) {
-    std::vector<std::string> clauses = finding_clauses(prepared.trace(), report);
+    std::vector<std::string> clauses = finding_clauses(prepared, report);
     Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
     std::string rest;
     for (std::string& clause : std::span(clauses).subspan(1)) {
@@ -122,9 +129,13 @@ Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, co
     }
     std::string holes(trim(blocked_holes_note(prepared, report)));
     std::ranges::replace(holes, '\n', ' ');
-    answer.details = {
-        failure_sentences(prepared, report), rest + waste_sentence(report),        holes,
-        growth_sentence(prepared.growth),    recording_sentence(prepared, report), device_sentence(report)};
+    answer.details = {failure_sentences(prepared, report),
+                      rest + waste_sentence(report),
+                      holes,
+                      foreign_cache_note(prepared, report),
+                      growth_sentence(prepared.growth),
+                      recording_sentence(prepared, report),
+                      device_sentence(report)};
     std::erase(answer.details, "");
     return answer;
 }
@@ -141,9 +152,12 @@ Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row>
     if (std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.failed_requests() > 0; })) {
         answer.details.emplace_back("Where requests failed, the footprint leaves them out.");
     }
+    if (const std::optional<Bytes> real = prepared.recorded.peak_reserved) {
+        answer.details.push_back(fmt::format("The recording itself reserved {}.", format_size(*real)));
+    }
     if (std::ranges::count(rows, Role::Cold, &Row::role) > 0) {
         answer.details.push_back(fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.",
-                                             prepared.what_if_caveat().empty() ? "" : " and may be too low"));
+                                             prepared.may_be_too_low() ? " and may be too low" : ""));
     }
     return answer;
 }

@@ -21,6 +21,7 @@ Json answer_json(const Answer& answer) {
 
 /// `heap` is as in the report's JSON.
 Json moment_json(std::string_view kind, Tick tick, const Breakdown& breakdown, Json heap) {
+    heap.erase("owners");
     heap["kind"] = kind;
     heap["tick"] = raw(tick);
     heap["footprint"] = raw(breakdown.total);
@@ -36,11 +37,12 @@ Json moments_json(const PreparedTrace& prepared, const Report& report) {
     const Json heaps = explanation_json(prepared, report);
     const Metrics& metrics = report.metrics;
     Json json = Json::array();
-    if (metrics.first_oom) {
-        json.push_back(
-            moment_json("failure", failure_tick(*metrics.first_oom), metrics.first_oom->held, heaps["first_oom"]));
-        json.back()["request"] = raw(metrics.first_oom->size);
+    if (const std::optional<Oom>& oom = metrics.telling_oom()) {
+        json.push_back(moment_json("failure", failure_tick(*oom), oom->held,
+                                   oom_explanation_json(prepared.trace(), report.explanation.ooms.at(oom->block))));
+        json.back()["request"] = raw(oom->size);
     }
+
     json.push_back(moment_json("peak", peak_tick(metrics), metrics.at_peak, heaps["peak"]));
     for (std::size_t index = 0; const ExplainedMoment& moment : report.explanation.moments) {
         json.push_back(moment_json("asked", tick_after(moment.event), moment.breakdown, heaps["at"][index++]));
@@ -51,6 +53,8 @@ Json moments_json(const PreparedTrace& prepared, const Report& report) {
 Json figures_json(const Report& report) {
     const Metrics& metrics = report.metrics;
     return {{"footprint", raw(metrics.peak_footprint)},
+            {"lowest", report.lowest_footprint()},
+            {"highest", report.highest_footprint()},
             {"requested", raw(metrics.peak_requested)},
             {"efficiency", metrics.efficiency()},
             {"driverCalls", report.driver_calls()},
@@ -66,6 +70,7 @@ Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const 
     json["name"] = name_of(row);
     json["rank"] = row.rank;
     json["role"] = kRoleNames.at(raw(row.role));
+    json["isOwn"] = prepared.own && prepared.own->info().advice != nullptr && report.strategy.info().advice != nullptr;
     json["answer"] = answer_json(answer_for_run(name_of(row), prepared, report));
     json["figures"] = figures_json(report);
     json["capacity"] = raw(report.capacity);

@@ -16,7 +16,7 @@ Json side_json(const ResultRow* row) {
     Json json;
     json["error"] = text_or_null(row->error);
     for (const MetricInfo& info : kMetrics) {
-        if (info.judged == Judged::Always && row->has_run()) {
+        if (info.judged == Judged::Always && row->has_run() && !row->lacks.test(raw(metric_of(info)))) {
             json[std::string(info.key)] = row->value(metric_of(info));
         }
     }
@@ -29,6 +29,7 @@ Json judgement_json(const Judgement& row) {
     json["regression"] = is_regression(row.standing);
     json["old"] = side_json(row.before);
     json["new"] = side_json(row.after);
+    json["reasons"] = reasons_for(row);
     json["changes"] = Json::array();
     for (const Change& change : row.changes) {
         json["changes"].push_back({{"metric", info_of(change.metric).key},
@@ -36,6 +37,9 @@ Json judgement_json(const Judgement& row) {
                                    {"new", change.after},
                                    {"tolerance", change.allowance},
                                    {"regression", change.is_worse()}});
+        if (!row.after->other_gpus.empty()) {
+            json["changes"].back()["device"] = change.new_gpu->device;
+        }
     }
     return json;
 }

@@ -52,6 +52,13 @@ std::string diff_json(const PeakDiff& diff) {
         entry["gone"] = site.is_gone;
         entry["parts"] = list_of(site.parts, [&](const Shift& part) { return shift_json(part, "via"); });
     }
+    json["device"] = text_or_null(diff.gpus.front().device);
+    json["devices"] = list_of(diff.gpus, [](const GpuShift& gpu) -> Json {
+        return {{"device", text_or_null(gpu.device)},
+                {"old", gpu.before},
+                {"new", gpu.after},
+                {"delta", difference_json(gpu.before, gpu.after)}};
+    });
     return dump(json);
 }
 

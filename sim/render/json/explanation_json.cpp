@@ -31,6 +31,13 @@ void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
             list_of(site.parts, [](const Share& part) { return share_json("via", part); });
     }
     json["pins"] = list_of(heap.pins, [&](const Pin& pin) { return pin_json(trace, pin); });
+    json["owners"] = list_of(heap.owners, [&](const OwnerShare& share) -> Json {
+        return {{"queue", or_null(share.owner, [&](Owner owner) { return trace.queue_labels[raw(owner.queue)]; })},
+                {"pool", pool_json(trace, share.owner.value_or(Owner{}).pool)},
+                {"requested", share.held.requested},
+                {"pending", share.held.pending},
+                {"free", share.free()}};
+    });
 }
 
 Json growth_json(const Growth& growth) {
@@ -49,16 +56,29 @@ Json growth_json(const Growth& growth) {
 
 } // namespace
 
+Json oom_explanation_json(const Trace& trace, const ExplainedOom& oom) {
+    Json json;
+    json["request"] = origin_json(oom.request);
+    add_heap(json, trace, oom.heap);
+    return json;
+}
+
 Json explanation_json(const PreparedTrace& prepared, const Report& report) {
     const Trace& trace = prepared.trace();
     const Explanation& explanation = report.explanation;
     Json json;
     add_heap(json["peak"], trace, explanation.peak);
-    json["first_oom"] = nullptr;
-    if (report.metrics.first_oom) {
-        json["first_oom"]["request"] = origin_json(explanation.failed_request);
-        add_heap(json["first_oom"], trace, explanation.first_oom);
+    const auto explained = [&](const Oom& oom) { return oom_explanation_json(trace, explanation.ooms.at(oom.block)); };
+    json["first_oom"] = or_null(report.metrics.first_oom, explained);
+    json["fatal_oom"] = or_null(report.metrics.fatal_oom, explained);
+    json["retries"] = Json::array();
+    for (std::size_t index = 0; index < explanation.retries.size(); ++index) {
+        const RecordedRetry& retry = prepared.recorded.first_retries[index];
+        json["retries"]
+            .emplace_back(origin_json(explanation.retries[index]))
+            .update({{"event", retry.event}, {"size", retry.size}, {"released", retry.released}});
     }
+
     json["at"] = Json::array();
     for (const ExplainedMoment& moment : explanation.moments) {
         Json& entry = json["at"].emplace_back();

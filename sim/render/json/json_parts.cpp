@@ -4,14 +4,11 @@
 #include "traces/io/json/json_value.hpp"
 
 namespace allocsim {
-namespace {
 
 Json negative_json(std::uint64_t magnitude) {
     return magnitude <= std::uint64_t{1} << 63U ? Json(static_cast<std::int64_t>(0 - magnitude))
                                                 : Json(-static_cast<double>(magnitude));
 }
-
-} // namespace
 
 std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
@@ -46,6 +43,19 @@ Json row_key_json(const RowKey& key) {
     return {{"trace", key.trace}, {"strategy", key.strategy}, {"capacity", or_null(key.capacity)}};
 }
 
+Json spread_json(const Spread& spread) {
+    return {{"runs", spread.runs}, {"failed_runs", spread.failed_runs}, {"low", spread.low}, {"high", spread.high}};
+}
+
+Json pool_json(const Trace& trace, TextId pool) {
+    if (pool == TextId::None) {
+        return {};
+    }
+    // Only a number that no double holds is refused.
+    const Json value = Json::parse(trace.text(pool), nullptr, false);
+    return value.is_discarded() ? Json(trace.text(pool)) : value;
+}
+
 Json shard_json(const ShardStamp& stamp) {
     return {{"index", stamp.shard.index}, {"count", stamp.shard.count}, {"work", stamp.work}};
 }
@@ -73,7 +83,7 @@ Json trace_json(const PreparedTrace& prepared) {
               {"frees", prepared.summary.count(Op::Free)},
               {"queues", prepared.summary.queues},
               {"start_blocks", prepared.trace().start_blocks},
-              {"recorded_retries", prepared.retries.count},
+              {"recorded_retries", prepared.recorded.retries},
               {"baseline_bytes", raw(prepared.trace().header.baseline)},
               {"warnings", warnings_of(prepared)}};
     add_upper_reading(json, prepared.trace().header.inclusive_upper);

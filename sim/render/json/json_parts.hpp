@@ -15,6 +15,7 @@ inline constexpr int kSchema = 1;
 inline Json versioned_object() { return {{"schema", kSchema}}; }
 std::string dump(const Json& object);
 Json text_or_null(std::string_view text);
+Json negative_json(std::uint64_t magnitude);
 
 template <class Tag>
 void to_json(Json& json, Quantity<Tag> quantity) {
@@ -42,6 +43,9 @@ Json copy_of(const JsonValue& value);
 Json& place_of(const MetricInfo& metric, Json& json);
 Json row_key_json(const RowKey& key);
 Json shard_json(const ShardStamp& stamp);
+Json spread_json(const Spread& spread);
+/// Null for the default pool.
+Json pool_json(const Trace& trace, TextId pool);
 Json trace_json(const PreparedTrace& prepared);
 /// `upper`, only for a trace from interval CSV that has such a column.
 void add_upper_reading(Json& json, std::optional<bool> is_inclusive);
@@ -52,6 +56,7 @@ void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits&
 Json hardware_json(const Report& report);
 /// Null without `--touch`.
 Json touch_json(const Trace& trace, const Report& report);
+Json oom_explanation_json(const Trace& trace, const ExplainedOom& oom);
 Json explanation_json(const PreparedTrace& prepared, const Report& report);
 Json report_json(const PreparedTrace& prepared, const Report& report);
 

@@ -1,6 +1,7 @@
 #include "sim/render/replay.hpp"
 
 #include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/failure_text.hpp"
 
 #include <fmt/format.h>
 
@@ -12,12 +13,27 @@ Json request_json(const Trace& trace, const auto& request) {
     return {{"event", request.event}, {"id", id_json(trace, request.block)}, {"size", request.size}};
 }
 
-Json first_oom_json(const Trace& trace, const FirstOom& oom, const Report& report) {
+Json oom_json(const Trace& trace, const Oom& oom, const Report& report) {
     Json json = request_json(trace, oom);
     add_breakdown(json, oom.held, report.traits);
     json["cause"] = kOomCauseNames.at(raw(oom.cause));
-    json["short_by"] = raw(oom.shortfall(report.capacity));
+    json["short_by"] = oom.shortfall();
+    json["ceiling"] = or_null(oom.ceiling);
+    json["outside"] = or_null(oom.outside);
+    json["survived"] = oom.is_survived;
+    json["queue"] = trace.queue_labels[raw(oom.owner.queue)];
+    json["pool"] = pool_json(trace, oom.owner.pool);
+    json["tried"] = oom.growth;
+    json["device_free"] = saturating_sub(oom.capacity, oom.held.total);
+    json["message"] = text_or_null(failure_message(report, oom));
     return json;
+}
+
+Json recorded_json(const PreparedTrace& prepared) {
+    if (!prepared.recorded.peak_reserved && prepared.summary.failed_allocs == 0) {
+        return {};
+    }
+    return {{"peak_reserved", or_null(prepared.recorded.peak_reserved)}, {"failures", prepared.summary.failed_allocs}};
 }
 
 Json violations_json(const Trace& trace, const Verdict& verdict) {
@@ -77,7 +93,7 @@ Json report_json(const PreparedTrace& prepared, const Report& report) {
         json["fragmentation"]["external"] = metrics.external_fragmentation();
     }
     json["rejected_empty"] = metrics.rejected_empty;
-    json["first_oom"] = metrics.first_oom ? first_oom_json(trace, *metrics.first_oom, report) : Json();
+    json["first_oom"] = metrics.first_oom ? oom_json(trace, *metrics.first_oom, report) : Json();
     json["first_rejected"] = metrics.first_rejected ? request_json(trace, *metrics.first_rejected) : Json();
     json["driver"] = Json::object();
     keep_places(json, {"stalls", "stall_ns", "queue_waits"});
@@ -87,11 +103,16 @@ Json report_json(const PreparedTrace& prepared, const Report& report) {
     json["violations"] = violations_json(trace, report.verdict.value_or(Verdict{}));
     keep_places(json, {"violation_count"});
     json["fidelity"] = or_null(report.fidelity, fidelity_json);
-    json["may_be_too_low"] = !report.fidelity && !prepared.what_if_caveat().empty();
+    json["may_be_too_low"] = !report.fidelity && prepared.may_be_too_low();
     json["explanation"] = explanation_json(prepared, report);
     json["hardware"] = hardware_json(report);
     json["touch"] = touch_json(trace, report);
     json["digest"] = fmt::format("{:016x}", metrics.digest);
+    json["fatal_oom"] = metrics.fatal_oom ? oom_json(trace, *metrics.fatal_oom, report) : Json();
+    json["survived_oom"] = metrics.survived_oom;
+    json["overruled"] = report.is_overruled;
+    json["spread"] = or_null(report.spread, spread_json);
+    json["recorded"] = recorded_json(prepared);
     add_metrics(json, {prepared, report});
     return json;
 }

@@ -11,21 +11,50 @@ Json first_finding_json(const std::optional<FirstFinding>& finding, const char* 
     return finding ? Json{{"event", finding->event}, {what, finding->what}} : Json();
 }
 
+void add_figures(Json& json, const ResultRow& row, const Figures& figures) {
+    for (const MetricInfo& info : kMetrics) {
+        if (!row.lacks.test(raw(metric_of(info)))) {
+            place_of(info, json) = figures.at(raw(metric_of(info)));
+        }
+    }
+}
+
+void add_run(Json& json, const ResultRow& row) {
+    add_figures(json, row, row.figures);
+    json["efficiency"] = row.efficiency();
+    json["rejected_empty"] = row.rejected_empty;
+    json["first_oom"] = first_finding_json(row.first_oom, "cause");
+    json["first_violation"] = first_finding_json(row.first_violation, "kind");
+    json["events"] = row.events;
+    json["may_be_too_low"] = row.may_be_too_low;
+    json["warnings"] = row.warnings;
+    json["digest"] = row.digest;
+    if (!row.requests) {
+        return;
+    }
+    const std::uint64_t peak = row.value(metric::kRecordedPeak);
+    const std::uint64_t failures = row.value(metric::kFailedInRecording);
+    json["recorded"] = peak > 0 || failures > 0
+                           ? Json{{"peak_reserved", peak > 0 ? Json(peak) : Json()}, {"failures", failures}}
+                           : Json();
+    json["spread"] = or_null(row.spread, spread_json);
+    if (row.usual_run) {
+        add_figures(json["usual_run"], row, *row.usual_run);
+    }
+    json["device"] = text_or_null(row.device);
+    json["requests"] = *row.requests;
+    json["cut_off"] = row.is_cut_off;
+    json["steps"] = row.steps > 0 ? Json(row.steps) : Json();
+}
+
 Json row_json(const ResultRow& row) {
     Json json = row_key_json(row.key);
     json["error"] = text_or_null(row.error);
     if (row.has_run()) {
-        for (const MetricInfo& info : kMetrics) {
-            place_of(info, json) = row.figures.at(raw(metric_of(info)));
-        }
-        json["efficiency"] = row.efficiency();
-        json["rejected_empty"] = row.rejected_empty;
-        json["first_oom"] = first_finding_json(row.first_oom, "cause");
-        json["first_violation"] = first_finding_json(row.first_violation, "kind");
-        json["events"] = row.events;
-        json["may_be_too_low"] = row.may_be_too_low;
-        json["warnings"] = row.warnings;
-        json["digest"] = row.digest;
+        add_run(json, row);
+    }
+    for (const ResultRow& other : row.other_gpus) {
+        add_run(json["other_gpus"].emplace_back(), other);
     }
     json["spelled_out"] = row.spelled_out;
     return json;

@@ -1,12 +1,14 @@
+#include "sim/render/tune.hpp"
+
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/text/phrases.hpp"
-#include "sim/render/tune.hpp"
+#include "sim/studies/fit/fit.hpp"
 
 namespace allocsim {
 namespace {
 
-Json env_json(const StrategyChoice& strategy) {
-    return strategy.info().advice != nullptr ? Json(setting_line(strategy)) : Json();
+Json env_json(const StrategyChoice& strategy, const TraceHeader& header) {
+    return strategy.info().advice != nullptr ? Json(setting_line(strategy, header)) : Json();
 }
 
 void add_reports(Json& json, const PreparedTrace& prepared, const TunedCase& tuned) {
@@ -14,29 +16,46 @@ void add_reports(Json& json, const PreparedTrace& prepared, const TunedCase& tun
     json["best"] = report_json(prepared, tuned.best);
 }
 
+Json time_json(const TuneResult& result, const Expense& expense, Nanos once) {
+    const std::size_t steps = result.steps();
+    const Nanos repeated = saturating_sub(expense.time, once);
+    return {{"time_ns", expense.time},
+            {"once_ns", once},
+            {"repeated_ns", repeated},
+            {"per_step_ns", steps > 0 ? Json(raw(repeated) / steps) : Json()}};
+}
+
 } // namespace
 
 std::string tune_json(const TuneResult& result) {
     const auto& [experiments, cases, tuning] = result;
     const StrategyChoice& winner = tuning.cases.front().best.strategy;
+    const TraceHeader& header = cases.front().trace().header;
+
     Json json = versioned_object();
     json["aim"] = kAimNames.at(raw(tuning.aim));
-    json["serves"] = !tuning.front.empty();
-    json["improves"] = tuning.improves();
+    json["serves"] = tuning.best_needs && tuning.best_serves();
+    json["improves"] = tuning.improves;
     json["narrow"] = tuning.is_narrow;
     json["may_be_too_low"] =
-        std::ranges::any_of(cases, [](const TuningCase& one) { return !one.prepared->what_if_caveat().empty(); });
-    json["env"] = env_json(winner);
-    json["alloc_conf"] = winner.info().advice != nullptr ? Json(winner.info().advice->value_for(winner)) : Json();
+        std::ranges::any_of(cases, [](const TuningCase& one) { return one.prepared->may_be_too_low(); });
+    json["at_least"] =
+        lack_history(experiments) || !why_at_least(experiments, tuning.best_needs.value_or(Bytes{kMaxUint64})).empty();
+    json["baseline_needs"] = or_null(tuning.baseline_needs);
+    json["best_needs"] = or_null(tuning.best_needs);
+    json["saves"] = {{"need", tuning.need_saved}, {"footprint", tuning.footprint_saved}};
+    json["env"] = env_json(winner, header);
+    json["alloc_conf"] = winner.info().advice != nullptr ? Json(setting_value(winner, header)) : Json();
     json["varied"] = tuning.varied;
-    json["tried"] = tuning.tried;
-    json["dropped"] = tuning.dropped;
+    json["tried"] = tuning.front.tried;
+    json["dropped"] = tuning.front.dropped;
     json["exhaustive"] = tuning.is_exhaustive;
-    json["front"] = list_of(tuning.front, [](const Tradeoff& one) -> Json {
-        return {{"strategy", one.strategy.spelled_out()},
-                {"peak_footprint", one.expense.footprint},
-                {"time_ns", one.expense.time},
-                {"env", env_json(one.strategy)}};
+    json["baseline_time"] = time_json(result, tuning.baseline.expense, tuning.baseline.once);
+    json["front"] = list_of(tuning.front.settings, [&](const Tradeoff& one) {
+        Json entry{{"strategy", one.strategies.front().spelled_out()}, {"peak_footprint", one.expense.footprint}};
+        entry.update(time_json(result, one.expense, one.once));
+        entry["env"] = env_json(one.strategies.front(), header);
+        return entry;
     });
     add_reports(json, *cases.front().prepared, tuning.cases.front());
     json["others"] = Json::array();

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kLongestMarkdownTable = 400'000;
 
 constexpr std::array<std::string_view, kStandingNames.size()> kStandingWords{
-    "worse", "broken", "vanished", "still broken", "new", "within tolerance", "better", "unchanged"};
+    "worse", "broken", "vanished", "still broken", "not comparable", "new", "within tolerance", "better", "unchanged"};
 
 std::string_view word_for(Standing standing) { return kStandingWords.at(raw(standing)); }
 
@@ -65,8 +65,10 @@ std::string advice(const Check& check, std::string_view quote) {
         fmt::format("To find the lines of code that grew, run {0}allocsim diff OLD NEW -s STRATEGY{0} on the "
                     "two recordings.\n",
                     quote);
-    return fmt::format("{1}To accept the new values, run the check with {0}--update{0}.\n", quote,
-                       check.count(Standing::Worse) > 0 ? diff : "");
+    const bool has_errors = check.count(Standing::Broken) + check.count(Standing::StillBroken) > 0;
+    return (check.count(Standing::Worse) > 0 ? diff : "") +
+           (has_errors ? "A row that cannot run is never accepted: mend it, or take it out of the suite.\n"
+                       : fmt::format("To accept the new values, run the check with {0}--update{0}.\n", quote));
 }
 
 std::string footprint_cell(const ResultRow* row) {

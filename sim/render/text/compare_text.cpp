@@ -22,6 +22,22 @@ std::string change_from(Bytes base, Bytes size) {
                : fmt::format("{}{}", size > base ? '+' : '-', format_size(size > base ? size - base : base - size));
 }
 
+/// From the lowest run of the recorded settings to this row's highest, or for a loss the other way round.
+std::string change_beyond_spread(const Report& cold, const Report& report) {
+    if (report.highest_footprint() < cold.lowest_footprint()) {
+        return change_from(cold.lowest_footprint(), report.highest_footprint());
+    }
+    if (report.lowest_footprint() > cold.highest_footprint()) {
+        return change_from(cold.highest_footprint(), report.lowest_footprint());
+    }
+    return cold.lowest_footprint() == cold.highest_footprint() &&
+                   report.lowest_footprint() == report.highest_footprint()
+               ? "same"
+               : "in spread";
+}
+
+bool is_inexact(const Row& row) { return row.report.fidelity && row.report.fidelity->first_difference; }
+
 std::string count_or_dash(std::uint64_t count) { return count == 0 ? "-" : format_count(count); }
 
 std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows_stalls) {
@@ -30,10 +46,12 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
     std::vector<std::string> row{source.rank > 0 ? std::to_string(source.rank) : "", name_of(source),
                                  format_size(metrics.peak_footprint)};
     if (cold != nullptr) {
-        const bool is_comparable =
-            source.role > Role::Cold && metrics.failed_requests() == 0 && cold->report.metrics.failed_requests() == 0;
-        row.push_back(is_comparable ? change_from(cold->report.metrics.peak_footprint, metrics.peak_footprint) : "");
+        row.push_back(report.spread ? format_range(report.spread->low, report.spread->high) : "");
+        row.push_back(source.role > Role::Cold && report.serves() && cold->report.serves()
+                          ? change_beyond_spread(cold->report, report)
+                          : "");
     }
+
     row.push_back(percent(metrics.efficiency()));
     for (const BreakdownPart& part : kWasteParts) {
         const Bytes bytes = metrics.at_peak.*part.bytes;
@@ -51,14 +69,21 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
     return row;
 }
 
-Tone tone_of(const Row& row) {
+/// Whether the user's allocator is one whose settings are all that its user can choose.
+bool is_bound_to_own(const PreparedTrace& prepared) { return prepared.own && prepared.own->info().advice != nullptr; }
+
+bool is_context(const PreparedTrace& prepared, const Row& row) {
+    return is_bound_to_own(prepared) && row.report.strategy.info().advice == nullptr;
+}
+
+Tone tone_of(const PreparedTrace& prepared, const Row& row) {
     if (row.report.has_finding()) {
         return Tone::Bad;
     }
     if (!row.report.strategy.info().is_ranked) {
         return Tone::Faint;
     }
-    return row.rank == 1 ? Tone::Good : Tone::Plain;
+    return row.rank == 1 && !is_context(prepared, row) ? Tone::Good : Tone::Plain;
 }
 
 std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> rows, Paint paint) {
@@ -66,66 +91,98 @@ std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> ro
     const Row* cold = row_with(rows, Role::Cold);
     std::vector<std::string> titles{"", "strategy", "footprint", "efficiency"};
     if (cold != nullptr) {
-        titles.insert(titles.end() - 1, "to cold");
+        titles.insert(titles.end() - 1, {"spread", "to cold"});
     }
     for (const BreakdownPart& part : kWasteParts) {
         titles.emplace_back(part.name);
     }
     titles.insert(titles.end(), {"driver calls", "failed", shows_stalls ? "stalls" : ""});
 
-    Table table("><>>>>>>>>>>>");
+    Table table("><>>>>>>>>>>>>");
     table.add(titles, Tone::Strong);
     table.add({"", "lower bound", format_size(prepared.summary.peak_requested)}, Tone::Faint);
+    if (const std::optional<Bytes> real = prepared.recorded.peak_reserved;
+        real && (cold == nullptr || is_inexact(rows.front()))) {
+        table.add({"", "the recording", format_size(*real)});
+    }
     for (const Row& row : rows) {
         if (cold != nullptr && &row == row_with(rows, Role::Other)) {
             table.add({});
         }
-        table.add(cells_of(row, cold, shows_stalls), tone_of(row));
+        table.add(cells_of(row, cold, shows_stalls), tone_of(prepared, row));
     }
     return table.render(paint);
 }
 
-std::string setting_of(const Row& row) {
+std::string setting_of(const PreparedTrace& prepared, const Row& row) {
     const StrategyChoice& strategy = row.report.strategy;
     const StrategyInfo& info = strategy.info();
-    return info.advice != nullptr && info.advice->value_for(strategy).empty()
+    return info.advice != nullptr && setting_value(strategy, prepared.trace().header).empty()
                ? fmt::format("{}'s defaults", info.models)
-               : setting_line(strategy);
+               : setting_line(strategy, prepared.trace().header);
 }
 
-std::string settings_conclusion(const PreparedTrace& prepared, const Row& recording, const Row& cold, const Row& best) {
-    const Metrics& before = cold.report.metrics;
-    const Metrics& after = best.report.metrics;
-    if (const std::optional<FirstOom>& real = recording.report.metrics.first_oom;
-        real && before.failed_requests() == 0 && recording.report.capacity == cold.report.capacity) {
-        return real->cause == OomCause::Limit
-                   ? "The recording failed at a ceiling, such as a memory fraction, that the other rows lack. Raise it."
-                   : "Started cold, the recorded settings do not fail: what was cached earlier caused the failure.";
+std::string settings_conclusion(const PreparedTrace& prepared, const Report& cold, const Row& best) {
+    const std::string_view models = cold.strategy.info().models;
+    const std::string reason = prepared.why_at_least();
+    const Report& after = best.report;
+    if (const std::optional<Oom>& oom = cold.metrics.first_unmet; oom && oom->cause == OomCause::Refused) {
+        return fmt::format(
+            "The program needs at least {}: it was refused that though the device had room, and the other rows "
+            "never are. Give --capacity to judge the settings.",
+            format_size(saturating_add(oom->held.total, oom->growth)));
     }
-    if (prepared.misses_full_device(cold.report.capacity)) {
+    if (prepared.misses_full_device(cold.capacity)) {
         return "The recorded GPU ran full and these rows never do, so give --capacity to judge the settings.";
     }
-    if (after.failed_requests() > 0) {
-        return fmt::format("None of these {} settings serves every request.", cold.report.strategy.info().models);
+    if (!after.serves()) {
+        return fmt::format("None of these {} settings serves every request.", models);
     }
-    if (before.failed_requests() > 0) {
-        return fmt::format("Every request is served with {}", setting_of(best));
+    const std::string lead =
+        reason.empty() ? ""
+                       : fmt::format("The peak is at least {}, since {}.\n",
+                                     format_size(std::min(after.highest_footprint(),
+                                                          cold.serves() ? cold.lowest_footprint() : Bytes{kMaxUint64})),
+                                     reason);
+    if (!cold.serves()) {
+        return fmt::format("{}Every recorded request is served with {}", lead, setting_of(prepared, best));
     }
-    if (after.peak_footprint >= before.peak_footprint) {
-        return fmt::format("None of these {} settings needs less than the recorded ones.",
-                           cold.report.strategy.info().models);
+    if (after.highest_footprint() >= cold.lowest_footprint()) {
+        return fmt::format("{}None of these {} settings is sure to reserve less than the recorded ones.", lead, models);
     }
-    const Bytes saved = before.peak_footprint - after.peak_footprint;
-    return fmt::format("Save {} ({}) with {}", format_size(saved), percent(ratio(saved, before.peak_footprint)),
-                       setting_of(best));
+    const Bytes saved = cold.lowest_footprint() - after.highest_footprint();
+    return fmt::format("{}Save {} ({}) with {}\nA smaller footprint need not fit a smaller GPU; allocsim tune finds "
+                       "the setting that does.",
+                       lead, format_size(saved), percent(ratio(saved, cold.lowest_footprint())),
+                       setting_of(prepared, best));
+}
+
+/// For a user who cannot choose another allocator, where no row has other settings to offer.
+std::string own_conclusion(const PreparedTrace& prepared, std::span<const Row> rows) {
+    const auto own = std::ranges::find_if(
+        rows, [&](const Row& row) { return row.role != Role::Recording && !is_context(prepared, row); });
+    if (own == rows.end()) {
+        return "";
+    }
+    const std::string reason = prepared.why_at_least();
+    const std::string verdict =
+        !own->report.serves()
+            ? "runs out of memory"
+            : fmt::format("reserves {}{}{}", reason.empty() ? "" : "at least ",
+                          format_size(own->report.highest_footprint()), reason.empty() ? "" : ", since " + reason);
+    return fmt::format("{}'s allocator, as {}, {}; allocsim tune searches its settings.\n",
+                       own->report.strategy.info().models, name_of(*own), verdict);
 }
 
 std::string failures_table(std::span<const Row> rows, Paint paint) {
     Table table("<<", 2);
     for (const Row& row : rows) {
         const Metrics& metrics = row.report.metrics;
-        if (const std::optional<FirstOom>& oom = metrics.first_oom) {
-            table.add({name_of(row), fmt::format("first out of memory at event {}, for {}; cause: {}", oom->event,
+        if (row.report.is_overruled) {
+            table.add({name_of(row), "out of memory in the recording, though not in the model"});
+        } else if (const std::optional<Oom>& oom = metrics.telling_oom()) {
+            table.add({name_of(row), fmt::format("{} at event {}, for {}; cause: {}",
+                                                 oom->is_survived ? "survived a failure" : "out of memory", oom->event,
                                                  format_size(oom->size), kOomCauseNames.at(raw(oom->cause)))});
         }
         if (const std::uint64_t rejected = metrics.rejected - metrics.rejected_empty; rejected > 0) {
@@ -144,9 +201,12 @@ std::string legend(const PreparedTrace& prepared, std::span<const Row> rows) {
     }
     text += table.render({});
     if (row_with(rows, Role::Cold) != nullptr) {
-        text += fmt::format("Every row but the recording starts cold{}, so judge it by the cold one.\n",
-                            prepared.what_if_caveat().empty() ? "" : " and may be too low");
+        text += paragraph(fmt::format("Every row but the recording starts cold{}. The spread is over runs with "
+                                      "different addresses, and that of the recorded "
+                                      "settings includes the recording. A change counts only beyond both spreads.",
+                                      prepared.may_be_too_low() ? " and may be too low" : ""));
     }
+
     for (const Row& row : rows) {
         if (!row.report.strategy.info().is_ranked) {
             text += name_of(row) + " is a reference, and has no rank." + (&row == &rows.back() ? ' ' : '\n');
@@ -179,21 +239,35 @@ std::string ranking_conclusion(const PreparedTrace& prepared, std::span<const Ro
     if (best == rows.end()) {
         return "";
     }
-    const Bytes bound = prepared.summary.peak_requested;
-    if (bound > best->report.capacity) {
-        return fmt::format("\nNo allocator can serve this trace, and no setting would help: its requests alone need {} "
-                           "more than the capacity.\n",
-                           format_size(bound - best->report.capacity));
+    if (prepared.lacks_history()) {
+        return "\nThese rows cannot judge a setting: the snapshot has no history. To record one, call "
+               "torch.cuda.memory._record_memory_history() early in the program.\n";
     }
-    const Row* cold = row_with(rows, Role::Cold);
-    const Row* alternative = row_with(rows, Role::Alternative);
-    const std::string text = cold != nullptr && alternative != nullptr
-                                 ? '\n' + settings_conclusion(prepared, rows.front(), *cold, *alternative) + '\n'
-                                 : "\n";
+    const Bytes bound = prepared.summary.peak_requested;
+    const std::string reason = prepared.why_at_least();
+    if (bound > best->report.capacity) {
+        return fmt::format(
+            "\nNo allocator can serve this trace, and no setting would help: its requests alone need {}{} "
+            "more than the capacity.\n",
+            reason.empty() ? "" : "at least ", format_size(bound - best->report.capacity));
+    }
+    if (is_bound_to_own(prepared)) {
+        const Row* cold = row_with(rows, Role::Cold);
+        const Row* alternative = row_with(rows, Role::Alternative);
+        const bool has_context = std::ranges::any_of(rows, [&](const Row& row) { return is_context(prepared, row); });
+        return fmt::format(
+            "\n{}{}",
+            cold != nullptr && alternative != nullptr ? settings_conclusion(prepared, cold->report, *alternative) + '\n'
+                                                      : own_conclusion(prepared, rows),
+            has_context ? "Other allocators are shown for context, since no setting chooses them.\n" : "");
+    }
+    const std::string text =
+        reason.empty() ? "\n" : fmt::format("\nThe program needs at least these footprints, since {}.\n", reason);
+
     if (best->report.has_finding()) {
         return text + "None of the ranked strategies serves every request safely.\n";
     }
-    const Bytes excess = best->report.metrics.peak_footprint - bound;
+    const Bytes excess = saturating_sub(best->report.highest_footprint(), bound);
     if (excess == 0_B) {
         return text + fmt::format("Best: {}, which meets the lower bound.\n", name_of(*best));
     }
@@ -215,7 +289,7 @@ std::string compare_text(std::string_view name, const PreparedTrace& prepared, s
 
 std::string name_of(const Row& row) {
     if (row.role == Role::Recording) {
-        return "the recording";
+        return is_inexact(row) ? "an inexact replay" : "the recording";
     }
     return printable(row.report.strategy.as_written()) + (row.role == Role::Cold ? " (as recorded, cold)" : "");
 }

@@ -113,10 +113,11 @@ std::string movement(std::string_view what, Bytes before, Bytes after) {
 }
 
 std::vector<std::string> opening(const PeakDiff& diff, std::string_view old_name, std::string_view new_name) {
-    const auto& [strategy, before, after, sites] = diff;
+    const auto& [strategy, before, after, sites, gpus] = diff;
+    const std::string where = gpus.size() > 1 ? " on " + printable(gpus.front().device) : "";
     std::vector<std::string> lines;
     if (strategy && before.metrics && after.metrics) {
-        lines.push_back(movement("The peak footprint under " + printable(strategy->as_written()),
+        lines.push_back(movement("The peak footprint under " + printable(strategy->as_written()) + where,
                                  before.metrics->peak_footprint, after.metrics->peak_footprint));
         if (before.metrics->failed_requests() > 0 || after.metrics->failed_requests() > 0) {
             lines.push_back(fmt::format("Failed requests, which are in no figure here: {} before, and {} now.",
@@ -124,7 +125,7 @@ std::vector<std::string> opening(const PeakDiff& diff, std::string_view old_name
                                         format_count(after.metrics->failed_requests())));
         }
     } else {
-        lines.push_back(movement("The peak of requested memory", before.held.bytes, after.held.bytes));
+        lines.push_back(movement("The peak of requested memory" + where, before.held.bytes, after.held.bytes));
     }
     lines.push_back(
         fmt::format("It is at event {} of {}, and at event {} of {}.", before.event, old_name, after.event, new_name));
@@ -143,6 +144,12 @@ std::vector<std::string> opening(const PeakDiff& diff, std::string_view old_name
             lines.push_back(fmt::format("Now {} is stranded by {} in {} ({}).", format_size(pin.pinned),
                                         format_size(pin.size), count_of(pin.blocks, "block"), origin_text(pin.origin)));
         }
+    }
+    for (const GpuShift& gpu : std::span(gpus).subspan(1)) {
+        lines.push_back(movement("That of " + printable(gpu.device), gpu.before, gpu.after));
+    }
+    if (gpus.size() > 1) {
+        lines.push_back("The sites are those of " + printable(gpus.front().device) + "; --device chooses another.");
     }
     return lines;
 }

@@ -1,5 +1,6 @@
 #include "sim/render/text/explanation_text.hpp"
 
+#include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -43,6 +44,26 @@ std::string pins_text(const Trace& trace, const HeapExplanation& heap, Bytes str
     return rows.empty() ? "" : "Stranded memory, by the smaller and longer-lived blocks that pin it:\n" + rows;
 }
 
+/// Only where it matters: one stream of the default pool can use all that is free.
+std::string owners_text(const Trace& trace, const HeapExplanation& heap, Paint paint) {
+    Table table("><", 2);
+    std::size_t count = 0;
+    Bytes rest;
+    for (const OwnerShare& share : heap.owners) {
+        if (heap.owners.size() > 1 && share.owner && share.free() > 0_B) {
+            if (++count <= kSitesShown) {
+                table.add({format_size(share.free()), owner_text(trace, *share.owner)});
+            } else {
+                rest += share.free();
+            }
+        }
+    }
+    if (count > kSitesShown) {
+        table.add({format_size(rest), count_of(count - kSitesShown, "other")}, Tone::Faint);
+    }
+    return count == 0 ? "" : "Free memory, by the stream and pool that alone can use it:\n" + table.render(paint);
+}
+
 } // namespace
 
 std::string origin_text(const Origin& origin) {
@@ -77,7 +98,7 @@ std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint
 
 std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint) {
     return breakdown_table(breakdown, paint) + sites_text(heap, breakdown.requested, paint) +
-           pins_text(trace, heap, breakdown.stranded, paint);
+           owners_text(trace, heap, paint) + pins_text(trace, heap, breakdown.stranded, paint);
 }
 
 std::string growth_text(const Growth& growth, Paint paint) {

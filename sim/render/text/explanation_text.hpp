@@ -5,7 +5,7 @@
 
 namespace allocsim {
 
-/// The breakdown, the largest sites and the pins of one moment.
+/// The breakdown, the largest sites, the owners and the pins of one moment.
 std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint);
 /// The largest sites alone. `requested` is their whole.
 std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint);

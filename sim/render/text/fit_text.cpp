@@ -4,6 +4,7 @@
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace allocsim {
 namespace {
@@ -18,6 +19,9 @@ std::string capacity_text(Bytes capacity) {
 std::string misfit_text(const Misfit& misfit) {
     if (misfit.cause == kCannotStartCause) {
         return "it cannot start";
+    }
+    if (misfit.cause == kRecordedCause) {
+        return "the recording shows that it runs out of memory";
     }
     const std::string request = fmt::format("the request for {} at event {}", format_size(misfit.size), misfit.event);
     return misfit.cause == kRejectedCause
@@ -38,7 +42,7 @@ std::string no_fit_text(const PreparedTrace& prepared, const FitOptions& search,
     std::string_view remedy;
     if (fit.below->cause == kRejectedCause) {
         remedy = " It lacks that size or alignment, so change the strategy or its parameters.";
-    } else if (fit.below->cause == kOomCauseNames.at(raw(OomCause::Limit))) {
+    } else if (fit.below->ceiling || fit.below->cause == kOomCauseNames.at(raw(OomCause::Refused))) {
         remedy = " Raise the strategy's own ceiling.";
     } else if (!is_multiple(search.ceiling, search.step)) {
         remedy = " --capacity itself is no multiple of the step, so a smaller --step may find a fit.";
@@ -47,8 +51,24 @@ std::string no_fit_text(const PreparedTrace& prepared, const FitOptions& search,
                        capacity_text(fit.below->capacity), misfit_text(*fit.below), remedy);
 }
 
-std::string answer_text(const Fit& fit, Bytes capacity, const Report& report) {
-    std::string text = fmt::format("fits in {}.", capacity_text(capacity));
+std::string answer_text(const Fits& result, const Fit& fit, Bytes capacity, const Report& report) {
+    const std::string reason = why_at_least(result.experiments, capacity);
+    std::string text = reason.empty() ? fmt::format("fits in {}.", capacity_text(capacity))
+                                      : fmt::format("needs at least {}, since {}.", capacity_text(capacity), reason);
+    if (result.experiments.size() > 1) {
+        text += fmt::format(" That is for each GPU, and {} decides it.",
+                            printable(result.experiments[fit.deciding].trace().header.device));
+    }
+    if (report.spread && report.spread->runs > 1) {
+        text += fmt::format(" All {} with different addresses serve every recorded request there.",
+                            count_of(report.spread->runs, "run"));
+    }
+    const PreparedTrace& deciding = result.experiments[fit.deciding].prepared;
+    if (const std::optional<Bytes> real = deciding.recorded.peak_reserved;
+        real && *real < capacity && report.spread && !deciding.summary.fatal_request && deciding.own &&
+        deciding.own->spelled_out() == fit.strategy.spelled_out()) {
+        text += fmt::format(" The recording itself got by with {}, but other addresses need more.", format_size(*real));
+    }
     if (fit.below) {
         text += fmt::format(" At {} {}.", exact_size(fit.below->capacity), misfit_text(*fit.below));
     }
@@ -70,11 +90,57 @@ std::string answer_text(const Fit& fit, Bytes capacity, const Report& report) {
     return text;
 }
 
+std::string gpu_text(const Fits& result, const Gpu& gpu, const Fit& fit, Bytes needs) {
+    const bool is_sure = why_at_least(result.experiments, needs).empty();
+    const std::string name = printable(fit.strategy.as_written());
+    const std::string lead = fmt::format("{} needs {}{}, and a GPU of {} leaves it {} after an allowance of {} for the "
+                                         "context and libraries (--allowance)",
+                                         name, is_sure ? "" : "at least ", format_size(needs), format_size(gpu.size),
+                                         format_size(gpu.usable()), format_size(gpu.allowance));
+    if (gpu.usable() < needs) {
+        return fmt::format("No: {}. It is short by {}.", lead,
+                           format_size(saturating_add(needs, gpu.allowance) - gpu.size));
+    }
+    if (fit.fits_gpu != true) {
+        return fmt::format("No: {}. That is more, but some run fails at just that size.", lead);
+    }
+    std::string text = fmt::format("Yes{}: {}. The margin is {}.", is_sure ? "" : ", for the recorded work", lead,
+                                   format_size(gpu.usable() - needs));
+    const PreparedTrace& prepared = result.experiments[fit.deciding].prepared;
+    if (const std::optional<Bytes> had = prepared.trace().header.capacity;
+        had && prepared.summary.fatal_request && *had < needs) {
+        text += fmt::format(" But the recorded program could get only {}, and died. If it ran on such a GPU, {} was "
+                            "held outside the allocator.",
+                            format_size(*had), format_size(gpu.size - *had));
+    }
+    return text;
+}
+
+std::string answers_text(const Fits& result, Paint paint) {
+    std::string text;
+    for (const Fit& fit : result.fits) {
+        if (result.gpu && fit.capacity) {
+            text += paint(fit.fits_gpu == true ? Tone::Good : Tone::Bad,
+                          paragraph(gpu_text(result, *result.gpu, fit, *fit.capacity))) +
+                    '\n';
+        }
+        text +=
+            paragraph(fmt::format("{} {}", printable(fit.strategy.as_written()),
+                                  fit.capacity && fit.report ? answer_text(result, fit, *fit.capacity, *fit.report)
+                                                             : no_fit_text(result.prepared(), result.search, fit))) +
+            '\n';
+    }
+    return text;
+}
+
 std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, Paint paint) {
     const Bytes least = least_capacity(prepared);
     Table table("<>>>>");
     table.add({"strategy", "capacity", "above bound", "driver time", "stalled"}, Tone::Strong);
     table.add({"lower bound", format_size(least)}, Tone::Faint);
+    if (const std::optional<Bytes> real = prepared.recorded.peak_reserved) {
+        table.add({"recorded peak", format_size(*real)}, Tone::Faint);
+    }
     for (const Fit& fit : fits) {
         const std::string name = printable(fit.strategy.as_written());
         if (!fit.capacity || !fit.report) {
@@ -93,26 +159,34 @@ std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, 
 } // namespace
 
 std::string fit_text(std::string_view name, const Fits& result, Paint paint) {
-    const auto& [prepared, search, fits] = result;
+    const PreparedTrace& prepared = result.prepared();
     const TraceHeader& header = prepared.trace().header;
+    std::vector<std::string> devices;
+    std::size_t events = 0;
+    for (const auto& one : result.experiments) {
+        devices.push_back(printable(one.trace().header.device));
+        events += one.prepared.summary.events;
+    }
     std::string text = fmt::format("{}{}: {}, capacities in steps of {}\n", name,
-                                   header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
-                                   count_of(prepared.summary.events, "event"), exact_size(search.step));
+                                   header.device.empty() ? "" : fmt::format(" ({})", fmt::join(devices, ", ")),
+                                   count_of(events, "event"), exact_size(result.search.step));
+    if (lack_history(result.experiments)) {
+        return text + '\n' + paragraph(no_history_text("what the program needs", prepared));
+    }
     if (header.baseline > 0_B) {
         text += fmt::format("They include the {} that was live before the recording began.\n",
                             format_size(header.baseline));
     }
-    text += '\n' + fit_table(prepared, fits, paint);
-    for (const Fit& fit : fits) {
-        text += '\n' + paragraph(fmt::format("{} {}", printable(fit.strategy.as_written()),
-                                             fit.capacity && fit.report ? answer_text(fit, *fit.capacity, *fit.report)
-                                                                        : no_fit_text(prepared, search, fit)));
-    }
+    text += '\n' + answers_text(result, paint) + fit_table(prepared, result.fits, paint);
     if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
         text += '\n' + paragraph("This may be too low: " + caveat + '.');
     }
+    if (result.gpu) {
+        return text;
+    }
     return text + '\n' +
-           paint(Tone::Faint, "A GPU needs room beyond this for what the trace lacks, such as the driver's context.") +
+           paint(Tone::Faint,
+                 "A GPU needs room beyond this for its context and libraries; --gpu SIZE allows for that.") +
            '\n';
 }
 

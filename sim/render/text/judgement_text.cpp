@@ -64,16 +64,14 @@ std::string footprint_cause(const ResultRow& before, const ResultRow& after) {
 
 /// What a change means, where its figures do not say. Empty otherwise.
 std::string remark_on(const Change& change, const ResultRow& before, const ResultRow& after) {
-    if (change.metric == metric::kPeakFootprint && change.after < change.before && after.events < before.events / 2) {
-        return "the recording may have ended early: its events fell " +
-               format_move(Unit::Count, before.events, after.events);
-    }
     if (!change.is_worse()) {
         return "";
     }
     switch (change.metric) {
     case metric::kPeakFootprint:
         return footprint_cause(before, after);
+    case metric::kRecordedPeak:
+        return "that is what the recorded allocator really reserved, whatever the row's strategy";
     case metric::kFailedInRecording:
         return "the recorded program itself ran out of memory, so the work that it never did is in no figure";
     case metric::kBaselineBytes:
@@ -83,29 +81,68 @@ std::string remark_on(const Change& change, const ResultRow& before, const Resul
     }
 }
 
+std::string mismatch_text(const Mismatch& mismatch) {
+    const auto& [kind, before, after] = mismatch;
+    switch (kind) {
+    case Mismatch::Kind::NoRequests:
+        return "the recording has no requests, so nothing was measured; a snapshot needs its history";
+    case Mismatch::Kind::OtherProcessor:
+        return after->device == "cpu"
+                   ? "the recording is of the CPU's memory, and the baseline does not say that it was"
+                   : "the baseline is of the CPU's memory, and the recording is not";
+    case Mismatch::Kind::NewGpu:
+        return "this GPU is not in the baseline; it has " + row_summary(*after);
+    case Mismatch::Kind::LostGpu:
+        return "this GPU is not in the recording; it had " + row_summary(*before);
+    case Mismatch::Kind::CutOff:
+        return "the recording is cut off";
+    case Mismatch::Kind::FewerSteps:
+        return "the recording may have ended early: its steps fell " +
+               format_move(Unit::Count, before->steps, after->steps);
+    case Mismatch::Kind::FewerEvents:
+        break;
+    }
+    return "the recording may have ended early: its events fell " +
+           format_move(Unit::Count, before->events, after->events);
+}
+
 } // namespace
 
 std::vector<std::string> reasons_for(const Judgement& judgement) {
-    const auto& [before, after, standing, changes] = judgement;
+    const auto& [before, after, standing, changes, mismatches] = judgement;
     if (after == nullptr) {
         return {"it is not in the results; it had " + row_summary(*before)};
     }
+    const bool has_several = !after->other_gpus.empty() || (before != nullptr && !before->other_gpus.empty());
+    const auto on = [&](const ResultRow* gpu) {
+        return has_several && !gpu->device.empty() ? printable(gpu->device) + ": " : "";
+    };
+    std::vector<std::string> lines;
+    lines.reserve(mismatches.size());
+    for (const Mismatch& mismatch : mismatches) {
+        lines.push_back(on(mismatch.new_gpu != nullptr ? mismatch.new_gpu : mismatch.old_gpu) +
+                        mismatch_text(mismatch));
+    }
     if (before == nullptr) {
-        return {"it is not in the baseline; it has " + row_summary(*after)};
+        for (const ResultRow* gpu : after->gpus()) {
+            lines.push_back(on(gpu) + "it is not in the baseline; it has " + row_summary(*gpu));
+        }
+        return lines;
     }
     if (!before->has_run() && !after->has_run()) {
         return {"it still has " + row_summary(*after)};
     }
     if (!before->has_run() || !after->has_run()) {
-        return {"it had " + row_summary(*before), "now it has " + row_summary(*after)};
+        lines.insert(lines.end(), {"it had " + row_summary(*before), "now it has " + row_summary(*after)});
+        return lines;
     }
-    std::vector<std::string> lines;
     for (const Change& change : changes) {
-        lines.push_back(change_text(change, *after));
-        if (std::string remark = remark_on(change, *before, *after); !remark.empty()) {
+        lines.push_back(on(change.new_gpu) + change_text(change, *change.new_gpu));
+        if (std::string remark = remark_on(change, *change.old_gpu, *change.new_gpu); !remark.empty()) {
             lines.push_back(std::move(remark));
         }
     }
+
     for (const std::string& warning : after->warnings) {
         if (!changes.empty() && std::ranges::count(before->warnings, warning) == 0) {
             lines.push_back("a new warning: " + printable(warning));

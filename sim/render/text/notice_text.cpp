@@ -11,6 +11,7 @@ constexpr auto kHintPatterns = std::to_array<std::pair<Hint, std::string_view>>(
     {Hint::AboutCapacity, "--capacity: {0}"},
     {Hint::AboutMoment, "--at: {0}"},
     {Hint::AboutRetireLag, "{0}, so under --retire-lag only a stall ever completes a free"},
+    {Hint::AboutRecordedGpu, "--gpu: {0}; give the size of the GPU that it was recorded on, in GiB"},
     {Hint::GiveCapacity, "{0}; give --capacity, which was at least {1}"},
     {Hint::RaiseCapacity, "{0}; try a larger --capacity"},
     {Hint::LowerCapacity, "{0}; give a smaller --capacity"},

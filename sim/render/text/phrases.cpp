@@ -7,45 +7,6 @@
 #include <fmt/format.h>
 
 namespace allocsim {
-namespace {
-
-std::string explain_oom(const FirstOom& oom, Bytes capacity, Bytes lower_bound) {
-    const Breakdown& held = oom.held;
-    const std::string room = format_size(saturating_sub(capacity, held.total));
-    const auto advise = [&](std::string_view remedy) {
-        return lower_bound <= capacity
-                   ? std::string(remedy)
-                   : fmt::format("Yet no setting would help in the end: the GPU is short by {} at the trace's peak.",
-                                 format_size(lower_bound - capacity));
-    };
-    switch (oom.cause) {
-    case OomCause::Limit:
-        return fmt::format("The allocator's own ceiling, such as a memory fraction, refused it while the device had {} "
-                           "more to give. {}",
-                           room, advise("Raise that ceiling."));
-    case OomCause::Capacity:
-        return fmt::format(
-            "With the {} of live requests it exceeds the capacity: the GPU is short by {}. So no setting "
-            "would help, and no allocator could serve it. Keep less memory live, or use a larger GPU.",
-            format_size(held.requested), format_size(oom.shortfall(capacity)));
-    case OomCause::Rounding:
-        return fmt::format("It would fit but for {} of rounding in the live blocks. {}", format_size(held.rounding),
-                           advise("A finer granule would help."));
-    case OomCause::Pending:
-        return fmt::format("It would fit but for {} that is freed and still in use on a queue. {}",
-                           format_size(held.pending), advise("Synchronising earlier would help."));
-    case OomCause::Fragmentation:
-        break;
-    }
-    return fmt::format("{} is free, but the strategy cannot use it: its largest free range is {}, and the device "
-                       "has {} more to give. {}",
-                       format_size(capacity - held.requested - held.rounding - held.pending),
-                       format_size(held.largest_free), room,
-                       advise("Another strategy or setting may fit; allocsim compare tries them."));
-}
-
-} // namespace
-
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::string baseline_note(const TraceHeader& header) {
@@ -74,13 +35,23 @@ std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes
                        baseline_note(header) + upper_note(header));
 }
 
-std::string setting_line(const StrategyChoice& strategy) {
+std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header) {
+    std::string value = strategy.info().advice->value_for(strategy);
+    for (const std::string_view item : split_items(header.facts.other_settings)) {
+        if (!strategy.names(item)) {
+            value += fmt::format("{}{}", value.empty() ? "" : ",", printable(item));
+        }
+    }
+    return value;
+}
+
+std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header) {
     const Advice* advice = strategy.info().advice;
     if (advice == nullptr) {
         return "-s " + shell_word(strategy.as_written());
     }
-    const std::string value = advice->value_for(strategy);
-    return fmt::format("{}={}", advice->variable, value.empty() ? "" : shell_word(value));
+    const std::string value = setting_value(strategy, header);
+    return fmt::format("{}={}", advice->variable(strategy), value.empty() ? "" : shell_word(value));
 }
 
 std::string shown_id(const Trace& trace, BlockId block) {
@@ -102,19 +73,43 @@ std::string blocked_holes_note(const PreparedTrace& prepared, const Report& repo
                                         printable(report.strategy.as_written()), format_size(peak.largest_free)));
 }
 
-std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound) {
-    if (oom.cause != OomCause::Fragmentation || !report.real) {
-        return explain_oom(oom, report.capacity, lower_bound);
+std::string format_range(Bytes low, Bytes high) {
+    return format_size(low) == format_size(high) ? format_size(high)
+                                                 : fmt::format("{} to {}", format_size(low), format_size(high));
+}
+
+std::string prediction_text(const PreparedTrace& prepared, const Report& report) {
+    const std::string reason = prepared.why_at_least();
+    const std::string range = format_range(report.lowest_footprint(), report.highest_footprint());
+    std::string text;
+    if (prepared.lacks_history()) {
+        text = "This cannot predict the program's peak: the snapshot has no history, so only the blocks of one moment "
+               "are placed.";
+    } else if (!reason.empty()) {
+        text = fmt::format("A what-if: the peak is at least {}, since {}.", range, reason);
+    } else if (report.spread || prepared.trace().header.start) {
+        text = fmt::format("A what-if: the peak is {}{}.", range,
+                           prepared.what_if_caveat().empty() ? "" : ", which may be too low");
     }
-    const std::uint64_t refusals = report.real->figures.refusals;
-    const std::string advice = report.traits.has_segments ? explain_oom(oom, report.capacity, lower_bound)
-                                                          : "The pool could not serve it within the capacity, even "
-                                                            "after a trim. It grows in large steps, 32 MiB on CUDA.";
-    return refusals == 0
-               ? advice
-               : fmt::format("The driver refused memory {} that the capacity allowed, perhaps because another "
-                             "program took it. By the capacity alone: {}",
-                             count_of(refusals, "time"), advice);
+    if (report.spread && report.spread->runs == 1) {
+        text += " These settings and this capacity are the recording's, so it is the answer.";
+    } else if (const std::optional<Spread>& spread = report.spread) {
+        const char* shown =
+            report.course == Course::Cold ? "one that starts cold" : "the one that starts as the recording did";
+        text += fmt::format(
+            " Of {} with different addresses, {}; the figures are those of {}.", count_of(spread->runs, "run"),
+            spread->failed_runs == 0 ? "none fails" : format_count(spread->failed_runs) + " run out of memory", shown);
+    }
+    return text;
+}
+
+std::string no_history_text(std::string_view what, const PreparedTrace& prepared) {
+    return fmt::format("This snapshot cannot tell {}: it has no history, so it shows only that {} was reserved at one "
+                       "moment. To record "
+                       "one that can, call torch.cuda.memory._record_memory_history() early in the program, and dump "
+                       "the snapshot after "
+                       "a few steps.",
+                       what, format_size(prepared.recorded.peak_reserved.value_or(0_B)));
 }
 
 std::string format_amount(Unit unit, std::uint64_t amount) {

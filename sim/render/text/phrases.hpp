@@ -25,7 +25,11 @@ std::string percent(double share);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity);
 /// What its users type to get these settings: `PYTORCH_CUDA_ALLOC_CONF=...`, or else our `-s`. Ready for a shell.
-std::string setting_line(const StrategyChoice& strategy);
+std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header);
+
+/// The bare value of that variable, with the recording's keys that do not affect placement. The strategy must have
+/// advice.
+std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header);
 /// A line on what was live before the recording began; nothing if nothing was.
 std::string baseline_note(const TraceHeader& header);
 /// For interval CSV, which cannot show how its `upper` is meant: a line with the reading used, and the other.
@@ -34,8 +38,15 @@ std::string upper_note(const TraceHeader& header);
 std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.
 std::string blocked_holes_note(const PreparedTrace& prepared, const Report& report);
-/// Why the request failed, and what would help.
-std::string explain_failure(const Report& report, const FirstOom& oom, Bytes lower_bound);
+/// `1.50 GiB to 1.52 GiB`, or one size if the two look alike.
+std::string format_range(Bytes low, Bytes high);
+
+/// How sure a run is that is no exact replay: its spread, and whether it is a lower bound. Nothing if there is no
+/// doubt.
+std::string prediction_text(const PreparedTrace& prepared, const Report& report);
+
+/// That a snapshot without history cannot tell `what`, and how to record one that can.
+std::string no_history_text(std::string_view what, const PreparedTrace& prepared);
 
 /// For people: `1.50 GiB`, `1,200` or `3.00 ms`.
 std::string format_amount(Unit unit, std::uint64_t amount);

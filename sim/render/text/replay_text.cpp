@@ -1,5 +1,6 @@
 #include "sim/render/replay.hpp"
 #include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/hardware_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
@@ -22,10 +23,37 @@ std::string driver_text(const Metrics& metrics) {
     return text.empty() ? "none" : text + format_duration(metrics.driver_time) + " modelled";
 }
 
+void add_retries(Table& table, const RecordedMemory& recorded, const Explanation& explanation) {
+    table.add({"retries", format_count(recorded.retries) +
+                              (recorded.may_be_collections
+                                   ? ": the allocator gave cached memory back, as garbage or because memory ran short"
+                                   : ": memory ran short, so the allocator gave cached memory back")});
+    for (std::size_t index = 0; index < explanation.retries.size(); ++index) {
+        const RecordedRetry& retry = recorded.first_retries[index];
+        table.add({"", fmt::format("{} for {} at event {}: {}", format_size(retry.released), format_size(retry.size),
+                                   retry.event, origin_text(explanation.retries[index]))},
+                  Tone::Faint);
+    }
+}
+
+std::string failures_text(const Metrics& metrics) {
+    if (metrics.oom + metrics.rejected == 0) {
+        return "none";
+    }
+    return fmt::format(
+        "{} out of memory{}, {} rejected", format_count(metrics.oom),
+        metrics.survived_oom > 0 ? fmt::format(" (the program survived {})", format_count(metrics.survived_oom)) : "",
+        format_count(metrics.rejected));
+}
+
 std::string figures_table(const PreparedTrace& prepared, const Report& report, Paint paint) {
     const Metrics& metrics = report.metrics;
     Table table("<<");
     table.add({"peak footprint", format_size(metrics.peak_footprint)}, Tone::Strong);
+    if (const std::optional<Bytes> real = prepared.recorded.peak_reserved;
+        real && (!report.fidelity || report.fidelity->first_difference)) {
+        table.add({"recorded peak", format_size(*real) + " reserved"});
+    }
     table.add({"peak requested", format_size(metrics.peak_requested)});
     if (metrics.peak_requested != prepared.summary.peak_requested) {
         table.add({"lower bound", format_size(prepared.summary.peak_requested) + " to serve every request"});
@@ -38,13 +66,10 @@ std::string figures_table(const PreparedTrace& prepared, const Report& report, P
                          percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
         table.add({"driver calls", driver_text(metrics)});
     }
-    if (report.fidelity && prepared.retries.count > 0) {
-        table.add(
-            {"retries", format_count(prepared.retries.count) +
-                            (prepared.retries.may_be_collections
-                                 ? ": the allocator gave cached memory back, as garbage or because memory ran short"
-                                 : ": memory ran short, so the allocator gave cached memory back")});
+    if (report.course == Course::Exact && prepared.recorded.retries > 0) {
+        add_retries(table, prepared.recorded, report.explanation);
     }
+
     if (metrics.stalls > 0) {
         table.add({"stalls",
                    fmt::format("{}, lasting {}", format_count(metrics.stalls), format_duration(metrics.stall_time))});
@@ -52,11 +77,8 @@ std::string figures_table(const PreparedTrace& prepared, const Report& report, P
     if (metrics.queue_waits > 0) {
         table.add({"queue waits", format_count(metrics.queue_waits)});
     }
-    const bool has_failures = metrics.oom + metrics.rejected > 0;
-    table.add({"failed requests", has_failures ? fmt::format("{} out of memory, {} rejected", format_count(metrics.oom),
-                                                             format_count(metrics.rejected))
-                                               : "none"},
-              metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
+    table.add({"failed requests", failures_text(metrics)}, metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
+
     if (report.violation_count() > 0) {
         table.add({"violations", format_count(report.violation_count())}, Tone::Bad);
     } else {
@@ -75,22 +97,47 @@ std::string moment_text(const Trace& trace, const Report& report, const Breakdow
                                       : sites_text(heap, breakdown.requested, paint);
 }
 
-std::string oom_text(const PreparedTrace& prepared, const Report& report, const FirstOom& oom, Paint paint) {
+std::string oom_title(const Trace& trace, const Metrics& metrics, const Oom& oom) {
+    const bool is_first = metrics.first_oom && metrics.first_oom->block == oom.block;
+    const char* kind = oom.failed_in_recording ? "Fatally out of memory" : "Out of memory";
+    return fmt::format("{}, {}: id {} asked for {}. Cause: {}.", is_first ? "First out of memory" : kind,
+                       oom.is_in_start ? "among the blocks that were live at the start"
+                                       : fmt::format("at event {}", oom.event),
+                       shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
+}
+
+std::string oom_text(const PreparedTrace& prepared, const Report& report, const Oom& oom, Paint paint) {
     const Trace& trace = prepared.trace();
-    const std::string title = fmt::format(
-        "First out of memory, {}: id {} asked for {}. Cause: {}.",
-        oom.is_in_start ? "among the blocks that were live at the start" : fmt::format("at event {}", oom.event),
-        shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
-    const char* const history = report.fidelity ? "This is the real failure. " : "It failed in the recording too. ";
-    const std::string advice = explain_failure(report, oom, prepared.summary.peak_requested);
+    const ExplainedOom& explained = report.explanation.ooms.at(oom.block);
+    const std::string message = failure_message(report, oom);
     const std::string held = report.traits.has_segments
                                  ? fmt::format("The strategy held {} then:", format_size(oom.held.total))
                                  : fmt::format("{} was live then, and {} freed but busy.",
                                                format_size(oom.held.requested), format_size(oom.held.pending));
-    return fmt::format("\n{}\n{}The request: {}\n\n{}\n{}", paint(Tone::Bad, title),
-                       paragraph(oom.failed_in_recording ? history + advice : advice),
-                       origin_text(report.explanation.failed_request), held,
-                       moment_text(trace, report, oom.held, report.explanation.first_oom, paint));
+    return fmt::format(
+        "\n{}\n{}{}The request: {}\n\n{}\n{}", paint(Tone::Bad, oom_title(trace, report.metrics, oom)),
+        paragraph(explain_failure(prepared, report, oom)),
+        message.empty() ? ""
+                        : paragraph(fmt::format("As {}'s error counts: {}.", report.strategy.info().models, message)),
+        origin_text(explained.request), held, moment_text(trace, report, oom.held, explained.heap, paint));
+}
+
+/// The failure that matters, after a word on an earlier one that the program survived.
+std::string ooms_text(const PreparedTrace& prepared, const Report& report, Paint paint) {
+    const Metrics& metrics = report.metrics;
+    std::string text = report.is_overruled ? '\n' + paint(Tone::Bad, paragraph(std::string(kOverruledText))) : "";
+    const std::optional<Oom>& telling = metrics.telling_oom();
+    if (!telling || !metrics.first_oom) {
+        return text;
+    }
+    if (const Oom& first = *metrics.first_oom; first.block != telling->block) {
+        text += '\n' + paragraph(fmt::format("The program survived {}, and went on without that memory. The first was "
+                                             "at event {}: id {} asked for {}, at {}.",
+                                             count_of(metrics.survived_oom, "failure"), first.event,
+                                             shown_id(prepared.trace(), first.block), format_size(first.size),
+                                             origin_text(report.explanation.ooms.at(first.block).request)));
+    }
+    return text + oom_text(prepared, report, *telling, paint);
 }
 
 std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
@@ -107,7 +154,7 @@ std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
     const std::string title =
         "The footprint at its peak, " +
         (metrics.peaks_in_start ? "when the recording began" : fmt::format("event {}", metrics.peak_event));
-    if (metrics.first_oom && metrics.first_oom->held == metrics.at_peak) {
+    if (const std::optional<Oom>& oom = metrics.telling_oom(); oom && oom->held == metrics.at_peak) {
         return fmt::format("\n{}, is the same.\n", title);
     }
     return fmt::format("\n{}\n{}", paint(Tone::Strong, title + ':'),
@@ -132,11 +179,8 @@ std::string run_text(const PreparedTrace& prepared, const Report& report, Paint 
                                  format_count(fidelity->driver_events))) +
                '\n';
     }
-    if (prepared.trace().header.start) {
-        return text + fmt::format("A what-if, started cold{}.\n",
-                                  prepared.what_if_caveat().empty() ? "" : ": it may be too low");
-    }
-    return text;
+    const std::string prediction = prediction_text(prepared, report);
+    return prediction.empty() ? text : text + paragraph(prediction);
 }
 
 std::string rejected_text(const Trace& trace, const FirstRejected& request, Paint paint) {
@@ -169,10 +213,11 @@ std::string replay_text(std::string_view name, const PreparedTrace& prepared, co
     std::string text = fmt::format("{}{}\n{}", headline(name, prepared, report.capacity),
                                    run_text(prepared, report, paint), figures_table(prepared, report, paint));
     text += hardware_text(report, paint);
-    if (metrics.first_oom) {
-        text += oom_text(prepared, report, *metrics.first_oom, paint);
-    }
+    text += ooms_text(prepared, report, paint);
     text += peak_text(trace, report, paint);
+    if (const std::string note = foreign_cache_note(prepared, report); !note.empty()) {
+        text += '\n' + paragraph(note);
+    }
     text += blocked_holes_note(prepared, report);
     for (const ExplainedMoment& moment : report.explanation.moments) {
         const std::string title =

@@ -11,24 +11,30 @@
 namespace allocsim {
 namespace {
 
-void add_result_row(Table& table, const ResultRow& row) {
+void add_result_row(Table& table, const ResultRow& row, bool names_device) {
     const auto count = [](std::uint64_t value) { return value > 0 ? format_count(value) : "-"; };
-    const std::string name = "  " + row.key.conditions();
+    const std::string name = "  " + row.key.conditions() + (names_device ? ", " + printable(row.device) : "");
     if (!row.has_run()) {
         table.add({name, "error"}, Tone::Bad);
         return;
     }
+    const Bytes footprint{row.value(metric::kPeakFootprint)};
     const std::uint64_t violations = row.value(metric::kViolationCount);
-    table.add({name, format_size(Bytes{row.value(metric::kPeakFootprint)}), percent(row.efficiency()),
-               count(row.failed_requests()), count(violations)},
-              row.failed_requests() > 0 || violations > 0 ? Tone::Bad : Tone::Plain);
+    const std::uint64_t recorded = row.value(metric::kFailedInRecording);
+    const std::uint64_t recorded_peak = row.value(metric::kRecordedPeak);
+    table.add({name, row.spread ? format_range(row.spread->low, row.spread->high) : format_size(footprint),
+               recorded_peak > 0 ? format_size(Bytes{recorded_peak}) : "-", percent(row.efficiency()),
+               row.failed_requests() == 0 && recorded > 0 ? format_count(recorded) + " when recorded"
+                                                          : count(row.failed_requests()),
+               count(violations)},
+              row.failed_requests() > 0 || recorded > 0 || violations > 0 ? Tone::Bad : Tone::Plain);
 }
 
 } // namespace
 
 std::string results_text(const Results& results, Paint paint) {
-    Table table("<>>>>");
-    table.add({"", "footprint", "efficiency", "failed", "violations"}, Tone::Strong);
+    Table table("<>>>>>");
+    table.add({"", "footprint", "recorded", "efficiency", "failed", "violations"}, Tone::Strong);
     std::uint64_t traces = 0;
     const ResultRow* previous = nullptr;
     for (const ResultRow& row : results.rows) {
@@ -36,7 +42,10 @@ std::string results_text(const Results& results, Paint paint) {
             table.add({printable(row.key.trace)}, Tone::Strong);
             ++traces;
         }
-        add_result_row(table, row);
+        add_result_row(table, row, !row.other_gpus.empty());
+        for (const ResultRow& other : row.other_gpus) {
+            add_result_row(table, other, true);
+        }
         previous = &row;
     }
     const auto errors = static_cast<std::uint64_t>(std::ranges::count(results.rows, false, &ResultRow::has_run));
@@ -59,8 +68,10 @@ std::vector<std::string> results_warnings(const Results& results) {
             // A reader's error names its trace, and is the same for all of that trace's rows.
             add(row.error.starts_with(row.key.trace + ':') ? row.error : row.key.name() + ": " + row.error);
         }
-        for (const std::string& warning : row.warnings) {
-            add(row.key.trace + ": " + warning);
+        for (const ResultRow* gpu : row.gpus()) {
+            for (const std::string& warning : gpu->warnings) {
+                add(row.key.trace + (row.other_gpus.empty() ? "" : " (" + gpu->device + ")") + ": " + warning);
+            }
         }
     }
     return warnings;

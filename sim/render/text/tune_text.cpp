@@ -1,6 +1,10 @@
+#include "sim/render/tune.hpp"
+
+#include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
-#include "sim/render/tune.hpp"
+#include "sim/render/text/tune_tables.hpp"
+#include "sim/studies/fit/fit.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -9,91 +13,60 @@
 namespace allocsim {
 namespace {
 
-constexpr std::size_t kMostTradeoffsShown = 6;
-
-std::string relative_change(Bytes base, Bytes size) {
-    return size == base ? "same"
-                        : (size > base ? "+" : "-") + percent(ratio(std::max(size, base) - std::min(size, base), base));
-}
-
 std::string search_summary(const StrategyChoice& fixed, const Tuning& tuning) {
-    if (tuning.tried == 0) {
+    constexpr std::array<std::string_view, kAimNames.size()> kAimWords{"the smallest GPU", "the least footprint",
+                                                                       "no failure in the least time"};
+    if (tuning.front.tried == 0) {
         return "";
     }
     const std::string name = printable(fixed.as_written());
     if (tuning.varied.empty()) {
         return paragraph(name + " leaves no parameter to vary.");
     }
-    return paragraph(fmt::format("Tried {} of {}, for {}. Varied {}: {}.", count_of(tuning.tried, "setting"), name,
-                                 tuning.aim == Aim::Footprint ? "the least footprint" : "no failure in the least time",
+    return paragraph(fmt::format("Tried {} of {}, for {}. Varied {}: {}.", count_of(tuning.front.tried, "setting"),
+                                 name, kAimWords.at(raw(tuning.aim)),
                                  tuning.is_exhaustive ? "in every combination" : "one at a time",
                                  printable(fmt::format("{}", fmt::join(tuning.varied, ", ")))));
 }
 
-/// Of a long front, both ends and an even choice between them.
-std::string front_table(std::span<const TuningCase> cases, const Tuning& tuning, Paint paint) {
-    const Expense before = tuning.baseline_expense();
-    const bool serves = tuning.baseline_serves();
-    const auto has_stalls = [](const TunedCase& one) {
-        return one.baseline.metrics.stalls + one.best.metrics.stalls > 0;
-    };
-    Table table("<>>><");
-    table.add({"", cases.size() > 1 ? "footprints" : "footprint", serves ? "change" : "",
-               std::ranges::any_of(tuning.cases, has_stalls) ? "driver and stalls" : "driver time", "setting"},
-              Tone::Strong);
-    table.add({"baseline", serves ? format_size(before.footprint) : "fails", "",
-               serves ? format_duration(before.time) : "",
-               printable(cases.front().baseline.as_written()) +
-                   (cases.front().is_recorded && cases.front().trace().header.start ? " (as recorded, cold)" : "")},
-              serves ? Tone::Plain : Tone::Bad);
-    const std::size_t shown = std::min(tuning.front.size(), kMostTradeoffsShown);
-    for (std::size_t row = 0; row < shown; ++row) {
-        const Tradeoff& one = tuning.front[row == 0 ? 0 : row * (tuning.front.size() - 1) / (shown - 1)];
-        if (row > 0 && serves && (one.expense == before || before.beats(one.expense))) {
-            continue;
-        }
-        const char* other = tuning.aim == Aim::Footprint ? "quicker" : "smaller";
-        table.add({row == 0 ? "best" : other, format_size(one.expense.footprint),
-                   serves ? relative_change(before.footprint, one.expense.footprint) : "",
-                   format_duration(one.expense.time), printable(one.strategy.as_written())},
-                  row == 0 ? Tone::Good : Tone::Plain);
+/// The first sentence, which carries the doubt.
+std::string needs_text(const TuneResult& result) {
+    const Tuning& tuning = result.tuning;
+    if (!tuning.best_needs) {
+        return "";
     }
-    return table.render(paint);
+    const std::string reason = why_at_least(result.experiments, *tuning.best_needs);
+    std::string text = fmt::format("The {} needs {}{}", tuning.keeps_baseline() ? "baseline" : "best setting",
+                                   reason.empty() ? "" : "at least ", format_size(*tuning.best_needs));
+    if (!tuning.keeps_baseline() && tuning.baseline_needs) {
+        text +=
+            fmt::format(", and the baseline {}",
+                        tuning.baseline_needs == tuning.best_needs ? "the same" : format_size(*tuning.baseline_needs));
+    }
+    return text + (reason.empty() ? ". " : ", since " + reason + ". ");
 }
 
-std::string traces_table(std::span<const TuningCase> cases, const Tuning& tuning, Paint paint) {
-    Table table("<>>>");
-    table.add({"trace", "baseline", "best", "change"}, Tone::Strong);
-    for (std::size_t index = 0; index < cases.size(); ++index) {
-        const Metrics& before = tuning.cases[index].baseline.metrics;
-        const Bytes after = tuning.cases[index].best.metrics.peak_footprint;
-        const bool serves = before.failed_requests() == 0;
-        table.add({cases[index].name, serves ? format_size(before.peak_footprint) : "fails", format_size(after),
-                   serves ? relative_change(before.peak_footprint, after) : ""});
+std::string no_help_text(const TuneResult& result) {
+    if (const auto one = std::ranges::find_if(result.cases, &TuningCase::is_hopeless); one != result.cases.end()) {
+        return fmt::format("No setting would help enough, and no allocator could serve {}: its requests alone need {} "
+                           "more than the capacity.",
+                           case_label(result, *one),
+                           format_size(one->prepared->summary.peak_requested - one->capacity()));
     }
-    return table.render(paint);
-}
-
-std::string no_help_text(std::span<const TuningCase> cases, const Tuning& tuning) {
-    if (const auto one = std::ranges::find_if(cases, &TuningCase::is_hopeless); one != cases.end()) {
-        return fmt::format(
-            "No setting would help, and no allocator could serve {}: its requests alone need {} more than "
-            "the capacity. Keep less memory live, or use a larger GPU.",
-            one->name, format_size(one->prepared->summary.peak_requested - one->options.device.capacity));
-    }
-    for (const TunedCase& one : tuning.cases) {
+    for (const TunedCase& one : result.tuning.cases) {
         if (const std::optional<FirstRejected>& rejected = one.baseline.metrics.first_rejected) {
-            return fmt::format(
-                "No setting that was tried serves every request. The baseline rejects the one at event {} "
-                "for its size or alignment.",
-                rejected->event);
+            return fmt::format("No setting that was tried serves every request. The baseline rejects the one at event "
+                               "{} for its size or alignment.",
+                               rejected->event);
         }
         if (one.baseline.violation_count() > 0) {
             return "No setting that was tried serves every request safely. allocsim replay shows the violations.";
         }
+        if (was_refused(one)) {
+            return "No setting that was tried is sure to need less.";
+        }
     }
-    return "No setting that was tried serves every request. allocsim fit finds the capacity that one needs, and "
-           "allocsim compare tries other allocators.";
+    return "No setting that was tried serves every request at that capacity.";
 }
 
 std::string time_change(Nanos before, Nanos after) {
@@ -103,51 +76,55 @@ std::string time_change(Nanos before, Nanos after) {
                              after > before ? "more" : "less");
 }
 
-std::string gain_text(std::span<const TuningCase> cases, const Tuning& tuning) {
-    const Expense before = tuning.baseline_expense();
-    const Expense after = tuning.front.front().expense;
-    if (!tuning.baseline_serves()) {
-        return "The baseline fails, and the best setting serves every request.";
+std::string savings_text(const Tuning& tuning) {
+    std::vector<std::string> savings;
+    if (tuning.need_saved > 0_B) {
+        savings.push_back(format_size(tuning.need_saved) + " of the GPU's size");
     }
-    if (!tuning.improves()) {
+    if (tuning.footprint_saved > 0_B) {
+        savings.push_back(format_size(tuning.footprint_saved) + " of footprint");
+    }
+    const bool has_spread =
+        std::ranges::any_of(tuning.cases, [](const TunedCase& one) { return one.baseline.spread.has_value(); });
+    return savings.empty() ? ""
+                           : fmt::format("It saves {}{}. ", fmt::join(savings, " and "),
+                                         has_spread ? ", from the baseline's luckiest run to its own unluckiest" : "");
+}
+
+std::string verdict_text(const TuneResult& result) {
+    const Tuning& tuning = result.tuning;
+    if (!tuning.best_needs || !tuning.best_serves()) {
+        return savings_text(tuning) + no_help_text(result);
+    }
+    if (!tuning.improves) {
         if (tuning.keeps_baseline()) {
             return "Nothing that was tried beats the baseline, so keep it.";
         }
-        return cases.size() > 1 ? "No one setting that was tried beats the traces' own baselines."
-                                : "Nothing that was tried beats the baseline, which the fixed parameters rule out.";
+        return result.cases.size() > 1
+                   ? "No one setting that was tried beats the traces' own baselines."
+                   : "Nothing that was tried beats the baseline, which the fixed parameters rule out.";
     }
-    if (tuning.aim == Aim::Time || after.footprint == before.footprint) {
-        return fmt::format("The baseline serves every request too. The best setting takes {}.",
-                           time_change(before.time, after.time));
+    if (!tuning.baseline_serves()) {
+        return savings_text(tuning) + (std::ranges::any_of(tuning.cases, was_refused)
+                                           ? ""
+                                           : "The baseline fails, and the best setting serves every recorded request.");
     }
-    const Bytes saved = before.footprint - after.footprint;
-    Nanos duration;
-    for (const TuningCase& one : cases) {
-        duration = saturating_add(duration, one.prepared->summary.duration);
-    }
-    std::string text = fmt::format("The best setting saves {} ({}) and takes {}{}.", format_size(saved),
-                                   percent(ratio(saved, before.footprint)), time_change(before.time, after.time),
-                                   after.time > before.time && duration > Nanos{}
-                                       ? fmt::format(", in {} of trace", format_duration(duration))
-                                       : "");
-    if (const StrategyInfo& info = cases.front().fixed.info();
-        info.breaks_ties_by_address && Uint128{raw(saved)} * 100 < Uint128{raw(before.footprint)} * kDoubtfulPercent) {
-        text += fmt::format(
-            " So small a gain may not be real: {} breaks ties by address, and a GPU's addresses differ.", info.models);
-    }
-    return text;
+    return fmt::format("{}It takes {} in the driver, over the whole trace.", savings_text(tuning),
+                       time_change(tuning.baseline.expense.time, tuning.front.settings.front().expense.time));
 }
 
 /// Those that concern no one trace.
-std::vector<std::string> general_cautions(std::span<const TuningCase> cases, const Tuning& tuning) {
+std::vector<std::string> general_cautions(const StrategyChoice& fixed, const Tuning& tuning) {
     std::vector<std::string> notes;
     if (tuning.is_narrow) {
         notes.push_back(
-            fmt::format("It fits narrowly, and may not on a GPU: it fails with {}% less capacity.", kDoubtfulPercent));
+            fmt::format("It fits narrowly, and may not on a GPU: it fails with {}% less capacity.", kNarrowPercent));
     }
-    const StrategyChoice& fixed = cases.front().fixed;
+    if (tuning.baseline_needs && tuning.best_needs > tuning.baseline_needs) {
+        notes.emplace_back("It needs a larger GPU than the baseline; --aim fit finds a setting that does not.");
+    }
     const Advice* advice = fixed.info().advice;
-    if (advice == nullptr || tuning.front.empty()) {
+    if (advice == nullptr || tuning.front.tried == 0) {
         return notes;
     }
     if (const std::string_view key = advice->risky_addition(fixed);
@@ -157,41 +134,35 @@ std::vector<std::string> general_cautions(std::span<const TuningCase> cases, con
     return notes;
 }
 
-std::vector<std::string> cautions(std::span<const TuningCase> cases, const Tuning& tuning) {
-    std::vector<std::string> notes = general_cautions(cases, tuning);
-    for (std::size_t index = 0; index < cases.size(); ++index) {
-        const TuningCase& one = cases[index];
-        const TunedCase& tuned = tuning.cases[index];
-        const auto note = [&](const std::string& text) {
-            notes.push_back(cases.size() > 1 ? one.name + ": " + text : text);
-        };
-        if (!tuning.front.empty() && tuned.best.violation_count() > 0) {
-            note(fmt::format("The verifier finds {} under it, so it is not safe.",
-                             count_of(tuned.best.violation_count(), "violation")));
-        }
-        if (const HiddenSize& hidden = tuned.best.strategy.info().hidden_size;
-            !tuning.front.empty() && tuned.best.strategy.names(hidden.key)) {
-            note(fmt::format("{}. To replay it, give its whole setting to -s.", hidden.proviso));
-        }
-        if (tuned.unreproduced_failure) {
-            note(tuned.unreproduced_failure == OomCause::Limit
-                     ? "The recording failed at a ceiling, such as a memory fraction, that these runs lack. Raise it, "
-                       "or "
-                       "give it as --capacity."
-                     : "Started cold, the recorded settings do not fail: what was cached earlier caused the failure.");
-        }
-        if (one.prepared->misses_full_device(one.options.device.capacity)) {
-            note("The recorded GPU ran full and these runs never do, so give --capacity to judge the settings.");
-        }
-        if (const std::string caveat = one.prepared->what_if_caveat(); !caveat.empty()) {
-            note("These figures may be too low: " + caveat + '.');
-        }
-        const StrategyChoice& first = tuning.cases.front().best.strategy;
-        if (!tuning.front.empty() && first.info().advice != nullptr &&
-            setting_line(tuned.best.strategy) != setting_line(first)) {
-            note("With what it keeps from its recording, its line is " + setting_line(tuned.best.strategy));
+std::vector<std::string> case_cautions(const TuningCase& one, const TunedCase& tuned, const Tuning& tuning) {
+    const PreparedTrace& prepared = *one.prepared;
+    std::vector<std::string> notes;
+    if (!tuning.keeps_baseline() && tuned.best.violation_count() > 0) {
+        notes.push_back(fmt::format("The verifier finds {} under it, so it is not safe.",
+                                    count_of(tuned.best.violation_count(), "violation")));
+    }
+    if (const HiddenSize& hidden = tuned.best.strategy.info().hidden_size;
+        tuning.has_advice() && tuned.best.strategy.names(hidden.key)) {
+        notes.push_back(fmt::format("{}.", hidden.proviso));
+    }
+    if (tuned.death && tuned.death->metrics.fatal_oom) {
+        const Oom& oom = *tuned.death->metrics.fatal_oom;
+        notes.push_back(fmt::format("The recorded program died asking for {}. Cause: {}. {}", format_size(oom.size),
+                                    kOomCauseNames.at(raw(oom.cause)), explain_cause(prepared, *tuned.death, oom)));
+        if (prepared.trace().start_blocks > 0 && tuned.baseline.course != Course::Cold && !was_refused(tuned)) {
+            notes.emplace_back("Started cold, the recorded settings do not fail either: what was cached earlier caused "
+                               "the failure. So record from the start to be sure.");
         }
     }
+    notes.push_back(foreign_cache_note(prepared, tuned.best));
+    if (tuning.aim != Aim::Fit && prepared.misses_full_device(one.capacity())) {
+        notes.emplace_back(
+            "The recorded GPU ran full and these runs never do, so give --capacity to judge the settings.");
+    }
+    if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
+        notes.push_back("These figures may be too low: " + caveat + '.');
+    }
+    std::erase(notes, "");
     return notes;
 }
 
@@ -201,24 +172,28 @@ std::string tune_text(const TuneResult& result, Paint paint) {
     const auto& [experiments, cases, tuning] = result;
     std::string text;
     for (const TuningCase& one : cases) {
-        text += headline(one.name, *one.prepared, one.options.device.capacity);
+        text += headline(one.name, *one.prepared, one.capacity());
     }
-    text += search_summary(cases.front().fixed, tuning) + '\n';
-    if (tuning.front.empty()) {
-        text += paragraph(no_help_text(cases, tuning));
-    } else {
-        text += front_table(cases, tuning, paint) + '\n';
-        text += cases.size() > 1 ? traces_table(cases, tuning, paint) + '\n' : "";
-        text += paragraph(gain_text(cases, tuning));
+    if (lack_history(experiments)) {
+        return text + '\n' + paragraph(no_history_text("what a setting would do", *cases.front().prepared));
     }
-    for (const std::string& note : cautions(cases, tuning)) {
+    text += '\n' + paragraph(std::string(trim(needs_text(result) + verdict_text(result)))) + '\n';
+    text += tune_tables(result, paint) + '\n' + search_summary(cases.front().fixed, tuning);
+    for (const std::string& note : general_cautions(cases.front().fixed, tuning)) {
         text += paragraph(note);
     }
-    if (tuning.front.empty()) {
-        return text;
+    const std::string line = setting_line(tuning.cases.front().best.strategy, cases.front().trace().header);
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+        std::vector<std::string> notes = case_cautions(cases[index], tuning.cases[index], tuning);
+        if (const std::string own = setting_line(tuning.cases[index].best.strategy, cases[index].trace().header);
+            tuning.has_advice() && own != line) {
+            notes.push_back("With what it keeps from its recording, its line is " + own);
+        }
+        for (const std::string& note : notes) {
+            text += paragraph(cases.size() > 1 ? case_label(result, cases[index]) + ": " + note : note);
+        }
     }
-    const StrategyChoice& winner = tuning.cases.front().best.strategy;
-    return text + '\n' + setting_line(winner) + '\n';
+    return tuning.has_advice() ? text + '\n' + line + '\n' : text;
 }
 
 } // namespace allocsim

@@ -1,6 +1,7 @@
 #include "sim/studies/check/check.hpp"
 
 #include <filesystem>
+#include <fmt/format.h>
 
 namespace allocsim {
 namespace {
@@ -23,6 +24,12 @@ Check study(const CheckRequest& request) {
     auto current = std::make_unique<const Results>(load_results(request.results));
     if (current->rows.empty()) {
         throw InputError(input_name(request.results) + ": it has no row, so there is nothing to check; sweep again");
+    }
+    if (const auto broken = std::ranges::find(current->rows, false, &ResultRow::has_run);
+        request.accepts && broken != current->rows.end()) {
+        throw InputError(fmt::format(
+            "{} never ran, so it cannot be accepted: {}. Mend it or take it out of the suite, and sweep again",
+            broken->key.name(), printable(broken->error)));
     }
     auto baseline = std::make_unique<const Results>(load_baseline(request));
     Tolerances tolerances = request.tolerances;

@@ -4,7 +4,7 @@
 
 namespace allocsim {
 
-/// How a row stands against its baseline. The first three fail a check.
+/// How a row stands against its baseline. The first five fail a check.
 enum class Standing : std::uint8_t {
     /// A metric rose beyond its tolerance, or a new row has failures or violations.
     Worse,
@@ -13,6 +13,8 @@ enum class Standing : std::uint8_t {
     Vanished,
     /// It could run neither before nor now.
     StillBroken,
+    /// It measured nothing, or not what the baseline did.
+    Incomparable,
     New,
     /// A metric rose, but within its tolerance.
     Tolerated,
@@ -21,9 +23,9 @@ enum class Standing : std::uint8_t {
     Same,
 };
 inline constexpr auto kStandingNames = std::to_array<std::string_view>(
-    {"worse", "broken", "vanished", "still-broken", "new", "tolerated", "better", "same"});
+    {"worse", "broken", "vanished", "still-broken", "incomparable", "new", "tolerated", "better", "same"});
 
-constexpr bool is_regression(Standing standing) { return standing <= Standing::Vanished; }
+constexpr bool is_regression(Standing standing) { return standing <= Standing::Incomparable; }
 
 /// A judged metric that moved.
 struct Change {
@@ -32,8 +34,21 @@ struct Change {
     std::uint64_t after = 0;
     /// How far it might rise.
     std::uint64_t allowance = 0;
+    /// The GPU's own rows.
+    const ResultRow* old_gpu = nullptr;
+    const ResultRow* new_gpu = nullptr;
 
     [[nodiscard]] bool is_worse() const { return after > before && after - before > allowance; }
+};
+
+/// Why one GPU of a row cannot be held against its baseline.
+struct Mismatch {
+    enum class Kind : std::uint8_t { NoRequests, OtherProcessor, NewGpu, LostGpu, CutOff, FewerSteps, FewerEvents };
+
+    Kind kind{};
+    /// Null on the side that lacks the GPU.
+    const ResultRow* old_gpu = nullptr;
+    const ResultRow* new_gpu = nullptr;
 };
 
 /// It points into the results that were judged.
@@ -42,8 +57,9 @@ struct Judgement {
     const ResultRow* before = nullptr;
     const ResultRow* after = nullptr;
     Standing standing = Standing::Same;
-    /// In the order of kMetrics.
+    /// By GPU, and then in the order of kMetrics.
     std::vector<Change> changes{};
+    std::vector<Mismatch> mismatches{};
 
     [[nodiscard]] const RowKey& key() const { return (after != nullptr ? after : before)->key; }
 };

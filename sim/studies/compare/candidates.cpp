@@ -14,11 +14,17 @@ void add_usual_alternatives(std::vector<Candidate>& candidates, const StrategyCh
     for (const std::string_view alternative : info.usual_alternatives) {
         StrategyChoice choice = StrategyChoice(info, info.name).with(alternative);
         for (const std::string_view item : spec_items(recorded.as_written())) {
-            if (std::ranges::count(info.inherited_keys, spec_key(item)) > 0) {
+            if (std::ranges::count(info.inherited_keys, spec_key(item)) +
+                    std::ranges::count(info.release_keys, spec_key(item)) >
+                0) {
                 choice = choice.with(item);
             }
         }
-        if (choice.spelled_out() != recorded.spelled_out()) {
+        const auto is_idle = [&](const std::string& warning) {
+            return !alternative.empty() && warning.starts_with(spec_key(alternative));
+        };
+        if (choice.spelled_out() != recorded.spelled_out() &&
+            std::ranges::none_of(choice.warnings(kUnknownCapacity), is_idle)) {
             candidates.push_back({choice, Role::Alternative});
         }
     }

@@ -1,5 +1,6 @@
 #include "sim/studies/compare/compare.hpp"
 
+#include "sim/engine/devices/capacity.hpp"
 #include "sim/engine/parallel.hpp"
 #include "sim/studies/compare/candidates.hpp"
 
@@ -13,22 +14,37 @@ bool is_ranked(const Row& row) {
     return row.report.strategy.info().is_ranked && row.role != Role::Recording && !row.is_reference;
 }
 
-/// Ranks by violations and corrupted blocks, failed requests, footprint and driver time, and orders by role and then by
-/// rank.
+/// Ranks the recorded allocator's settings above other allocators, which its user cannot choose. Then it goes by
+/// violations and corrupted blocks, failed requests, the highest footprint and driver time. It orders by role and then
+/// by rank.
 void rank(std::vector<Row>& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
-        const Metrics& metrics = row.report.metrics;
+        const Report& report = row.report;
         return std::tuple{!is_ranked(row),
-                          row.report.violation_count() + row.report.corrupted_blocks(),
-                          metrics.failed_requests(),
-                          metrics.peak_footprint,
-                          !row.report.traits.has_segments,
-                          metrics.driver_time};
+                          row.role == Role::Other,
+                          report.violation_count() + report.corrupted_blocks(),
+                          report.metrics.unmet_requests(),
+                          report.is_overruled,
+                          report.highest_footprint(),
+                          !report.traits.has_segments,
+                          report.metrics.driver_time};
     });
+
     for (std::size_t index = 0; index < rows.size() && is_ranked(rows[index]); ++index) {
         rows[index].rank = index + 1;
     }
     std::ranges::stable_sort(rows, {}, &Row::role);
+}
+
+Report report_of(const PreparedTrace& prepared, const Candidate& candidate, ReplayOptions options,
+                 RunObserver& progress) {
+    if (candidate.role != Role::Recording) {
+        return Forecast(prepared, on_recorded_platform(prepared, candidate.strategy), options)
+            .report(options.device.capacity, {&progress});
+    }
+    options.course = Course::Exact;
+    options.device.capacity = usable_capacity(prepared.trace().header, std::nullopt);
+    return replay(prepared.trace(), candidate.strategy, options, {&progress});
 }
 
 /// A row, or why its strategy cannot start on this device.
@@ -41,13 +57,13 @@ std::vector<RowOrObstacle> run_candidates(const Experiment& experiment, std::spa
     const auto run_candidate = [&](std::size_t index) {
         const Candidate& candidate = candidates[index];
         ReplayOptions options = experiment.options;
-        options.is_exact = candidate.role == Role::Recording;
         if (request.wants_pictures) {
             options.picture = PageBudget::for_each_of(candidates.size());
         }
         try {
-            outcomes[index] = Row{replay(experiment.trace(), candidate.strategy, options, {&progress}), candidate.role,
+            outcomes[index] = Row{report_of(experiment.prepared, candidate, options, progress), candidate.role,
                                   candidate.is_reference, candidate.plan};
+
         } catch (const InputError& error) {
             // A default that does not suit the device is not the user's mistake.
             if (!request.strategies.empty()) {
@@ -78,7 +94,11 @@ std::optional<PlanGain> PlanGain::of(std::span<const Row> rows) {
 
 Comparison study(const CompareRequest& request, const Listener& listener) {
     Experiment experiment(request.source, request.conditions, listener);
-    std::vector<Candidate> candidates = choose_candidates(request.strategies, experiment.exact_strategy(),
+    experiment.prepared.ready_predictions();
+    const std::optional<StrategyChoice> own =
+        experiment.trace().header.start ? std::optional{experiment.default_strategy()} : std::nullopt;
+    const bool has_exact = own && can_replay_exactly(experiment.trace(), *own);
+    std::vector<Candidate> candidates = choose_candidates(request.strategies, has_exact ? own : std::nullopt,
                                                           experiment.driver && experiment.driver->identity().has_pools);
     if (auto plan = request.wants_plan ? plan_candidate(experiment, request.conditions.jobs, listener) : std::nullopt) {
         candidates.push_back(std::move(*plan));

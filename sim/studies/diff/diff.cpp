@@ -87,19 +87,50 @@ PeakDiff compare_peaks(const Census& before, const Census& after, std::optional<
     return diff;
 }
 
-/// So only one trace is held at a time.
-Census census_of(const TraceSource& source, const std::optional<Conditions>& conditions, const Listener& listener) {
-    const PreparedTrace prepared(source, {}, listener);
-    return at_place(source.name(), [&] { return take_census(prepared, conditions); });
+using Censuses = std::map<std::string, Census>;
+
+/// By device. So only one recording is held at a time.
+Censuses censuses_of(const TraceSource& source, const std::optional<Conditions>& conditions, const Listener& listener) {
+    Censuses censuses;
+    for (LoadedTrace& loaded : source.load_every_gpu(listener)) {
+        const PreparedTrace prepared(std::move(loaded), {}, listener);
+        censuses[prepared.trace().header.device] =
+            at_place(source.name(), [&] { return take_census(prepared, conditions); });
+    }
+    return censuses;
+}
+
+Bytes height_of(const Census& census) {
+    return census.peak.metrics ? census.peak.metrics->peak_footprint : census.peak.held.bytes;
 }
 
 } // namespace
 
 PeakDiff study(const DiffRequest& request, const Listener& listener) {
-    const auto& [before, after, conditions] = request;
-    const Census old = census_of(before, conditions, listener);
-    return compare_peaks(old, census_of(after, conditions, listener),
-                         conditions ? std::optional{conditions->strategy} : std::nullopt);
+    const std::optional<Conditions>& conditions = request.conditions;
+    Censuses before = censuses_of(request.before, conditions, listener);
+    Censuses after = censuses_of(request.after, conditions, listener);
+    // A lone device stands for another lone one, whatever its name.
+    if (before.size() == 1 && after.size() == 1) {
+        auto only = before.extract(before.begin());
+        only.key() = after.begin()->first;
+        before.insert(std::move(only));
+    }
+    const Census nothing{{.metrics = conditions ? std::optional{Metrics{}} : std::nullopt}, {}};
+    for (const auto& [device, census] : after) {
+        before.try_emplace(device, nothing);
+    }
+    std::vector<GpuShift> gpus;
+    gpus.reserve(before.size());
+    for (const auto& [device, census] : before) {
+        gpus.push_back({device, height_of(census), height_of(after.try_emplace(device, nothing).first->second)});
+    }
+    std::ranges::sort(gpus, grows_more,
+                      [](const GpuShift& gpu) { return Shift{gpu.device, {gpu.before}, {gpu.after}}; });
+    PeakDiff diff = compare_peaks(before.at(gpus.front().device), after.at(gpus.front().device),
+                                  conditions ? std::optional{conditions->strategy} : std::nullopt);
+    diff.gpus = std::move(gpus);
+    return diff;
 }
 
 } // namespace allocsim::diff

@@ -25,6 +25,14 @@ struct SiteShift {
     std::vector<Shift> parts{};
 };
 
+/// What one GPU holds at its two peaks: requested memory, or a strategy's footprint. It is 0 where a recording lacks
+/// the GPU.
+struct GpuShift {
+    std::string device;
+    Bytes before;
+    Bytes after;
+};
+
 /// Sites and parts come in order of growth, so those that shrank most are last.
 struct PeakDiff {
     /// The strategy, if the peaks are its.
@@ -33,6 +41,8 @@ struct PeakDiff {
     Peak after;
     /// All that hold something at either peak.
     std::vector<SiteShift> sites{};
+    /// In order of growth. All above is of the first.
+    std::vector<GpuShift> gpus{};
 };
 
 struct DiffRequest {
@@ -41,7 +51,7 @@ struct DiffRequest {
     std::optional<Conditions> conditions{};
 };
 
-/// What grew at the peak between two recordings. Throws InputError.
+/// What grew at the peak between two recordings, on the GPU where most did. Throws InputError.
 PeakDiff study(const DiffRequest& request, const Listener& listener = {});
 
 } // namespace allocsim::diff

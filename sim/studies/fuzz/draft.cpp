@@ -30,8 +30,9 @@ public:
 
 private:
     void add(const DraftEvent& event) {
-        if (event.op == Op::Trim) {
-            builder_.trim();
+        if (event.op == Op::Trim || event.op == Op::Disown) {
+            const TextId pool = pool_of(event);
+            event.op == Op::Trim ? builder_.trim(pool) : builder_.disown(pool);
             return;
         }
         const QueueId queue = builder_.queue(event.queue);
@@ -54,14 +55,22 @@ private:
         }
     }
 
+    TextId copied(TextId id) { return id == TextId::None ? id : builder_.text(source_->text(id)); }
+
+    TextId pool_of(const DraftEvent& event) {
+        return source_ != nullptr || event.pool == 0 ? copied(TextId{event.pool})
+                                                     : builder_.text(std::to_string(event.pool));
+    }
+
     void label(NewBlock& block, const DraftEvent& event) {
+        block.detail.pool = pool_of(event);
         if (source_ == nullptr) {
-            block.detail.pool = event.pool == 0 ? TextId::None : builder_.text(std::to_string(event.pool));
             return;
         }
-        const auto copied = [this](TextId id) { return id == TextId::None ? id : builder_.text(source_->text(id)); };
         const AllocDetail& detail = source_->details[event.source_detail];
-        block.detail = {event.align, copied(detail.tag), copied(TextId{event.pool}), copied(detail.stack)};
+        block.detail.tag = copied(detail.tag);
+        block.detail.stack = copied(detail.stack);
+
         // A block whose free is gone may outlive the next use of its id.
         std::string name = source_->name_text(event.source_block);
         block.name = source_->name(event.source_block);
@@ -97,7 +106,11 @@ Draft draft_of(const Trace& trace) {
             continue;
         }
         DraftEvent& made = draft.emplace_back(DraftEvent{.op = event.op, .time = trace.time(index)});
-        made.queue = event.op == Op::Trim ? 0 : trace.queue_labels[raw(event.queue)];
+        if (event.op == Op::Trim || event.op == Op::Disown) {
+            made.pool = raw(event.pool());
+            continue;
+        }
+        made.queue = trace.queue_labels[raw(event.queue)];
         if (event.op == Op::Alloc) {
             made.block = in_slot[raw(event.slot())] = blocks++;
             made.size = event.size();
@@ -109,7 +122,7 @@ Draft draft_of(const Trace& trace) {
         } else if (event.op == Op::Free) {
             made.block = in_slot[raw(event.slot())];
             std::ranges::transform(trace.frontier(event), std::back_inserter(made.points), point_of);
-        } else if (event.op != Op::Trim) {
+        } else {
             made.points = {
                 point_of(event.op == Op::Wait ? event.awaited() : FrontierEntry{event.queue, event.value()})};
         }

@@ -53,7 +53,7 @@ bool is_same_outcome(const Placement& a, const Placement& b) {
            a.offset == b.offset && a.length == b.length;
 }
 
-Failure fragmentation_failure(const FirstOom& oom) {
+Failure fragmentation_failure(const Oom& oom) {
     const Breakdown& held = oom.held;
     Failure failure =
         Failure::of(FailureKind::Fragmentation, oom.event,
@@ -84,8 +84,8 @@ public:
             return Failure::of(static_cast<FailureKind>(violation->kind), violation->event,
                                "the block got " + outcome_of(log.placements[raw(violation->block)]));
         }
-        const std::optional<FirstOom>& oom = analysis.first_oom();
-        if (checks.fragmentation && oom && (checks.any_oom || oom->cause == OomCause::Fragmentation)) {
+        const std::optional<Oom>& oom = analysis.first_oom();
+        if (checks.fragmentation && oom && (checks.any_oom || oom->cause >= OomCause::OtherPool)) {
             return fragmentation_failure(*oom);
         }
         std::optional<Failure> failure;

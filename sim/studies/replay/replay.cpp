@@ -5,35 +5,46 @@
 namespace allocsim {
 namespace {
 
-Report replay_once(Experiment& experiment, const StrategyChoice& strategy, const ReplayRequest& request,
-                   const Listener& listener) {
-    if (!experiment.options.is_exact) {
-        experiment.warn_of_idle_settings(strategy, experiment.options.device.capacity);
-    }
-    RunProgress progress(listener.begin("replaying"), experiment.trace().events.size());
+/// `run(observers)`, with progress and with the request's own observer.
+template <class Run>
+Report observed(const Trace& trace, const ReplayRequest& request, const Listener& listener, Run run) {
+    RunProgress progress(listener.begin("replaying"), trace.events.size());
     std::vector<RunObserver*> observers{&progress};
-    const std::unique_ptr<RunObserver> own =
-        request.make_observer ? request.make_observer(experiment.trace()) : nullptr;
+    const std::unique_ptr<RunObserver> own = request.make_observer ? request.make_observer(trace) : nullptr;
     if (own) {
         observers.push_back(own.get());
     }
-    return replay(experiment.trace(), strategy, experiment.options, observers);
+    return run(observers);
 }
 
-Report replay_as_recorded(Experiment& experiment, const ReplayRequest& request, const Listener& listener) {
-    const StrategyChoice recorded = experiment.recorded_strategy().value_or(StrategyChoice(kFallbackStrategy));
-    experiment.options.is_exact =
-        can_replay_exactly(experiment.trace(), recorded) && !request.conditions.capacity && !experiment.driver;
-    if (!experiment.options.is_exact || request.make_observer) {
-        return replay_once(experiment, experiment.default_strategy(), request, listener);
+Report replay_exactly(Experiment& experiment, const ReplayRequest& request, const Listener& listener) {
+    const Trace& trace = experiment.trace();
+    experiment.options.course = Course::Exact;
+    const auto replay_under = [&](const StrategyChoice& strategy) {
+        return observed(trace, request, listener,
+                        [&](const auto& observers) { return replay(trace, strategy, experiment.options, observers); });
+    };
+    const StrategyChoice recorded = experiment.default_strategy();
+    if (request.make_observer) {
+        return replay_under(fit_to_recording(trace, recorded));
     }
     // The first variant nearly always fits, and then one run does.
-    Report report = replay_once(experiment, recorded, request, listener);
+    Report report = replay_under(recorded);
     if (!report.fidelity || !report.fidelity->first_difference) {
         return report;
     }
-    const StrategyChoice best = fit_to_recording(experiment.trace(), recorded);
-    return best.spelled_out() == recorded.spelled_out() ? report : replay_once(experiment, best, request, listener);
+    const StrategyChoice best = fit_to_recording(trace, recorded);
+    return best.spelled_out() == recorded.spelled_out() ? report : replay_under(best);
+}
+
+Report predict(Experiment& experiment, const ReplayRequest& request, const Listener& listener) {
+    experiment.prepared.ready_predictions();
+    const Bytes capacity = experiment.options.device.capacity;
+    const Forecast forecast = experiment.forecast(request.strategy ? *request.strategy : experiment.default_strategy(),
+                                                  request.conditions.jobs);
+    experiment.warn_of_idle_settings(forecast.strategy(), capacity);
+    return observed(experiment.trace(), request, listener,
+                    [&](const auto& observers) { return forecast.report(capacity, observers); });
 }
 
 } // namespace
@@ -46,8 +57,11 @@ Replay study(const ReplayRequest& request, const Listener& listener) {
     if (request.wants_picture) {
         options.picture = PageBudget::for_each_of(1);
     }
-    Report report = request.strategy ? replay_once(experiment, *request.strategy, request, listener)
-                                     : replay_as_recorded(experiment, request, listener);
+    const std::optional<StrategyChoice>& own = experiment.prepared.own;
+    const bool is_exact = !request.strategy && !request.conditions.capacity && !experiment.driver && own &&
+                          can_replay_exactly(experiment.trace(), *own);
+    Report report = is_exact ? replay_exactly(experiment, request, listener) : predict(experiment, request, listener);
+
     experiment.warn_of_doubts(report);
     return {std::move(experiment.prepared), std::move(report)};
 }

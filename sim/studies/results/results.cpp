@@ -20,23 +20,45 @@ std::optional<FirstFinding> read_first_finding(const JsonValue* object, std::str
     return FirstFinding{object->at("event").as_unsigned(), std::string(object->at(what).as_string())};
 }
 
-ResultRow read_row(const JsonValue& json) {
-    ResultRow row{{std::string(json.at("trace").as_string()), std::string(json.at("strategy").as_string())},
-                  optional_text(json, "spelled_out"),
-                  optional_text(json, "error")};
-    if (const JsonValue* capacity = json.find("capacity")) {
-        row.key.capacity = Bytes{capacity->as_unsigned()};
-    }
-    if (!row.has_run()) {
-        return row;
-    }
+Figures read_figures(const JsonValue& json, std::bitset<kMetrics.size()>& lacks) {
+    Figures figures{};
     for (const MetricInfo& info : kMetrics) {
         const JsonValue* object = info.object().empty() ? &json : json.find(info.object());
         if (metric_of(info) < metric::kFirstOptional || (object != nullptr && object->find(info.name()) != nullptr)) {
-            row.figures.at(raw(metric_of(info))) =
+            figures.at(raw(metric_of(info))) =
                 (object != nullptr ? *object : json.at(info.object())).at(info.name()).as_unsigned();
+        } else {
+            lacks.set(raw(metric_of(info)));
         }
     }
+    return figures;
+}
+
+void read_additions(const JsonValue& json, ResultRow& row) {
+    if (const JsonValue* spread = json.find("spread")) {
+        row.spread = {spread->at("runs").as_unsigned(), spread->at("failed_runs").as_unsigned(),
+                      Bytes{spread->at("low").as_unsigned()}, Bytes{spread->at("high").as_unsigned()}};
+    }
+    if (const JsonValue* usual = json.find("usual_run")) {
+        row.usual_run = read_figures(*usual, row.lacks);
+    }
+    row.device = optional_text(json, "device");
+    if (const JsonValue* requests = json.find("requests")) {
+        row.requests = requests->as_unsigned();
+        // It is null for a trace that does not show it.
+        row.lacks.reset(raw(metric::kRecordedPeak));
+    }
+    row.is_cut_off = json.find("cut_off") != nullptr && json.at("cut_off").as_boolean();
+    if (const JsonValue* steps = json.find("steps")) {
+        row.steps = steps->as_unsigned();
+    }
+}
+
+/// What a row, or one of its GPUs, says of its run.
+void read_run(const JsonValue& json, ResultRow& row) {
+    row.figures = read_figures(json, row.lacks);
+    read_additions(json, row);
+
     row.rejected_empty = json.at("rejected_empty").as_unsigned();
     if (row.rejected_empty > row.figures.at(raw(metric::kRejected))) {
         json.at("rejected_empty").refuse("is more than \"rejected\"; sweep again");
@@ -49,6 +71,24 @@ ResultRow read_row(const JsonValue& json) {
         row.warnings.emplace_back(warning.as_string());
     }
     row.digest = json.at("digest").as_string();
+}
+
+ResultRow read_row(const JsonValue& json) {
+    ResultRow row{{std::string(json.at("trace").as_string()), std::string(json.at("strategy").as_string())},
+                  optional_text(json, "spelled_out"),
+                  optional_text(json, "error")};
+    if (const JsonValue* capacity = json.find("capacity")) {
+        row.key.capacity = Bytes{capacity->as_unsigned()};
+    }
+    const ResultRow planned = row;
+    if (row.has_run()) {
+        read_run(json, row);
+    }
+    if (const JsonValue* others = row.has_run() ? json.find("other_gpus") : nullptr) {
+        for (const JsonValue& other : others->as_list_of_objects()) {
+            read_run(other, row.other_gpus.emplace_back(planned));
+        }
+    }
     return row;
 }
 
@@ -100,6 +140,12 @@ std::string RowKey::name() const { return printable(trace) + ", " + conditions()
 
 double ResultRow::efficiency() const {
     return ratio(Bytes{value(metric::kPeakRequested)}, Bytes{value(metric::kPeakFootprint)});
+}
+
+std::vector<const ResultRow*> ResultRow::gpus() const {
+    std::vector<const ResultRow*> all{this};
+    std::ranges::transform(other_gpus, std::back_inserter(all), [](const ResultRow& other) { return &other; });
+    return all;
 }
 
 bool holds_results(const JsonFile& file) {

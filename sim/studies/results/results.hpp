@@ -3,6 +3,7 @@
 #include "sim/studies/results/tolerance.hpp"
 #include "sim/studies/shared/shard.hpp"
 #include "traces/base/units.hpp"
+#include <bitset>
 
 namespace allocsim {
 
@@ -37,6 +38,9 @@ struct FirstFinding {
     bool operator==(const FirstFinding&) const = default;
 };
 
+/// By Metric.
+using Figures = std::array<std::uint64_t, kMetrics.size()>;
+
 struct ResultRow {
     RowKey key;
     /// The strategy with every parameter.
@@ -45,14 +49,26 @@ struct ResultRow {
     std::string error{};
 
     std::uint64_t events = 0;
-    /// By Metric. One that is newer than the stored row is 0, so that a check errs towards failing.
-    std::array<std::uint64_t, kMetrics.size()> figures{};
+    Figures figures{};
+    /// By Metric: those that are newer than the stored row. They are 0, and cannot be judged.
+    std::bitset<kMetrics.size()> lacks{};
     std::uint64_t rejected_empty = 0;
     std::optional<FirstFinding> first_oom{};
     std::optional<FirstFinding> first_violation{};
     bool may_be_too_low = false;
     std::vector<std::string> warnings{};
     std::string digest{};
+    std::optional<Spread> spread{};
+    /// Those of the spread's usual run, if the row is of another. Results from before there were spreads are held
+    /// against them.
+    std::optional<Figures> usual_run{};
+    /// What was measured. Results of release 0.1 do not say, and steps cannot always be told.
+    std::string device{};
+    std::optional<std::uint64_t> requests{};
+    std::uint64_t steps = 0;
+    bool is_cut_off = false;
+    /// The row itself is of the recording's neediest GPU.
+    std::vector<ResultRow> other_gpus{};
 
     [[nodiscard]] bool has_run() const { return error.empty(); }
     /// As it is judged and shown: `Rejected` leaves out the requests for zero bytes, which are no finding.
@@ -63,6 +79,8 @@ struct ResultRow {
         return saturate(Uint128{value(metric::kOom)} + value(metric::kRejected));
     }
     [[nodiscard]] double efficiency() const;
+    /// Itself, and its `other_gpus`.
+    [[nodiscard]] std::vector<const ResultRow*> gpus() const;
     bool operator==(const ResultRow&) const = default;
 };
 

@@ -24,49 +24,44 @@ Bytes capacity_on(const Driver& driver, Bytes wanted, bool is_given) {
     return is_given ? wanted : std::min(wanted, usable_share(free));
 }
 
+Preparation preparation_for(const RunConditions& conditions) {
+    return {conditions.options.device.address_order, conditions.retire_lag, conditions.options.explains};
+}
+
 } // namespace
 
 Experiment::Experiment(const TraceSource& source, const RunConditions& conditions, Listener listener)
-    : driver(open_driver(conditions.backend)),
-      prepared(source, {conditions.options.device.address_order, conditions.retire_lag, conditions.options.explains},
-               listener),
+    : driver(open_driver(conditions.backend)), prepared(source, preparation_for(conditions), listener),
       options(conditions.options), listener_(std::move(listener)) {
+    set_capacity(conditions);
+}
+
+Experiment::Experiment(LoadedTrace loaded, const RunConditions& conditions, Listener listener)
+    : prepared(std::move(loaded), preparation_for(conditions), listener), options(conditions.options),
+      listener_(std::move(listener)) {
+    set_capacity(conditions);
+}
+
+void Experiment::set_capacity(const RunConditions& conditions) {
     Bytes& capacity = options.device.capacity;
     capacity = with_hint(Hint::AboutCapacity, [&] { return usable_capacity(trace().header, conditions.capacity); });
     options.driver = driver.get();
     if (driver) {
         capacity = capacity_on(*driver, capacity, conditions.capacity.has_value());
     }
-}
-
-std::optional<StrategyChoice> Experiment::recorded_strategy() {
-    const std::string& allocator = trace().header.allocator;
-    if (allocator.empty()) {
-        return std::nullopt;
+    const Bytes had = std::max(trace().header.capacity, prepared.recorded.peak_reserved).value_or(0_B);
+    if (options.recorded_gpu && *options.recorded_gpu < had) {
+        throw Hinted<InputError>(fmt::format("{} is less than the {} that the recorded allocator had",
+                                             format_size(*options.recorded_gpu), format_size(had)),
+                                 Hint::AboutRecordedGpu);
     }
-    if (spec_name(allocator) == "plugin") {
-        warn({"the trace names a plugin, which is never loaded for a file", Hint::TrustPlugin});
-        return std::nullopt;
-    }
-    try {
-        return StrategyChoice(allocator);
-    } catch (const InputError& error) {
-        warn({std::string("the recorded allocator is not modelled: ") + error.what()});
-        return std::nullopt;
-    }
-}
-
-std::optional<StrategyChoice> Experiment::exact_strategy() {
-    const std::optional<StrategyChoice> recorded = trace().header.start ? recorded_strategy() : std::nullopt;
-    if (!recorded || !can_replay_exactly(trace(), *recorded)) {
-        return std::nullopt;
-    }
-    return fit_to_recording(trace(), *recorded);
 }
 
 StrategyChoice Experiment::default_strategy() {
-    const std::optional<StrategyChoice> exact = exact_strategy();
-    return exact ? *exact : recorded_strategy().value_or(StrategyChoice(kFallbackStrategy));
+    if (prepared.unusable_allocator) {
+        warn(*prepared.unusable_allocator);
+    }
+    return prepared.own.value_or(StrategyChoice(kFallbackStrategy));
 }
 
 void Experiment::warn_of_idle_settings(const StrategyChoice& strategy, Bytes capacity) {
@@ -76,8 +71,11 @@ void Experiment::warn_of_idle_settings(const StrategyChoice& strategy, Bytes cap
 }
 
 void Experiment::warn_of_caveat() {
-    if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
-        warn({"a what-if may be too low: " + caveat});
+    const std::string caveat = prepared.what_if_caveat();
+    const std::string death = prepared.summary.fatal_request ? prepared.why_at_least() : "";
+    if (!caveat.empty() || !death.empty()) {
+        warn({fmt::format("a what-if may be too low: {}{}{}", caveat, caveat.empty() || death.empty() ? "" : "; and ",
+                          death)});
     }
 }
 
@@ -85,10 +83,10 @@ void Experiment::warn_of_doubts(const Report& report) {
     if (!report.fidelity) {
         warn_of_caveat();
         if (prepared.misses_full_device(report.capacity)) {
-            const Bytes least = round_up(prepared.retries.peak_reserved, 1_MiB).value_or(0_B);
+            const Bytes least = round_up(prepared.recorded.peak_reserved.value_or(0_B), 1_MiB).value_or(0_B);
             warn({fmt::format("a what-if may be too high: the recorded GPU was full {}, which made the allocator give "
                               "memory back, but its size is not recorded",
-                              count_of(prepared.retries.count, "time")),
+                              count_of(prepared.recorded.retries, "time")),
                   Hint::GiveCapacity, fmt::format("{}MiB", raw(least) / raw(1_MiB))});
         }
     } else if (const std::optional<Difference>& difference = report.fidelity->first_difference) {
@@ -97,6 +95,25 @@ void Experiment::warn_of_doubts(const Report& report) {
                           "replay {}; figures from there on are the model's, not the GPU's{}",
                           difference->event, difference->recorded, difference->replayed,
                           report.strategy.names(hidden.setting) ? fmt::format(". {}", hidden.doubt) : "")});
+        if (prepared.summary.count(Op::Driver) == 0) {
+            warn({"the history has no segment events; if skip_actions left them out, its start and its reserved memory "
+                  "are unknown"});
+        }
+    }
+}
+
+void add_every_gpu(std::deque<Experiment>& experiments, const TraceSource& source, const RunConditions& conditions,
+                   const Listener& listener) {
+    std::vector<LoadedTrace> traces = source.load_every_gpu(listener);
+    for (LoadedTrace& loaded : traces) {
+        Listener own = listener;
+        if (traces.size() > 1) {
+            own.warn = [warn = listener.warn, device = printable(loaded.trace.header.device)](Notice notice) {
+                notice.fact = device + ": " + notice.fact;
+                warn(notice);
+            };
+        }
+        experiments.emplace_back(std::move(loaded), conditions, std::move(own)).prepared.ready_predictions();
     }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "sim/hardware/backend.hpp"
-#include "sim/studies/shared/report.hpp"
+#include "sim/studies/shared/forecast.hpp"
+#include <deque>
 
 namespace allocsim {
 
@@ -24,15 +25,17 @@ class Experiment {
 public:
     /// Opens the back end, and only then reads the trace. Throws InputError or MachineError.
     Experiment(const TraceSource& source, const RunConditions& conditions, Listener listener);
+    /// On the model.
+    Experiment(LoadedTrace loaded, const RunConditions& conditions, Listener listener);
 
     [[nodiscard]] const Trace& trace() const { return prepared.trace(); }
 
-    /// The strategy that the trace says it was recorded under. Warns of one that is not modelled.
-    std::optional<StrategyChoice> recorded_strategy();
-    /// That strategy in the variant that follows the recording best, if the trace can be replayed exactly.
-    std::optional<StrategyChoice> exact_strategy();
-    /// The exact strategy, else the recorded one, else the fallback.
+    /// The allocator that the user has, else the fallback. Warns of one that is not modelled.
     StrategyChoice default_strategy();
+    /// Under the options here. It lasts as long as this does.
+    [[nodiscard]] Forecast forecast(const StrategyChoice& strategy, std::size_t jobs = 1) const {
+        return {prepared, on_recorded_platform(prepared, strategy), options, jobs};
+    }
 
     void warn(Notice notice) { prepared.warn(std::move(notice), listener_); }
     /// Of what in the spec does nothing on a device of that capacity.
@@ -48,7 +51,13 @@ public:
     ReplayOptions options;
 
 private:
+    void set_capacity(const RunConditions& conditions);
+
     Listener listener_;
 };
+
+/// Adds an experiment on the model for each GPU of the recording, ready for predictions. Throws InputError.
+void add_every_gpu(std::deque<Experiment>& experiments, const TraceSource& source, const RunConditions& conditions,
+                   const Listener& listener);
 
 } // namespace allocsim

@@ -2,13 +2,15 @@
 
 #include "sim/analysis/granted_bytes.hpp"
 #include "traces/base/errors.hpp"
+#include "traces/model/fatal_failure.hpp"
 
 namespace allocsim {
 namespace {
 
 class Meter final : public RunObserver {
 public:
-    Meter(const Trace& trace, GiveUp give_up) : trace_(trace), give_up_(std::move(give_up)) {}
+    Meter(const Trace& trace, GiveUp give_up, AtFailure at_failure)
+        : trace_(trace), give_up_(std::move(give_up)), at_failure_(at_failure), survived_(trace) {}
 
     [[nodiscard]] const Measurement& result() const { return result_; }
 
@@ -27,7 +29,9 @@ public:
         } else if (give_up_ && give_up_(result_.expense)) {
             result_.ending = Ending::GivenUp;
         }
-        return result_.ending == Ending::Served ? Flow::Continue : Flow::Stop;
+        const bool goes_on =
+            result_.ending == Ending::Served || (result_.ending == Ending::Failed && at_failure_ == AtFailure::GoOn);
+        return goes_on ? Flow::Continue : Flow::Stop;
     }
 
 private:
@@ -37,7 +41,9 @@ private:
             expense.time = saturating_add(expense.time, stall->duration);
         } else if (const auto* call = std::get_if<DeviceCall>(&note.what)) {
             expense.time = saturating_add(expense.time, call->duration);
-            if (!start_.traits.is_fixed_range) {
+            if (start_.traits.is_fixed_range) {
+                result_.once = saturating_add(result_.once, call->duration);
+            } else {
                 take_call(*call);
             }
         }
@@ -47,9 +53,14 @@ private:
         const Bytes held = call.segment.is_mappable ? call.size : call.size + padding_for(call.size, start_.page_size);
         if (call.kind == CallKind::Reserve || call.kind == CallKind::Map) {
             reserved_ += held;
+            const Bytes new_height = saturating_sub(reserved_, result_.expense.footprint);
+            result_.once = saturating_add(result_.once, Nanos{saturate(Uint128{raw(call.duration)} * raw(new_height) /
+                                                                       raw(std::max(held, 1_B)))});
             result_.expense.footprint = std::max(result_.expense.footprint, reserved_);
         } else if (call.kind == CallKind::Release || call.kind == CallKind::Unmap) {
             reserved_ -= held;
+        } else if (call.kind == CallKind::ReserveAddresses && reserved_ == result_.expense.footprint) {
+            result_.once = saturating_add(result_.once, call.duration);
         }
     }
 
@@ -62,7 +73,7 @@ private:
         result_.expense.footprint = granted_.total();
     }
 
-    [[nodiscard]] bool has_failure(const RunChunk& chunk) const {
+    [[nodiscard]] bool has_failure(const RunChunk& chunk) {
         if (std::ranges::all_of(chunk.placements, [](const Placement& one) { return one.status == Status::Ok; })) {
             return false;
         }
@@ -70,7 +81,8 @@ private:
         for (std::size_t index = chunk.first_event; index < chunk.end_event; ++index) {
             if (const Event& event = trace_.events[index]; event.op == Op::Alloc) {
                 const Status status = (placement++)->status;
-                if (status != Status::Ok && (status != Status::Rejected || event.size() > 0_B)) {
+                if (status == Status::Rejected ? event.size() > 0_B
+                                               : status != Status::Ok && !survived_.contains(index)) {
                     return true;
                 }
             }
@@ -80,6 +92,8 @@ private:
 
     const Trace& trace_;
     GiveUp give_up_;
+    AtFailure at_failure_;
+    SurvivedFailures survived_;
     RunStart start_;
     Bytes reserved_;
     GrantedBytes granted_;
@@ -89,8 +103,8 @@ private:
 } // namespace
 
 Measurement measure(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
-                    const GiveUp& give_up) {
-    Meter meter(trace, give_up);
+                    const GiveUp& give_up, AtFailure at_failure) {
+    Meter meter(trace, give_up, at_failure);
     try {
         // A plugin could otherwise win by giving the same bytes out twice.
         if (strategy.info().is_plugin && options.verifies) {
@@ -100,8 +114,7 @@ Measurement measure(const Trace& trace, const StrategyChoice& strategy, const Re
                 return {Ending::Failed, meter.result().expense, meter.result().events};
             }
         } else {
-            ModelDevice device(options.device);
-            run_engine(trace, strategy, device, options.engine, std::array<RunObserver*, 1>{&meter});
+            run_on_model(trace, strategy, options, std::array<RunObserver*, 1>{&meter});
         }
     } catch (const InputError& error) {
         return {.ending = Ending::CannotStart, .obstacle = error.what()};
@@ -110,8 +123,10 @@ Measurement measure(const Trace& trace, const StrategyChoice& strategy, const Re
 }
 
 Report replay_to_failure(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options) {
-    Meter meter(trace, {});
-    return replay(trace, strategy, {.device = options.device, .engine = options.engine, .verifies = false}, {&meter});
+    Meter meter(trace, {}, AtFailure::Stop);
+    return replay(trace, strategy,
+                  {.device = options.device, .engine = options.engine, .verifies = false, .course = options.course},
+                  {&meter});
 }
 
 } // namespace allocsim

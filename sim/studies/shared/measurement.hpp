@@ -33,14 +33,19 @@ struct Measurement {
     std::size_t events = 0;
     /// Why the strategy cannot start.
     std::string obstacle{};
+    /// The part of the time that took the footprint to a new height, which no later step pays again.
+    Nanos once{};
 };
 
 /// Says that a run which has cost this much is of no interest.
 using GiveUp = std::function<bool(const Expense&)>;
 
-/// Runs on the model, without the analyses, until a request fails. A plugin is verified, and a violation is a failure.
+enum class AtFailure : bool { Stop, GoOn };
+
+/// Runs on the model, without the analyses. A request that the recorded program went on without may fail. A plugin is
+/// verified, and a violation is a failure.
 Measurement measure(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
-                    const GiveUp& give_up = {});
+                    const GiveUp& give_up = {}, AtFailure at_failure = AtFailure::Stop);
 
 /// An unverified replay that ends soon after its first failed request.
 Report replay_to_failure(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options);

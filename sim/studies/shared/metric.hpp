@@ -67,6 +67,12 @@ inline constexpr auto kMetrics = std::to_array<MetricInfo>({
      Judged::Always, "", InReport::No},
     {"baseline_bytes", Unit::Size, [](MeasuredRun run) { return raw(run.prepared.trace().header.baseline); },
      Judged::Always, "", InReport::No},
+    {"recorded.peak_reserved", Unit::Size,
+     [](MeasuredRun run) { return raw(run.prepared.recorded.peak_reserved.value_or(0_B)); }, Judged::Always, "",
+     InReport::No},
+    {"died_in_recording", Unit::Count,
+     [](MeasuredRun run) { return std::uint64_t{run.prepared.summary.fatal_request ? 1U : 0U}; }, Judged::Always, "",
+     InReport::No},
 });
 
 /// A position in `kMetrics`.
@@ -98,6 +104,8 @@ inline constexpr Metric kRejected = keyed("rejected");
 inline constexpr Metric kViolationCount = keyed("violation_count");
 inline constexpr Metric kFailedInRecording = keyed("failed_in_recording");
 inline constexpr Metric kBaselineBytes = keyed("baseline_bytes");
+inline constexpr Metric kRecordedPeak = keyed("recorded.peak_reserved");
+inline constexpr Metric kDiedInRecording = keyed("died_in_recording");
 inline constexpr Metric kFirstOptional = kFailedInRecording;
 
 } // namespace metric

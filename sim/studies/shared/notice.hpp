@@ -18,6 +18,7 @@ enum class Hint : std::uint8_t {
     AboutCapacity,
     AboutMoment,
     AboutRetireLag,
+    AboutRecordedGpu,
     GiveCapacity,
     RaiseCapacity,
     LowerCapacity,

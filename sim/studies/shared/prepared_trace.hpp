@@ -1,9 +1,11 @@
 #pragma once
 
 #include "sim/analysis/explain/explanation.hpp"
+#include "sim/analysis/explain/steady_state.hpp"
 #include "sim/studies/shared/notice.hpp"
+#include "strategies/models/registry.hpp"
 #include "traces/formats/trace_files.hpp"
-#include "traces/model/recorded_retries.hpp"
+#include "traces/model/recorded_memory.hpp"
 #include "traces/model/summary.hpp"
 
 namespace allocsim {
@@ -15,8 +17,11 @@ struct TraceSource {
 
     /// For messages and reports.
     [[nodiscard]] std::string name() const { return input_name(path); }
-    /// As it was recorded. Throws InputError.
+    /// As it was recorded: the GPU that failed, else the fullest, with a warning that names the others. Throws
+    /// InputError.
     [[nodiscard]] LoadedTrace load(const Listener& listener) const;
+    /// Every GPU that the options allow, that one first. The CPU counts only where there is none.
+    [[nodiscard]] std::vector<LoadedTrace> load_every_gpu(const Listener& listener) const;
 };
 
 /// What to make of a trace before it runs.
@@ -31,20 +36,27 @@ struct Preparation {
 /// A trace, with what every report says of it whatever the strategy.
 struct PreparedTrace {
     /// Leaves the trace as it is.
-    explicit PreparedTrace(LoadedTrace read)
-        : loaded(std::move(read)), summary(summarize(loaded.trace)), retries(find_recorded_retries(loaded.trace)) {}
+    explicit PreparedTrace(LoadedTrace read);
+    /// Readies a trace to run. Every study that runs one gets it here.
+    PreparedTrace(LoadedTrace read, const Preparation& preparation, const Listener& listener);
+    /// Throws InputError.
+    PreparedTrace(const TraceSource& source, const Preparation& preparation, const Listener& listener)
+        : PreparedTrace(source.load(listener), preparation, listener) {}
 
-    /// Reads a trace and readies it to run. Every study that runs one gets it here. Throws InputError.
-    PreparedTrace(const TraceSource& source, const Preparation& preparation, const Listener& listener);
+    /// Finds what predictions must respect: the variant of `own` that follows the recording, and its steps.
+    void ready_predictions();
 
     [[nodiscard]] const Trace& trace() const { return loaded.trace; }
 
     /// A snapshot that was taken without recording what led to it.
     [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
 
-    /// Why a run that starts cold may show too little memory; empty if there is no reason.
-    [[nodiscard]] std::string what_if_caveat() const;
+    /// Why the recording shows only a lower bound of what its program needs; empty if it shows all.
+    [[nodiscard]] std::string why_at_least() const;
 
+    /// Any other reason why a prediction may show too little memory; empty if there is none.
+    [[nodiscard]] std::string what_if_caveat() const;
+    [[nodiscard]] bool may_be_too_low() const { return !why_at_least().empty() || !what_if_caveat().empty(); }
     /// The recorded GPU ran full and a what-if at that capacity never does, so it may show too much memory.
     [[nodiscard]] bool misses_full_device(Bytes capacity) const;
 
@@ -54,7 +66,12 @@ struct PreparedTrace {
     LoadedTrace loaded;
     /// Of the trace as it was read, before any retire lag.
     TraceSummary summary;
-    RecordedRetries retries;
+    RecordedMemory recorded;
+    /// The allocator that the user has, if the trace or its format tells, and it is modelled.
+    std::optional<StrategyChoice> own{};
+    /// Why the allocator that the trace names is not used.
+    std::optional<Notice> unusable_allocator{};
+    StepCount steps{};
     Growth growth{};
     /// The studies' warnings. The reader's are in `loaded`.
     std::vector<Notice> notices{};

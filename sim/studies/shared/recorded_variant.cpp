@@ -1,5 +1,8 @@
+#include "sim/studies/shared/recorded_variant.hpp"
+
+#include "sim/analysis/fidelity.hpp"
 #include "sim/engine/devices/playback_device.hpp"
-#include "sim/studies/shared/report.hpp"
+#include "sim/engine/engine.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +16,7 @@ Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy,
                         FidelityCheck::Until until = FidelityCheck::Until::End) {
     PlaybackDevice device(trace, 1_B);
     FidelityCheck check(trace, until);
-    run_exactly(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
+    run_as_recorded(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
     return check.result();
 }
 
@@ -42,6 +45,10 @@ std::optional<StrategyChoice> with_hidden_size(const Trace& trace, const Strateg
 }
 
 } // namespace
+
+bool follows_recording(const Trace& trace, const StrategyChoice& strategy) {
+    return !fidelity_under(trace, strategy, FidelityCheck::Until::Difference).first_difference;
+}
 
 StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded) {
     const auto merit = [](const Fidelity& fidelity) {

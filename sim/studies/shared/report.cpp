@@ -3,6 +3,7 @@
 #include "sim/analysis/explain/heap.hpp"
 #include "sim/analysis/history/history_recorder.hpp"
 #include "sim/analysis/run_analysis.hpp"
+#include "sim/engine/adoption.hpp"
 #include "sim/engine/devices/playback_device.hpp"
 #include "sim/engine/observer_thread.hpp"
 #include "sim/hardware/heaps/real_run.hpp"
@@ -14,17 +15,26 @@
 namespace allocsim {
 namespace {
 
-Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
+Explanation explain(const Trace& trace, const RunAnalysis& analysis, const Metrics& metrics) {
     Origins origins(trace);
     const auto explained = [&](HeapPicture picture) {
-        return explain_heap(trace, origins, std::move(picture), analysis.run_start().traits);
+        std::vector<OwnerShare> owners = analysis.share_out(picture);
+        return explain_heap(trace, origins, std::move(picture), analysis.run_start().traits, std::move(owners));
     };
     Explanation explanation;
     explanation.peak = explained(analysis.peak_picture());
-    if (const std::optional<TimedPicture>& failure = analysis.first_oom_picture()) {
-        explanation.first_oom = explained(failure->picture);
-        explanation.failed_request = origins.shared_by(failure->event);
+    if (const std::size_t index = trace.event_numbered(metrics.peak_event);
+        !metrics.peaks_in_start && index < trace.events.size() && trace.events[index].op == Op::Alloc) {
+        const Event& request = trace.events[index];
+        explanation.peak_maker = Owner{request.queue, plain_pool(trace, trace.detail(request).pool)};
     }
+    for (const auto& [block, failure] : analysis.oom_pictures()) {
+        explanation.ooms[block] = {origins.shared_by(failure.event), explained(failure.picture)};
+    }
+    for (const RecordedRetry& retry : find_recorded_memory(trace).first_retries) {
+        explanation.retries.push_back(origins.shared_by(trace.event_numbered(retry.event)));
+    }
+
     for (const auto& [index, picture] : analysis.asked_pictures()) {
         const Event& event = trace.events[index];
         explanation.moments.push_back({trace.number_in_file(index),
@@ -32,14 +42,6 @@ Explanation explain(const Trace& trace, const RunAnalysis& analysis) {
                                        explained(picture)});
     }
     return explanation;
-}
-
-/// A recording does not name its memory fraction, but shows one by failing while the device has room for a segment.
-void recognise_limit(FirstOom& oom, Bytes capacity, const StrategyInfo& info) {
-    const Bytes room = saturating_sub(capacity, oom.held.total);
-    if (oom.failed_in_recording && room >= saturating_add(oom.size, info.segment_overhead)) {
-        oom.cause = OomCause::Limit;
-    }
 }
 
 void add_real_outcome(Report& report, RealOutcome outcome, const Trace& trace, const ReplayOptions& options) {
@@ -67,8 +69,8 @@ std::uint64_t Report::driver_calls() const {
 
 std::vector<Tick> explained_ticks(const Report& report) {
     std::vector<Tick> ticks;
-    if (report.metrics.first_oom) {
-        ticks.push_back(failure_tick(*report.metrics.first_oom));
+    if (const std::optional<Oom>& oom = report.metrics.telling_oom()) {
+        ticks.push_back(failure_tick(*oom));
     }
     ticks.push_back(peak_tick(report.metrics));
     if (report.verdict && !report.verdict->listed.empty()) {
@@ -80,13 +82,25 @@ std::vector<Tick> explained_ticks(const Report& report) {
     return ticks;
 }
 
+void run_on_model(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
+                  std::span<RunObserver* const> observers) {
+    if (options.course == Course::Cold) {
+        ModelDevice device(options.device);
+        run_engine(trace, strategy, device, options.engine, observers);
+        return;
+    }
+    PlaybackDevice device(trace, options.device.page_size, options.device.capacity,
+                          options.course == Course::Exact ? Refusals::AsRecorded : Refusals::ByCapacity);
+    run_as_recorded(trace, strategy, device, options.engine, observers);
+}
+
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers) {
     std::optional<HistoryRecorder> history;
     if (options.picture) {
         observers.push_back(&history.emplace(trace, options.picture->samples));
     }
-    RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments);
+    RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments, options.recorded_gpu);
     std::optional<ObserverThread> beside;
     if (options.has_spare_core && options.driver == nullptr && trace.events.size() >= kEventsWorthAThread) {
         observers.push_back(&beside.emplace(analysis));
@@ -95,33 +109,32 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     }
     FidelityCheck check(trace);
     std::optional<RealOutcome> real;
-    if (options.is_exact) {
-        PlaybackDevice device(trace, options.device.page_size);
+    if (options.course == Course::Exact) {
         observers.push_back(&check);
-        run_exactly(trace, strategy, device, options.engine, observers);
-    } else if (options.driver != nullptr) {
+    }
+    if (options.driver != nullptr && options.course == Course::Cold) {
         real = run_for_real(trace, strategy, *options.driver, options.device, options.engine,
                             options.touches ? Touch::Yes : Touch::No, observers);
     } else {
-        ModelDevice device(options.device);
-        run_engine(trace, strategy, device, options.engine, observers);
+        run_on_model(trace, strategy, options, observers);
     }
+
     if (beside) {
         beside->finish();
     }
     const RunStart& start = analysis.run_start();
     Report report{strategy, start.traits, start.capacity, analysis.metrics(), analysis.verdict()};
-    if (options.is_exact) {
+    report.course = options.course;
+    if (options.course == Course::Exact) {
         report.fidelity = check.result();
-        if (report.metrics.first_oom && trace.header.capacity) {
-            recognise_limit(*report.metrics.first_oom, start.capacity, strategy.info());
-        }
+        report.is_overruled = report.serves() && find_fatal_failure(trace);
     }
+
     if (real) {
         add_real_outcome(report, std::move(*real), trace, options);
     }
     if (options.explains) {
-        report.explanation = explain(trace, analysis);
+        report.explanation = explain(trace, analysis, report.metrics);
     }
     if (history && options.picture) {
         report.picture =

@@ -7,6 +7,7 @@
 #include "sim/engine/engine.hpp"
 #include "sim/hardware/heaps/figures.hpp"
 #include "sim/studies/shared/prepared_trace.hpp"
+#include "sim/studies/shared/recorded_variant.hpp"
 
 #include <atomic>
 #include <memory>
@@ -16,16 +17,29 @@ namespace allocsim {
 /// A shorter trace is analysed on the engine's thread, even with a core to spare.
 inline constexpr std::size_t kEventsWorthAThread = 50'000;
 
+/// How a run relates to its recording.
+enum class Course : std::uint8_t {
+    /// From an empty heap, on the model device.
+    Cold,
+    /// From the recorded start state, with the recorded driver's addresses and refusals.
+    Exact,
+    /// With that start state and those addresses, but on a device of the given capacity.
+    Warm,
+};
+
 struct ReplayOptions {
     ModelDeviceOptions device{};
     EngineOptions engine{};
     bool verifies = true;
-    /// Adopt the start state, and play back the recorded driver. The device's capacity and order then do not apply.
-    bool is_exact = false;
+    Course course = Course::Cold;
+    /// Whether a prediction may be several runs. It is one if the user has chosen the order of addresses.
+    bool spreads = true;
+    /// The whole size of the GPU that the trace was recorded on, if the user has said.
+    std::optional<Bytes> recorded_gpu{};
     bool explains = false;
     /// With `explains`: the positions of further events after which to explain the heap, rising.
     std::vector<std::size_t> moments{};
-    /// Runs on this instead of the model, unless `is_exact`.
+    /// Runs on this instead of the model, if the course is cold.
     Driver* driver = nullptr;
     /// With a driver: fill and check every block.
     bool touches = false;
@@ -43,6 +57,16 @@ struct RealReport {
     std::optional<Metrics> predicted;
 };
 
+/// The peak footprints of the runs of one prediction.
+struct Spread {
+    std::size_t runs = 0;
+    std::size_t failed_runs = 0;
+    Bytes low{kMaxUint64};
+    Bytes high{};
+
+    bool operator==(const Spread&) const = default;
+};
+
 /// The result of one strategy on one trace.
 struct Report {
     StrategyChoice strategy;
@@ -57,6 +81,17 @@ struct Report {
     std::optional<RealReport> real{};
     /// Null unless the options asked for it.
     std::shared_ptr<const RunPicture> picture{};
+    Course course = Course::Cold;
+    /// Of a prediction of several runs, of which this is one.
+    std::optional<Spread> spread{};
+    /// This run serves every request, but the recorded program died under the same settings, with as much memory or
+    /// more.
+    bool is_overruled = false;
+
+    [[nodiscard]] Bytes lowest_footprint() const { return spread ? spread->low : metrics.peak_footprint; }
+    [[nodiscard]] Bytes highest_footprint() const { return spread ? spread->high : metrics.peak_footprint; }
+    /// Whether the program would get all that it needs.
+    [[nodiscard]] bool serves() const { return metrics.unmet_requests() == 0 && !is_overruled; }
 
     /// Of every kind, with those to a driver's pool.
     [[nodiscard]] std::uint64_t driver_calls() const;
@@ -65,7 +100,7 @@ struct Report {
         return real && real->touch ? real->touch->corrupted_blocks : 0;
     }
     [[nodiscard]] bool has_finding() const {
-        return metrics.failed_requests() + violation_count() + corrupted_blocks() > 0;
+        return !serves() || (fidelity && metrics.oom > 0) || violation_count() + corrupted_blocks() > 0;
     }
 };
 
@@ -73,7 +108,7 @@ inline Tick peak_tick(const Metrics& metrics) {
     return metrics.peaks_in_start ? Tick::Start : tick_after(metrics.peak_event);
 }
 
-inline Tick failure_tick(const FirstOom& oom) { return oom.is_in_start ? Tick::Start : tick_after(oom.event); }
+inline Tick failure_tick(const Oom& oom) { return oom.is_in_start ? Tick::Start : tick_after(oom.event); }
 
 /// The ticks of the moments that a report explains, the most telling first.
 std::vector<Tick> explained_ticks(const Report& report);
@@ -100,11 +135,8 @@ private:
 Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
               std::vector<RunObserver*> observers = {});
 
-inline bool can_replay_exactly(const Trace& trace, const StrategyChoice& strategy) {
-    return trace.header.start && strategy.info().can_adopt;
-}
-
-/// The variant of the recorded strategy under which an exact replay follows the recording best.
-StrategyChoice fit_to_recording(const Trace& trace, const StrategyChoice& recorded);
+/// Only runs it, on the model or the recorded driver.
+void run_on_model(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options,
+                  std::span<RunObserver* const> observers);
 
 } // namespace allocsim

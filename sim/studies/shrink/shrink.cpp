@@ -26,7 +26,7 @@ constexpr std::uint64_t kLeastEffort = 100;
     if (const std::optional<Nanos> lag = request.conditions.retire_lag) {
         trace = with_retire_lag(std::move(trace), *lag);
     }
-    if (const std::optional<FirstOom> oom = replay(trace, target.strategy, experiment.options).metrics.first_oom) {
+    if (const std::optional<Oom> oom = replay(trace, target.strategy, experiment.options).metrics.first_oom) {
         throw Hinted<InputError>(fmt::format("{}the first out-of-memory under {} has the cause {}, not fragmentation",
                                              lead, name, kOomCauseNames.at(raw(oom->cause))),
                                  Hint::RaiseCapacity);
@@ -43,6 +43,7 @@ Shrunk study(const ShrinkRequest& request, const Listener& listener) {
     RunConditions conditions = request.conditions;
     const std::optional<Nanos> lag = std::exchange(conditions.retire_lag, std::nullopt);
     Experiment experiment(request.source, conditions, listener);
+    experiment.prepared.ready_predictions();
     const Trace& trace = experiment.trace();
     const ReplayOptions& options = experiment.options;
     const Target target{request.strategy ? *request.strategy : experiment.default_strategy(), request.against};

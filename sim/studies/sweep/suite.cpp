@@ -65,14 +65,19 @@ std::vector<SuiteTrace> read_traces(const JsonValue& list, const std::string& ow
     return traces;
 }
 
-std::vector<SuiteStrategy> read_strategies(const JsonValue& list) {
+std::vector<SuiteStrategy> read_strategies(const JsonValue& root) {
+    if (root.find("strategies") == nullptr) {
+        return {{std::string(kAsRecorded), std::nullopt}};
+    }
     std::vector<SuiteStrategy> strategies;
-    for (const JsonValue& item : list) {
+    for (const JsonValue& item : required_list(root, "strategies")) {
         const std::string_view written = item.as_string();
         const std::size_t name_length = std::min(written.find(':'), written.size());
         const std::string spec = to_lower(written.substr(0, name_length)).append(written.substr(name_length));
         if (std::ranges::count(strategies, spec, &SuiteStrategy::name) == 0) {
-            strategies.push_back({spec, at_place("strategies", [&] { return choose_strategy(spec); })});
+            strategies.push_back({spec, spec == kAsRecorded ? std::nullopt : std::optional{at_place("strategies", [&] {
+                                      return choose_strategy(spec);
+                                  })}});
         }
     }
     return strategies;
@@ -121,7 +126,7 @@ Suite read_suite(const JsonFile& file, const std::string& own_path) {
         Suite suite;
         suite.tolerances = tolerances != nullptr ? read_tolerances(*tolerances) : Tolerances{};
         suite.capacities = read_capacities(root.find("capacities"));
-        suite.strategies = read_strategies(required_list(root, "strategies"));
+        suite.strategies = read_strategies(root);
         suite.traces = read_traces(required_list(root, "traces"), own_path);
         return suite;
     });

@@ -13,10 +13,14 @@ struct SuiteTrace {
     std::string path;
 };
 
+/// In place of a strategy: each trace runs as `replay` would run it.
+inline constexpr std::string_view kAsRecorded = "recorded";
+
 struct SuiteStrategy {
     /// As written.
     std::string name;
-    StrategyChoice choice;
+    /// Empty for `kAsRecorded`.
+    std::optional<StrategyChoice> choice;
 };
 
 /// What to sweep. Each list has something, and nothing twice.

@@ -1,6 +1,7 @@
 #include "sim/studies/sweep/sweep.hpp"
 
 #include "sim/engine/devices/capacity.hpp"
+#include "sim/studies/shared/experiment.hpp"
 #include "sim/studies/sweep/staged_work.hpp"
 
 #include <fmt/format.h>
@@ -11,11 +12,21 @@
 namespace allocsim {
 namespace {
 
+Figures figures_of(const PreparedTrace& prepared, const Report& report) {
+    Figures figures{};
+    std::ranges::transform(kMetrics, figures.begin(),
+                           [&](const MetricInfo& info) { return info.of({prepared, report}); });
+    return figures;
+}
+
 void record(ResultRow& row, const PreparedTrace& prepared, const Report& report) {
     const Metrics& metrics = report.metrics;
-    for (const MetricInfo& info : kMetrics) {
-        row.figures.at(raw(metric_of(info))) = info.of({prepared, report});
-    }
+    row.figures = figures_of(prepared, report);
+    row.spread = report.spread;
+    row.device = prepared.trace().header.device;
+    row.requests = prepared.summary.count(Op::Alloc);
+    row.steps = prepared.steps.steps;
+    row.is_cut_off = !prepared.trace().header.cut_off.empty();
     row.events = prepared.summary.events;
     row.rejected_empty = metrics.rejected_empty;
     if (metrics.first_oom) {
@@ -25,11 +36,29 @@ void record(ResultRow& row, const PreparedTrace& prepared, const Report& report)
         const Violation& first = report.verdict->listed.front();
         row.first_violation = {first.event, std::string(kViolationNames.at(raw(first.kind)))};
     }
-    row.may_be_too_low = !prepared.what_if_caveat().empty();
+    row.may_be_too_low = !report.fidelity && prepared.may_be_too_low();
     row.warnings = prepared.loaded.warnings;
     std::ranges::transform(prepared.notices, std::back_inserter(row.warnings), &Notice::fact);
     std::ranges::move(report.strategy.warnings(report.capacity), std::back_inserter(row.warnings));
     row.digest = fmt::format("{:016x}", metrics.digest);
+}
+
+void run_row(ResultRow& row, const PreparedTrace& prepared, const std::optional<StrategyChoice>& named) {
+    const Trace& trace = prepared.trace();
+    const StrategyChoice strategy =
+        on_recorded_platform(prepared, named.value_or(prepared.own.value_or(StrategyChoice(kFallbackStrategy))));
+    ReplayOptions options;
+    options.device.capacity = at_place("capacity", [&] { return usable_capacity(trace.header, row.key.capacity); });
+    if (!named && !row.key.capacity && can_replay_exactly(trace, strategy)) {
+        options.course = Course::Exact;
+        record(row, prepared, replay(trace, strategy, options));
+        return;
+    }
+    record(row, prepared, Forecast(prepared, strategy, options).report(options.device.capacity));
+    if (row.spread && row.spread->failed_runs > 0) {
+        const Figures usual = figures_of(prepared, replay(trace, strategy, options));
+        row.usual_run = usual != row.figures ? std::optional{usual} : std::nullopt;
+    }
 }
 
 /// By trace, then strategy, then capacity, so that a shard needs few traces.
@@ -38,7 +67,8 @@ std::vector<ResultRow> planned_rows(const Suite& suite) {
     for (const SuiteTrace& trace : suite.traces) {
         for (const SuiteStrategy& strategy : suite.strategies) {
             for (const std::optional<Bytes> capacity : suite.capacities) {
-                rows.push_back({{trace.name, strategy.name, capacity}, strategy.choice.spelled_out()});
+                rows.push_back({{trace.name, strategy.name, capacity},
+                                strategy.choice ? strategy.choice->spelled_out() : strategy.name});
             }
         }
     }
@@ -68,7 +98,7 @@ public:
                                 progress(++done, total_);
                             }
                         },
-                    .close = [&](std::size_t group) { groups_[group].prepared.reset(); }});
+                    .close = [&](std::size_t group) { groups_[group].gpus.clear(); }});
     }
 
 private:
@@ -76,34 +106,40 @@ private:
     struct Group {
         const SuiteTrace* trace = nullptr;
         std::size_t first_row = 0;
-        /// Null if the trace is bad.
-        std::unique_ptr<PreparedTrace> prepared{};
+        /// Empty if the trace is bad.
+        std::vector<PreparedTrace> gpus{};
         std::string error{};
     };
 
     static void read(Group& group) {
         try {
-            group.prepared = std::make_unique<PreparedTrace>(TraceSource{group.trace->path}, Preparation{}, Listener{});
+            for (LoadedTrace& loaded : TraceSource{group.trace->path}.load_every_gpu({})) {
+                group.gpus.emplace_back(std::move(loaded), Preparation{}, Listener{}).ready_predictions();
+            }
         } catch (const InputError& error) {
+            group.gpus.clear();
             group.error = error.what();
         }
     }
 
     void fill(const Group& group, std::size_t position) {
         ResultRow& row = rows_[position];
-        if (!group.prepared) {
+        if (group.gpus.empty()) {
             row.error = group.error;
             return;
         }
-        const Trace& trace = group.prepared->trace();
-        const StrategyChoice& strategy =
+        const std::optional<StrategyChoice>& strategy =
             suite_.strategies[position / suite_.capacities.size() % suite_.strategies.size()].choice;
-        const auto turn = strategy.info().is_thread_safe ? std::unique_lock<std::mutex>() : std::unique_lock(unsafe_);
+        const auto turn =
+            !strategy || strategy->info().is_thread_safe ? std::unique_lock<std::mutex>() : std::unique_lock(unsafe_);
         try {
-            ReplayOptions options;
-            options.device.capacity =
-                at_place("capacity", [&] { return usable_capacity(trace.header, row.key.capacity); });
-            record(row, *group.prepared, replay(trace, strategy, options));
+            std::vector<ResultRow> gpus(group.gpus.size(), row);
+            for (std::size_t index = 0; index < gpus.size(); ++index) {
+                run_row(gpus[index], group.gpus[index], strategy);
+            }
+            row = gpus.front();
+            row.other_gpus.assign(gpus.begin() + 1, gpus.end());
+
         } catch (const InputError& error) {
             row.error = error.what();
         } catch (const StrategyFault& fault) {

@@ -37,9 +37,7 @@ bool has_idle_key(const StrategyChoice& strategy, std::string_view key, Bytes ca
                                [&](const std::string& warning) { return warning.starts_with(key); });
 }
 
-std::string spelling(const StrategyChoice& strategy, std::string_view key) {
-    return Settings(strategy.spelled_out(), strategy.info().parameters).text(key);
-}
+std::string spelling(const StrategyChoice& strategy, std::string_view key) { return strategy.settings().text(key); }
 
 bool is_advisable(const Advice& advice, const TuningCase& one, std::string_view key) {
     if (key == advice.risky_addition(one.fixed)) {
@@ -90,7 +88,7 @@ SettingSpace::SettingSpace(std::span<const TuningCase> cases, Keys keys) : cases
         if (const Advice* advice = baseline.info().advice; advice == nullptr) {
             add_axis(parameter, values_to_try(parameter, scale));
         } else if (keys == Keys::All || is_advisable(*advice, cases.front(), key)) {
-            add_axis(parameter, advice->values_to_try(key, scale.largest_request));
+            add_axis(parameter, advice->values_to_try(cases.front().fixed, key, scale.largest_request));
         }
     }
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "sim/studies/shared/report.hpp"
+#include "sim/studies/shared/forecast.hpp"
 
 namespace allocsim {
 
 /// One trace that a setting must suit.
 struct TuningCase {
-    /// Ready to print.
+    /// Of its file, ready to print.
     std::string name;
     const PreparedTrace* prepared = nullptr;
     ReplayOptions options;
@@ -18,6 +18,9 @@ struct TuningCase {
     bool is_recorded = false;
 
     [[nodiscard]] const Trace& trace() const { return prepared->trace(); }
+    [[nodiscard]] Bytes capacity() const { return options.device.capacity; }
+    /// What the strategy has of a device of that whole size.
+    [[nodiscard]] Bytes usable_of(Bytes device) const { return saturating_sub(device, trace().header.baseline); }
     /// Its requests alone exceed the capacity.
     [[nodiscard]] bool is_hopeless() const { return prepared->summary.peak_requested > options.device.capacity; }
 };

@@ -13,7 +13,7 @@ namespace allocsim::caching {
 namespace {
 
 bool is_model_key(std::string_view key) {
-    return key == "tie" || key == "expandable_private_pools" || key == "collection_start";
+    return key == "tie" || key == "expandable_private_pools" || key == "collection_start" || key == "platform";
 }
 
 /// From 24, since older releases refuse 20. Beyond the largest segment a limit changes nothing.
@@ -29,9 +29,15 @@ std::vector<std::string> split_limits(Bytes largest_request) {
     return limits;
 }
 
+std::string_view conf_variable(const StrategyChoice& strategy) {
+    constexpr auto kVariables =
+        std::to_array<std::string_view>({"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF", "PYTORCH_NPU_ALLOC_CONF"});
+    return kVariables.at(raw(platform_of(strategy.settings())));
+}
+
 std::string alloc_conf(const StrategyChoice& strategy) {
     const std::vector<Parameter>& declared = strategy.info().parameters;
-    const Settings settings(strategy.spelled_out(), declared);
+    const Settings& settings = strategy.settings();
     std::vector<std::string> items;
     for (const std::string_view item : spec_items(strategy.as_written())) {
         const std::string_view key = spec_key(item);
@@ -49,7 +55,13 @@ std::string alloc_conf(const StrategyChoice& strategy) {
     return fmt::format("{}", fmt::join(items, ","));
 }
 
-std::vector<std::string> advisable_values(std::string_view key, Bytes largest_request) {
+std::vector<std::string> advisable_values(const StrategyChoice& fixed, std::string_view key, Bytes largest_request) {
+    const Platform platform = platform_of(fixed.settings());
+    // Only these are known to be in every release of torch_npu.
+    const bool is_doubtful = platform == Platform::Ascend && key != "expandable_segments" && key != "max_split_size_mb";
+    if (!has_key(platform, key) || is_doubtful) {
+        return {};
+    }
     if (key == "expandable_segments") {
         return {"True"};
     }
@@ -76,21 +88,22 @@ bool is_recent_key(std::string_view key) {
 
 /// Releases until 2024 can crash under these settings when the device is full.
 bool troubles_old_releases(const StrategyChoice& strategy) {
-    const Settings settings(strategy.spelled_out(), strategy.info().parameters);
+    const Settings& settings = strategy.settings();
     return settings.flag("expandable_segments") && settings.is_set("max_split_size_mb");
 }
 
 std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
-    const Settings settings(fixed.spelled_out(), fixed.info().parameters);
+    const Settings& settings = fixed.settings();
     if (settings.is_set("max_split_size_mb") && !fixed.names("expandable_segments")) {
         return "expandable_segments";
     }
-    return settings.flag("expandable_segments") && !fixed.names("max_split_size_mb") ? "max_split_size_mb" : "";
+    const bool may_split = has_key(platform_of(settings), "max_split_size_mb") && !fixed.names("max_split_size_mb");
+    return settings.flag("expandable_segments") && may_split ? "max_split_size_mb" : "";
 }
 
 } // namespace
 
-const Advice advice{.variable = "PYTORCH_CUDA_ALLOC_CONF",
+const Advice advice{.variable = conf_variable,
                     .value_for = alloc_conf,
                     .items_in = conf_items,
                     .values_to_try = advisable_values,

@@ -19,6 +19,10 @@ FreeList& Cache::list_for(QueueId queue, TextId pool, bool is_small) {
         made.is_small = is_small;
         made.page = is_small ? torch::kSmallSegment : options_.large_segment;
         *list = &made;
+        if (made.is_private) {
+            made.pool = private_pools_[pool].traits;
+            private_pools_[pool].lists.push_back(&made);
+        }
     }
     return **list;
 }
@@ -35,6 +39,7 @@ BlockRef Cache::add_segment(const Segment& segment, FreeList& list) {
     const std::uint64_t age_base = std::exchange(obtained_, obtained_ + raw(segment.size));
     const std::uint32_t home =
         segments_.add({segment, &list, options_.tie == TieRule::Age ? age_base : raw(segment.address)});
+    ++list.segments;
     list.plain_segments += segment.is_mappable ? 0 : 1;
     return new_block({.range = Range::at(Offset{}, segment.size), .segment = home, .state = BlockState::Taken});
 }
@@ -43,6 +48,7 @@ Segment Cache::remove_segment(BlockRef ref) {
     Block& block = blocks_.remove(raw(ref));
     block.state = BlockState::Gone;
     const HeldSegment& home = segments_.remove(block.segment);
+    --home.list->segments;
     home.list->plain_segments -= home.segment.is_mappable ? 0 : 1;
     return home.segment;
 }
@@ -111,9 +117,12 @@ BlockRef Cache::put(BlockRef ref, BlockState state) {
     return ref;
 }
 
+bool Cache::is_releasable(BlockRef ref) const {
+    return (*this)[ref].state == BlockState::Free && (is_expandable(ref) ? !pages_in(ref).empty() : fills_segment(ref));
+}
+
 std::optional<Spare> Cache::spare_kind(BlockRef ref) const {
-    if ((*this)[ref].state != BlockState::Free || home_of(ref).list->is_private ||
-        (is_expandable(ref) ? pages_in(ref).empty() : !fills_segment(ref))) {
+    if (!is_releasable(ref) || home_of(ref).list->is_private) {
         return std::nullopt;
     }
     return is_expandable(ref) || home_of(ref).list->is_small ? Spare::Other : Spare::Collectable;

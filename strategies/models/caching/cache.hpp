@@ -6,6 +6,7 @@
 #include "traces/base/containers/sorted_map.hpp"
 
 #include <deque>
+#include <map>
 
 namespace allocsim::caching {
 
@@ -29,13 +30,15 @@ struct FreeList {
     QueueId queue{};
     bool is_private = false;
     bool is_small = false;
+    PoolTraits pool;
     /// The unit in which its expandable segments are mapped.
     Bytes page;
     /// By size, then by the tie rule.
     SortedMap<Uint128, BlockRef> blocks;
     /// By address, then by age.
     SortedMap<Uint128, Vacancy> unmapped;
-    /// How many of its segments are not expandable.
+    std::size_t segments = 0;
+    /// How many of those are not expandable.
     std::size_t plain_segments = 0;
 };
 
@@ -82,6 +85,11 @@ public:
     [[nodiscard]] Range pages_in(BlockRef ref) const;
 
     FreeList& list_for(QueueId queue, TextId pool, bool is_small);
+    /// Comes before the pool has a list.
+    void describe_pool(TextId pool, PoolTraits traits) { private_pools_[pool].traits = traits; }
+    const std::vector<FreeList*>& lists_of(TextId private_pool) { return private_pools_[private_pool].lists; }
+    /// Whether it is free, and all of a segment or has a whole page.
+    [[nodiscard]] bool is_releasable(BlockRef ref) const;
 
     /// Returns one taken block over all of it.
     BlockRef add_segment(const Segment& segment, FreeList& list);
@@ -106,6 +114,10 @@ public:
     [[nodiscard]] std::uint64_t age_of(BlockRef ref) const { return searches_ - (*this)[ref].cached_at; }
 
 private:
+    struct PrivatePool {
+        PoolTraits traits;
+        std::vector<FreeList*> lists;
+    };
     Block& at(BlockRef ref) { return blocks_[raw(ref)]; }
     BlockRef new_block(const Block& block);
     void absorb_above(BlockRef ref);
@@ -121,6 +133,7 @@ private:
     Pool<HeldSegment> segments_;
     std::deque<FreeList> lists_;
     IntMap<FreeList*> list_index_;
+    std::map<TextId, PrivatePool> private_pools_;
     /// By `Spare`, so that a flush or a collection need not walk every list, as the original's do.
     std::array<std::vector<BlockRef>, 2> maybe_spare_;
     /// The sizes of all segments ever obtained: laid end to end, they are in order of age.

@@ -1,7 +1,8 @@
 #include "strategies/models/caching/advice.hpp"
+#include "strategies/models/caching/message.hpp"
 #include "strategies/models/caching/supply.hpp"
 #include "strategies/models/registry.hpp"
-#include "traces/model/recorded_retries.hpp"
+#include "traces/model/recorded_memory.hpp"
 
 namespace allocsim {
 namespace caching {
@@ -11,10 +12,13 @@ class Caching final : public Strategy {
 public:
     explicit Caching(const StrategyContext& context)
         : options_(context.settings, context.device.capacity()), cache_(options_),
-          supply_(options_, cache_, context.device, context.queues) {}
+          supply_(options_, cache_, context.device, context.queues), queues_(context.queues) {}
 
     [[nodiscard]] StrategyTraits traits() const override {
-        return {.understands = Understands::StreamOrder, .recovers = true};
+        return {.understands = Understands::StreamOrder,
+                .recovers = true,
+                .has_owned_segments = true,
+                .waits_in_flush = true};
     }
 
     Placement allocate(const Request& request) override {
@@ -31,7 +35,8 @@ public:
             block = obtain(list, *size);
         }
         if (block == BlockRef::None) [[unlikely]] {
-            return Placement::refused(supply_.is_over_limit(*size) ? Status::OverLimit : Status::OutOfMemory);
+            return Placement::refused(supply_.exceeds_reservation(list, *size) ? Status::OverLimit
+                                                                               : Status::OutOfMemory);
         }
         if (is_worth_splitting(list, *size, cache_[block].size() - *size)) {
             cache_.put(cache_.split(block, *size), BlockState::Free);
@@ -44,6 +49,9 @@ public:
     }
 
     void trim() override { supply_.flush(); }
+    void describe_pool(TextId pool, PoolTraits traits) override { cache_.describe_pool(pool, traits); }
+    void disown(TextId pool) override { supply_.disown(pool); }
+    void trim_pool(TextId pool) override { supply_.flush_pool(pool); }
 
     [[nodiscard]] QueueId receiving_queue(Handle handle, QueueId /*freeing_queue*/) const override {
         return cache_.home_of(BlockRef{handle.token}).list->queue;
@@ -113,7 +121,7 @@ private:
     }
 
     [[nodiscard]] bool is_worth_splitting(const FreeList& list, Bytes request, Bytes surplus) const {
-        if (list.is_small || options_.is_expandable) {
+        if (list.is_small || (options_.is_expandable && !list.pool.has_own_allocator)) {
             return surplus >= torch::kGranule;
         }
         return surplus > torch::kLargestSurplus && request < options_.max_split;
@@ -126,7 +134,8 @@ private:
         if (block == BlockRef::None && supply_.release_oversized(list, size)) {
             block = supply_.grow(list, size);
         }
-        if (block == BlockRef::None) {
+        if (block == BlockRef::None && !list.pool.is_captured) {
+            queues_.finish_pending();
             supply_.flush();
             block = supply_.grow(list, size);
         }
@@ -136,35 +145,46 @@ private:
     Options options_;
     Cache cache_;
     Supply supply_;
+    Queues& queues_;
 };
+
+Bytes growth_for(const Settings& settings, Bytes request) {
+    const Options options(settings, kUnknownCapacity);
+    return torch::segment_size(options.rounding.round(request).value_or(request), options.large_segment);
+}
 
 } // namespace
 } // namespace caching
 
 StrategyInfo caching_info() {
-    return {.name = "caching",
-            .models = "PyTorch",
-            .summary =
-                "Best fit among each stream's cached blocks. Its parameters are the keys of PYTORCH_CUDA_ALLOC_CONF.",
-            .parameters = caching::parameters(),
-            .create = create<caching::Caching>,
-            .translate = caching::translate,
-            .review = caching::review,
-            .can_adopt = true,
-            .unrecorded_variants = {"tie=age"},
-            .usual_alternatives = {"", "expandable_segments=True", "max_split_size_mb=128", "max_split_size_mb=512",
-                                   "roundup_power2_divisions=4"},
-            .inherited_keys = {"tie", "expandable_private_pools", "per_process_memory_fraction"},
-            .hidden_size = {.key = "collection_start",
-                            .setting = kCollectionKey,
-                            .candidates = possible_collection_starts,
-                            .doubt = "Garbage collection is the likely cause: a snapshot does not show how long blocks "
-                                     "had been idle when it began",
-                            .proviso = "This holds only while the program keeps its memory fraction, on a GPU of the "
-                                       "same size, since collection depends on them"},
-            .segment_overhead = torch::kDefaultLargeSegment + torch::kDefaultLargeSegment,
-            .breaks_ties_by_address = true,
-            .advice = &caching::advice};
+    return {
+        .name = "caching",
+        .models = "PyTorch",
+        .summary =
+            "Best fit among each stream's cached blocks. Its parameters are the keys of PYTORCH_CUDA_ALLOC_CONF.",
+        .parameters = caching::parameters(),
+        .create = create<caching::Caching>,
+        .translate = caching::translate,
+        .review = caching::review,
+        .ceiling = [](const Settings& settings, Bytes capacity) { return caching::Options(settings, capacity).limit; },
+        .growth_for = caching::growth_for,
+        .failure_message = caching::failure_message,
+        .can_adopt = true,
+        .unrecorded_variants = {"tie=age"},
+        .usual_alternatives = {"", "expandable_segments=True", "max_split_size_mb=128", "max_split_size_mb=512",
+                               "roundup_power2_divisions=4"},
+        .release_keys = {"tie", "expandable_private_pools", "platform"},
+        .inherited_keys = {"per_process_memory_fraction"},
+        .capacity_keys = {"per_process_memory_fraction", kCollectionKey, "expandable_segments_reserve"},
+        .hidden_size = {.key = "collection_start",
+                        .setting = kCollectionKey,
+                        .candidates = possible_collection_starts,
+                        .doubt = "Garbage collection is the likely cause: a snapshot does not show how long blocks "
+                                 "had been idle when it began",
+                        .proviso = "This holds only while the program keeps its memory fraction, on a GPU of the "
+                                   "same size, since collection depends on them"},
+        .breaks_ties_by_address = true,
+        .advice = &caching::advice};
 }
 
 } // namespace allocsim

@@ -24,29 +24,22 @@ Bytes share_of(Bytes whole, double fraction) {
     return Bytes{static_cast<std::uint64_t>(fraction * static_cast<double>(raw(whole)))};
 }
 
-bool is_in_gibibytes(std::string_view reservation) { return reservation.ends_with('G') || reservation.ends_with('g'); }
-
-std::string respell_reservation(std::string_view text) {
-    if (is_in_gibibytes(text) ? parse_size(text) == 0_B : parse_fraction(text) == 0) {
-        throw InputError("a reservation cannot be empty; write it like 0.5 or 40G");
-    }
-    return std::string(text);
-}
-
 std::optional<Bytes> reservation_for(const Settings& settings, Bytes capacity) {
-    const bool is_set = settings.is_set("expandable_segments_reserve");
-    const std::string_view text = settings.text("expandable_segments_reserve");
-    if (is_set && is_in_gibibytes(text)) {
-        return parse_size(text);
+    const std::optional<Bytes> device = capacity != kUnknownCapacity ? std::optional{capacity} : std::nullopt;
+    if (const auto reservation = torch::Reservation::parse(settings.text("expandable_segments_reserve"))) {
+        return reservation->size_on(device);
     }
-    if (capacity == kUnknownCapacity) {
-        return std::nullopt;
-    }
-    return is_set ? share_of(capacity, parse_fraction(text)) : saturating_add(capacity, Bytes{raw(capacity) / 8});
+    return device ? std::optional{saturating_add(capacity, Bytes{raw(capacity) / 8})} : std::nullopt;
 }
 
-/// Why one of PyTorch's keys is not a parameter; empty if it is one, or is not PyTorch's.
-std::string_view reason_to_drop(std::string_view key) {
+constexpr auto kKeysThatXpuLacks = std::to_array<std::string_view>(
+    {"max_split_size_mb", "max_non_split_rounding_mb", "roundup_power2_divisions", "garbage_collection_threshold"});
+
+/// Why one of PyTorch's items is left out; empty if it is a parameter, or is not PyTorch's.
+std::string_view reason_to_drop(std::string_view key, std::string_view value) {
+    if (key == "expandable_segments_reserve" && value != "default" && !torch::Reservation::parse(value)) {
+        return "PyTorch ignores a value that is not like 0.5 or 40G";
+    }
     if (key.starts_with("pinned_")) {
         return "it concerns host memory";
     }
@@ -63,6 +56,10 @@ std::string_view reason_to_drop(std::string_view key) {
 }
 
 } // namespace
+
+bool has_key(Platform platform, std::string_view key) {
+    return platform != Platform::Xpu || std::ranges::count(kKeysThatXpuLacks, key) == 0;
+}
 
 Options::Options(const Settings& settings, Bytes capacity)
     : tie(static_cast<TieRule>(settings.count("tie"))), is_expandable(settings.flag("expandable_segments")),
@@ -89,6 +86,13 @@ Options::Options(const Settings& settings, Bytes capacity)
     }
     if (settings.is_set("collection_start")) {
         collection_threshold = settings.size("collection_start");
+    }
+    if (platform_of(settings) == Platform::Xpu) {
+        rounding = {};
+        max_split = Bytes{kMaxUint64};
+        collection_threshold.reset();
+    } else if (platform_of(settings) == Platform::Ascend) {
+        rounding.padding = torch::kAscendPadding;
     }
 }
 
@@ -157,7 +161,7 @@ std::vector<Parameter> parameters() {
              .help = "the addresses of an expandable segment; by default 9/8 of the capacity",
              .choices = {"a share of the capacity", "40G"},
              .unset = "default",
-             .respell = respell_reservation},
+             .respell = [](std::string_view text) { return std::string(text); }},
             {.name = "expandable_private_pools",
              .kind = Kind::Flag,
              .default_value = "True",
@@ -173,13 +177,24 @@ std::vector<Parameter> parameters() {
              .default_value = "address",
              .help = "not PyTorch's key: among equal blocks take the lowest, or the one in the oldest segment",
              .choices = {"address", "age"},
-             .fuzzable = true}};
+             .fuzzable = true},
+            {.name = "platform",
+             .kind = Kind::Choice,
+             .default_value = "cuda",
+             .help = "not PyTorch's key: whose allocator it is; cuda stands for ROCm too",
+             .choices = {"cuda", "xpu", "ascend"},
+             .is_rare = true}};
 }
 
 std::vector<std::string> review(const Settings& settings, Bytes capacity) {
     const Options options(settings, capacity);
     std::vector<std::string> warnings;
     const bool has_fraction = settings.fraction("per_process_memory_fraction") < 1;
+    for (const std::string_view key : kKeysThatXpuLacks) {
+        if (!has_key(platform_of(settings), key) && settings.is_set(key) && settings.text(key) != "0") {
+            warnings.push_back(fmt::format("{} does nothing on XPU, whose allocator lacks it", key));
+        }
+    }
     if (settings.is_set("garbage_collection_threshold") && !has_fraction && !settings.is_set("collection_start")) {
         warnings.emplace_back("garbage_collection_threshold does nothing without a memory fraction, in PyTorch as "
                               "here; add per_process_memory_fraction, such as 0.95");
@@ -214,9 +229,10 @@ std::string translate(std::string_view spec, std::vector<std::string>& warnings)
         const std::string_view value = separator == std::string_view::npos ? "" : trim(item.substr(separator + 1));
         if (key == "backend" && value != "native") {
             throw InputError(fmt::format(
-                "backend {} is not the caching allocator, which is backend:native; leave it out", in_quotes(value)));
+                "backend {} is not the caching allocator, which is backend:native, and is not modelled; leave it out",
+                in_quotes(value)));
         }
-        if (const std::string_view reason = reason_to_drop(key); !reason.empty()) {
+        if (const std::string_view reason = reason_to_drop(key, value); !reason.empty()) {
             warnings.push_back(fmt::format("{} does nothing here: {}", printable(key), reason));
         } else if (key != "backend") {
             plain += separator == std::string_view::npos ? fmt::format("{},", key) : fmt::format("{}={},", key, value);

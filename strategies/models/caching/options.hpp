@@ -7,6 +7,13 @@ namespace allocsim::caching {
 
 enum class TieRule : std::uint8_t { Address, Age };
 
+enum class Platform : std::uint8_t { Cuda, Xpu, Ascend };
+
+inline Platform platform_of(const Settings& settings) { return static_cast<Platform>(settings.count("platform")); }
+
+/// Whether the platform's allocator has that key.
+bool has_key(Platform platform, std::string_view key);
+
 /// The settings, on a device of some capacity.
 struct Options {
     /// Throws InputError for settings that contradict each other.

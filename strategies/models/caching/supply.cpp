@@ -5,33 +5,30 @@
 namespace allocsim::caching {
 namespace {
 
-/// From here up, a request gets a segment of its own size.
-constexpr Bytes kLeastForOwnSegment = 10_MiB;
-constexpr Bytes kOwnSegmentGranule = 2_MiB;
 /// More than any device has.
 constexpr Bytes kTooLarge{kMaxUint64};
 
 } // namespace
 
-Bytes Supply::segment_size_for(Bytes size) const {
-    if (size <= torch::kLargestSmall) {
-        return torch::kSmallSegment;
-    }
-    return size < kLeastForOwnSegment ? options_.large_segment : round_up(size, kOwnSegmentGranule).value_or(kTooLarge);
+bool Supply::expands(const FreeList& list) const {
+    return options_.is_expandable &&
+           (!list.is_private || (options_.private_pools_expand && !list.pool.has_own_allocator));
 }
 
-bool Supply::is_over_limit(Bytes size) const {
-    return options_.limit && saturating_add(reserved_, segment_size_for(size)) > *options_.limit;
+bool Supply::exceeds_reservation(const FreeList& list, Bytes size) const {
+    return expands(list) && options_.reservation && round_up(*options_.reservation, list.page) < size;
 }
 
 BlockRef Supply::grow(FreeList& list, Bytes size) {
-    if (is_over_limit(size)) {
+    const Bytes segment_size = torch::segment_size(size, options_.large_segment);
+    if (options_.limit && saturating_add(reserved_, segment_size) > *options_.limit) {
         return BlockRef::None;
     }
-    if (options_.is_expandable && (!list.is_private || options_.private_pools_expand)) {
+    if (expands(list)) {
         return expand(list, size);
     }
-    const std::optional<Segment> segment = device_.reserve(segment_size_for(size));
+    const std::optional<Segment> segment = device_.reserve(segment_size);
+
     if (!segment) {
         return BlockRef::None;
     }
@@ -108,25 +105,52 @@ void Supply::unmap(BlockRef free) {
     }
 }
 
-std::vector<BlockRef> Supply::spare_in_order(Spare kind) {
-    std::vector<BlockRef> blocks = cache_.spare(kind);
+std::vector<BlockRef> Supply::in_flush_order(std::vector<BlockRef> blocks) const {
     std::ranges::sort(blocks, {}, [this, labels = queues_.labels()](BlockRef ref) {
         const FreeList& list = *cache_.home_of(ref).list;
-        return std::tuple{list.is_small, cache_.is_expandable(ref), labels[raw(list.queue)], cache_.list_key(ref), ref};
+        // The default pool's large blocks go first, but a private pool's small ones.
+        return std::tuple{list.is_small != list.is_private, cache_.is_expandable(ref), labels[raw(list.queue)],
+                          cache_.list_key(ref), ref};
     });
     return blocks;
 }
 
+void Supply::give_back(const std::vector<BlockRef>& releasable) {
+    for (const BlockRef ref : in_flush_order(releasable)) {
+        if (cache_.is_expandable(ref)) {
+            unmap(ref);
+        } else {
+            release(ref);
+        }
+    }
+}
+
 void Supply::flush() {
-    for (const Spare kind : {Spare::Collectable, Spare::Other}) {
-        for (const BlockRef ref : spare_in_order(kind)) {
-            if (cache_.is_expandable(ref)) {
-                unmap(ref);
-            } else {
-                release(ref);
+    give_back(cache_.spare(Spare::Collectable));
+    give_back(cache_.spare(Spare::Other));
+    for (const TextId pool : ownerless_) {
+        flush_pool(pool);
+    }
+    std::erase_if(ownerless_, [this](TextId pool) {
+        return std::ranges::all_of(cache_.lists_of(pool), [](const FreeList* list) { return list->segments == 0; });
+    });
+}
+
+void Supply::flush_pool(TextId pool) {
+    std::vector<BlockRef> releasable;
+    for (const FreeList* list : cache_.lists_of(pool)) {
+        for (auto at = list->blocks.first(); at; at = at.next()) {
+            if (cache_.is_releasable(at.value())) {
+                releasable.push_back(at.value());
             }
         }
     }
+    give_back(releasable);
+}
+
+void Supply::disown(TextId pool) {
+    std::erase(ownerless_, pool);
+    ownerless_.push_back(pool);
 }
 
 void Supply::collect_garbage() {
@@ -134,7 +158,7 @@ void Supply::collect_garbage() {
     if (reserved_ <= threshold) {
         return;
     }
-    std::vector<BlockRef> candidates = spare_in_order(Spare::Collectable);
+    std::vector<BlockRef> candidates = in_flush_order(cache_.spare(Spare::Collectable));
     for (bool has_released = true; has_released && reserved_ > threshold && !candidates.empty();) {
         std::uint64_t total_age = 0;
         for (const BlockRef ref : candidates) {

@@ -234,7 +234,8 @@ StrategyInfo tlsf_info() {
                      .default_value = "false",
                      .help = "as the original: the rest of a cut block forgets that it is busy"},
                 },
-            .create = create<tlsf::Tlsf>};
+            .create = create<tlsf::Tlsf>,
+            .ceiling = [](const Settings& settings, Bytes /*capacity*/) { return ceiling_in(settings, "budget"); }};
 }
 
 } // namespace allocsim

@@ -91,11 +91,22 @@ TEST_CASE("the first out-of-memory gets the first cause that applies") {
     const auto cause = [](const char* trace, const char* strategy) {
         return kOomCauseNames.at(raw(run(trace, strategy, with_capacity(256_B)).metrics().first_oom->cause));
     };
-    CHECK(cause("alloc a 200; alloc b 200", "tlsf:budget=255") == "limit");
+    CHECK(cause("alloc a 100; alloc b 100", "tlsf:budget=150") == "capacity");
     CHECK(cause("alloc a 200; alloc b 57", "lds") == "capacity");
     CHECK(cause("alloc a 200; alloc b 56", "pow2-bins") == "rounding");
     CHECK(cause("alloc a 200; free a after=0:1; alloc b 57", "lds") == "pending");
     CHECK(cause("alloc a 100; alloc x 1; free a; alloc b 255", "lds") == "fragmentation");
+}
+
+TEST_CASE("a range that is free for another queue is not fragmentation") {
+    const auto failure = [](Bytes size) {
+        const std::string trace = fmt::format("alloc a {} queue=1; free a; alloc pin {} queue=1; alloc b {}",
+                                              raw(40_MiB), raw(2_MiB), raw(size));
+        return *run(trace, "caching", with_capacity(50_MiB)).metrics().first_oom;
+    };
+    CHECK(failure(30_MiB).cause == OomCause::OtherQueue);
+    CHECK(failure(30_MiB).rival->free() == 38_MiB);
+    CHECK(failure(39_MiB).cause == OomCause::Fragmentation);
 }
 
 TEST_CASE("the first out-of-memory breaks down all that is held") {

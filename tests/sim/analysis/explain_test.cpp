@@ -98,8 +98,8 @@ TEST_CASE("the peak and the first failure group their live blocks by site") {
     const Share& largest = explanation.peak.sites[0].whole;
     CHECK(std::tuple{largest.name, largest.bytes, largest.blocks, largest.largest_block} ==
           std::tuple{"x", 35_B, 2U, 25_B});
-    CHECK(explanation.first_oom.site_count == 1);
-    CHECK(explanation.failed_request.site == "z");
+    CHECK(explanation.ooms.at(BlockId{3}).heap.site_count == 1);
+    CHECK(explanation.ooms.at(BlockId{3}).request.site == "z");
 }
 
 TEST_CASE("stranded memory is charged to the small and long-lived block beside it") {
@@ -108,8 +108,8 @@ TEST_CASE("stranded memory is charged to the small and long-lived block beside i
         R"(alloc first 300 tag="weights"; alloc a 100; alloc stats 4 tag="stats"; alloc b 200; alloc t 2 tag="temporary"; alloc c 1;)"
         R"(alloc w 3 tag="weights"; free a; free b; free c; alloc big 9999; free t)",
         "best-fit", 1000_B);
-    REQUIRE(explanation.first_oom.pins.size() == 1);
-    const Pin& pin = explanation.first_oom.pins[0];
+    REQUIRE(explanation.ooms.begin()->second.heap.pins.size() == 1);
+    const Pin& pin = explanation.ooms.begin()->second.heap.pins[0];
     CHECK(std::tuple{pin.origin.site, pin.pinned, pin.size, pin.worst} == std::tuple{"stats", 300_B, 4_B, BlockId{2}});
     CHECK(pin.allocated_at == 2U);
     CHECK_FALSE(pin.freed_at);

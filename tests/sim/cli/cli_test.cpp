@@ -26,6 +26,13 @@ TEST_CASE("a report has every public key with its worked value") {
     json report = json_of({"replay", two_queues(), "-s", "lds", "--capacity", "10MiB", "--no-stall"}, 1);
     CHECK(report["digest"].get<std::string>().size() == 16);
     report.erase("digest");
+    json& explanation = report["explanation"];
+    CHECK(explanation["peak"]["owners"] == json::parse(R"([
+        {"queue": null, "pool": null, "requested": 0, "pending": 4194304, "free": 0},
+        {"queue": 0, "pool": null, "requested": 2097152, "pending": 0, "free": 0},
+        {"queue": 1, "pool": null, "requested": 4194304, "pending": 0, "free": 0}])"));
+    explanation["peak"].erase("owners");
+    explanation["first_oom"].erase("owners");
     CHECK(report == json::parse(R"({
         "schema": 1, "strategy": "lds:defects=false", "backend": "model",
         "trace": {"format": "jsonl", "device": null, "events": 25, "allocs": 7, "frees": 7, "queues": 2,
@@ -39,12 +46,15 @@ TEST_CASE("a report has every public key with its worked value") {
         "oom": 1, "rejected": 0, "rejected_empty": 0, "first_rejected": null,
         "first_oom": {"event": 21, "id": "staging", "size": 1048576, "requested": 0, "rounding": 0,
                       "pending": 10485760, "stranded": 0, "idle": 0, "largest_free": 0, "cause": "pending",
-                      "short_by": 0},
+                      "short_by": 0, "ceiling": null, "outside": null, "survived": false, "queue": 0, "pool": null,
+                      "tried": 1048576, "device_free": 0, "message": null},
+        "fatal_oom": null, "survived_oom": 0, "overruled": false, "spread": null, "recorded": null,
         "driver": {"reserves": 1, "releases": 0, "maps": 0, "unmaps": 0, "time_ns": 230000},
         "stalls": 0, "stall_ns": 0, "queue_waits": 0, "clock_ns": 3030000,
         "verified": true, "violations": [], "violation_count": 0, "fidelity": null, "may_be_too_low": false,
         "hardware": null, "touch": null,
         "explanation": {
+            "fatal_oom": null, "retries": [],
             "peak": {"site_count": 1, "pins": [], "sites": [
                 {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304, "parts": [
                     {"via": "blocks of 4.00 MiB", "bytes": 4194304, "blocks": 1, "largest_block": 4194304},

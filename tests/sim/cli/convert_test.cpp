@@ -14,12 +14,12 @@ TEST_CASE("a converted trace keeps its allocator and says that it was cut off") 
                        {name, suffix});
         const LoadedTrace original = load_trace(project.path(name));
         const LoadedTrace converted = load_trace(project.path("twice" + suffix));
-        CHECK(converted.default_allocator == original.default_allocator);
+        CHECK(converted.trace.header.default_allocator == original.trace.header.default_allocator);
         CHECK(converted.trace.header.allocator.empty());
         CHECK(converted.trace.header.cut_off == original.trace.header.cut_off);
         CHECK(converted.warnings == (name == "profile" ? Words{} : original.warnings));
     }
-    CHECK(load_trace(project.path("twice" + suffix)).default_allocator == "caching");
+    CHECK(load_trace(project.path("twice" + suffix)).trace.header.gpu_allocator == "caching");
 }
 
 TEST_CASE("every result of interval CSV says how upper was read") {

@@ -81,11 +81,30 @@ TEST_CASE("caching gets a block back at once unless another stream still uses it
           "0:0+512 0:512+512 0:0+512");
 }
 
-TEST_CASE("a memory fraction is a limit that fails without a stall") {
-    const Outcome outcome = run_caching("alloc a 30M; free a after=1:1; alloc b 30M; signal 1 1",
-                                        "per_process_memory_fraction=0.5", with_capacity(100_MiB));
-    CHECK(outcome.metrics().first_oom->cause == OomCause::Limit);
-    CHECK(outcome.metrics().stalls == 0);
+TEST_CASE("a memory fraction waits for pending frees and tries again before it fails") {
+    const auto at_half = [](const char* trace) {
+        return run_caching(trace, "per_process_memory_fraction=0.5", with_capacity(100_MiB)).metrics();
+    };
+    const Metrics waited = at_half("alloc a 30M; free a after=1:1; alloc b 30M; signal 1 1");
+    CHECK(waited.oom == 0);
+    CHECK(waited.stalls == 1);
+    const Oom failure = *at_half("alloc a 30M; alloc b 30M").first_oom;
+    CHECK(failure.cause == OomCause::Capacity);
+    CHECK(failure.ceiling == 50_MiB);
+    CHECK(failure.shortfall() == 10_MiB);
+}
+
+TEST_CASE("a reservation may be any share of the device, and a bad one is ignored") {
+    const auto under = [](const std::string& reserve) {
+        return run_caching("alloc a 1500M", "expandable_segments=True,expandable_segments_reserve=" + reserve,
+                           with_capacity(4_GiB));
+    };
+    for (const char* reserve : {"1.125", "0.5", "2g", "1GB", "0"}) {
+        CHECK(under(reserve).metrics().oom == 0);
+    }
+    CHECK(under("1G").metrics().first_oom->cause == OomCause::Refused);
+    CHECK(under("0.25").metrics().first_oom->cause == OomCause::Refused);
+    CHECK_THAT(under("1GB").report.strategy.warnings(4_GiB).at(0), has("PyTorch ignores"));
 }
 
 TEST_CASE("a free whose pages were unmapped is nothing to stall for") {

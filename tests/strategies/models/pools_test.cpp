@@ -47,7 +47,8 @@ TEST_CASE("a pool blames its ceiling only if that is below the capacity") {
     const std::string trace = "alloc a 1024; free a after=1:1; alloc b 1024; signal 1 1";
     const Outcome below = run(trace, name + "1024", with_capacity(2_KiB));
     CHECK(below.placements == "0:0+1024 oom");
-    CHECK(first_cause(below) == OomCause::Limit);
+    CHECK(first_cause(below) == OomCause::Pending);
+    CHECK(below.metrics().first_oom->ceiling == 1_KiB);
     CHECK(below.metrics().stalls == 0);
 
     const Outcome level = run(trace, name + "1024", with_capacity(1_KiB));

@@ -93,7 +93,7 @@ TEST_CASE("a plugin sees the timelines and can make a queue wait") {
         });
     CHECK(seen == std::vector<bool>{true, false, true, false, true});
     CHECK(outcome.metrics().queue_waits == 1);
-    CHECK(outcome.metrics().first_oom->cause == OomCause::Limit);
+    CHECK(outcome.metrics().first_oom->cause == OomCause::Refused);
 }
 
 TEST_CASE("a plugin's wrong call is a fault that names it") {

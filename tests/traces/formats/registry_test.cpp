@@ -32,9 +32,10 @@ TEST_CASE("a name without a format's suffix is JSON Lines only if it is no file"
     CHECK_THROWS_WITH(format_for_name("t.pickle.gz"), has("end it in .jsonl, .atb") && has(".csv"));
 }
 
-TEST_CASE("a profile has PyTorch's allocator as its default, and a native trace has none") {
-    CHECK(load_trace(source_path("traces/samples/gpt_small.kineto.json.gz")).default_allocator == "caching");
-    CHECK(load_trace(source_path("traces/samples/two_queues.jsonl")).default_allocator.empty());
+TEST_CASE("a foreign format names its allocator, and a native trace has none") {
+    CHECK(load_trace(source_path("traces/samples/gpt_small.kineto.json.gz")).trace.header.gpu_allocator == "caching");
+    CHECK(load_trace(source_path("tests/data/cases/rmm-ceiling.csv")).trace.header.default_allocator == "rmm-pool");
+    CHECK(load_trace(source_path("traces/samples/two_queues.jsonl")).trace.header.default_allocator.empty());
 }
 
 } // namespace allocsim::test

@@ -35,19 +35,33 @@ bool is_valid_name(BlockName name, const Trace& trace) {
     return name.kind == BlockName::Kind::Unsigned || (name.kind == BlockName::Kind::Negative && name.value != 0);
 }
 
+/// Checks that texts are JSON values, each once.
+class JsonTexts {
+public:
+    explicit JsonTexts(const Trace& trace) : trace_(trace), is_checked_(trace.texts.size()) {}
+
+    void check(TextId id) {
+        require(raw(id) < trace_.texts.size(), "a text is missing");
+        if (id != TextId::None && !is_checked_[raw(id)]) {
+            const JsonValue& wrapper = document_.parse(fmt::format(R"({{"":{}}})", trace_.text(id)));
+            require(minified(wrapper.at("")) == trace_.text(id), "a pool or stack is not one JSON value");
+            is_checked_[raw(id)] = true;
+        }
+    }
+
+private:
+    const Trace& trace_;
+    JsonDocument document_;
+    std::vector<bool> is_checked_;
+};
+
 void check_details(const Trace& trace) {
-    JsonDocument document;
-    std::vector<bool> is_json(trace.texts.size());
+    JsonTexts texts(trace);
     for (const AllocDetail& detail : trace.details) {
         require(detail.align > 0_B, "an alignment is 0");
-        require(raw(std::max({detail.tag, detail.pool, detail.stack})) < trace.texts.size(), "a text is missing");
-        for (const TextId id : {detail.pool, detail.stack}) {
-            if (id != TextId::None && !is_json[raw(id)]) {
-                const JsonValue& wrapper = document.parse(fmt::format(R"({{"":{}}})", trace.text(id)));
-                require(minified(wrapper.at("")) == trace.text(id), "a pool or stack is not one JSON value");
-                is_json[raw(id)] = true;
-            }
-        }
+        require(raw(detail.tag) < trace.texts.size(), "a text is missing");
+        texts.check(detail.pool);
+        texts.check(detail.stack);
     }
 }
 
@@ -183,10 +197,14 @@ private:
         }
     }
 
-    void check_other(const Event& event) const {
-        require(event.op <= Op::Driver, "its op is unknown");
-        require(event.op == Op::Trim || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
-        if (event.op == Op::Wait) {
+    void check_other(const Event& event) {
+        require(event.op <= Op::Disown, "its op is unknown");
+        const bool has_pool = event.op == Op::Trim || event.op == Op::Disown;
+        require(has_pool || event.op == Op::Mark || is_queue(event.queue), "its queue is unknown");
+        if (has_pool) {
+            require(event.op == Op::Trim || event.pool() != TextId::None, "its pool is missing");
+            pools_.check(event.pool());
+        } else if (event.op == Op::Wait) {
             require(is_queue(event.awaited().queue), "it waits on an unknown queue");
         } else if (event.op == Op::Mark) {
             require(event.name() != TextId::None && raw(event.name()) < trace_.texts.size(), "its name is missing");
@@ -198,6 +216,7 @@ private:
 
     const Trace& trace_;
     std::array<std::size_t, 2> table_ends_;
+    JsonTexts pools_{trace_};
     /// By slot: the op that may come next.
     std::vector<Op> states_;
 };

@@ -29,11 +29,12 @@ enum class Key : std::uint8_t {
     Stack,
     Addr,
     Failed,
-    Call
+    Call,
+    InFlush
 };
 constexpr auto kKeyNames =
     std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
-                                     "pool", "stack", "addr", "failed", "call"});
+                                     "pool", "stack", "addr", "failed", "call", "in_flush"});
 
 /// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is a comparison with
 /// a constant; the inlining is forced, because GCC gives it up as callers are added.
@@ -162,7 +163,7 @@ void EventReader::read_event(const JsonValue& object) {
         break;
     case Op::Signal: {
         const FrontierEntry reached = entry_of(fields.at(Key::Queue), fields.at(Key::Value));
-        builder_.signal(reached.queue, reached.value);
+        builder_.signal(reached.queue, reached.value, fields.has(Key::InFlush) && fields.at(Key::InFlush).as_boolean());
         break;
     }
     case Op::Wait: {
@@ -171,7 +172,10 @@ void EventReader::read_event(const JsonValue& object) {
         break;
     }
     case Op::Trim:
-        builder_.trim();
+        builder_.trim(fields.has(Key::Pool) ? builder_.text(minified(fields.at(Key::Pool))) : TextId::None);
+        break;
+    case Op::Disown:
+        builder_.disown(builder_.text(minified(fields.at(Key::Pool))));
         break;
     case Op::Mark:
         builder_.mark(fields.at(Key::Name).as_string());

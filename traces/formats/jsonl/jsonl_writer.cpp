@@ -70,8 +70,15 @@ private:
                 add("on", label(event.awaited().queue));
             }
             add("value", raw(event.value()));
+            if (event.op == Op::Signal && event.is_in_flush()) {
+                add_json("in_flush", "true");
+            }
             break;
         case Op::Trim:
+        case Op::Disown:
+            if (event.pool() != TextId::None) {
+                add_json("pool", trace_.text(event.pool()));
+            }
             break;
         case Op::Mark:
             add_json("name", json_string(trace_.text(event.name())));

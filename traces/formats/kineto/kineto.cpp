@@ -24,6 +24,25 @@ Bytes baseline_before(const MemoryEvent& first) {
 
 bool lacks_address(const MemoryEvent& event) { return event.action != BlockAction::Failure && !event.address; }
 
+/// Empty for a device whose allocator is not modelled, such as the CPU's.
+std::string_view allocator_of_device(std::string_view device) {
+    if (device.starts_with("xpu")) {
+        return "caching:platform=xpu";
+    }
+    return device.starts_with("cuda") || device.starts_with("hip") ? "caching" : "";
+}
+
+AllocatorFacts counted_facts(std::span<const MemoryEvent> events) {
+    AllocatorFacts facts;
+    for (const MemoryEvent& event : events) {
+        // An allocator without a cache counts nothing.
+        const std::optional<Bytes> reserved = event.total_reserved > 0_B ? event.total_reserved : std::nullopt;
+        facts.peak_reserved = std::max(facts.peak_reserved, reserved);
+        facts.reserved_at_failure = event.action == BlockAction::Failure ? reserved : facts.reserved_at_failure;
+    }
+    return facts;
+}
+
 /// The profile's steps are sorted already.
 LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
     // Files list one thread after another. Ties keep their order, which is the thread's own.
@@ -34,6 +53,9 @@ LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
     TraceBuilder builder;
     builder.header().device = device;
     builder.header().baseline = baseline_before(events[0]);
+    builder.header().facts = counted_facts(events);
+    builder.header().default_allocator = allocator_of_device(device);
+    builder.header().gpu_allocator = builder.header().default_allocator.empty() ? "caching" : "";
     auto step = profile.steps.begin();
     const auto mark_until = [&](Nanos time) {
         for (; step != profile.steps.end() && step->time <= time; ++step) {
@@ -103,8 +125,7 @@ Format kineto_format() {
         .title = "PyTorch profiles",
         .sniff = {.member = [](std::string_view key, std::string_view /*value*/) { return key == R"("traceevents")"; },
                   .guess = looks_like_profile},
-        .read = read_kineto,
-        .default_allocator = "caching"};
+        .read = read_kineto};
 }
 
 } // namespace allocsim

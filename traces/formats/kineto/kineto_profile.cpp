@@ -165,10 +165,13 @@ private:
         if (const JsonValue* address = find_any_case(args, "Addr")) {
             memory.address = address->as_address();
         }
-        if (const JsonValue* total = find_any_case(args, "Total Allocated");
-            total != nullptr && !total->is_negative()) {
-            memory.total_allocated = Bytes{total->magnitude()};
-        }
+        const auto counter = [&](std::string_view key) -> std::optional<Bytes> {
+            const JsonValue* total = find_any_case(args, key);
+            return total != nullptr && !total->is_negative() ? std::optional{Bytes{total->magnitude()}} : std::nullopt;
+        };
+        memory.total_allocated = counter("Total Allocated");
+        memory.total_reserved = counter("Total Reserved");
+
         if (memory.size > 0_B) {
             profile_.devices[device_of(args)].push_back(memory);
         }

@@ -15,9 +15,10 @@ struct KinetoProfile {
         Nanos time;
         BlockAction action = BlockAction::Alloc;
         Bytes size;
-        /// Files of mid-2021 have neither of these.
+        /// Files of mid-2021 have none of these.
         std::optional<Address> address{};
         std::optional<Bytes> total_allocated{};
+        std::optional<Bytes> total_reserved{};
     };
 
     struct Step {

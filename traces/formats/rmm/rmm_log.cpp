@@ -96,6 +96,7 @@ public:
                                    "durations are not; use the original log for those");
         }
         pairer_.append_warnings(warnings_);
+        builder_.header().default_allocator = "rmm-pool";
         return {.trace = std::move(builder_).finish(), .warnings = std::move(warnings_)};
     }
 

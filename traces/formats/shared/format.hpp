@@ -41,8 +41,6 @@ struct Format {
     void (*write)(const Trace& trace, Output& output, const Progress& progress) = nullptr;
     /// The endings of a file's name that ask for it to be written, the usual one first.
     std::vector<std::string_view> suffixes{};
-    /// The strategy that its files are recorded under, if they do not say so themselves.
-    std::string_view default_allocator{};
     /// The usual first line of a table, for messages.
     std::string_view table_header{};
     /// Whether writing loses all but the blocks, so that another trace is read back.

@@ -1,6 +1,7 @@
 #include "traces/formats/shared/header_line.hpp"
 
 #include "traces/base/text.hpp"
+#include "traces/formats/shared/facts_json.hpp"
 #include "traces/io/text/text_limits.hpp"
 
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ struct TextKey {
 };
 constexpr auto kTextKeys = std::to_array<TextKey>({{"allocator", &TraceHeader::allocator},
                                                    {"default_allocator", &TraceHeader::default_allocator},
+                                                   {"gpu_allocator", &TraceHeader::gpu_allocator},
                                                    {"device", &TraceHeader::device},
                                                    {"cut_off", &TraceHeader::cut_off}});
 
@@ -85,6 +87,8 @@ TraceHeader parse_header(const JsonValue& object) {
             }
         } else if (member.key == kFramesKey && member.type != JsonValue::Type::Null) {
             header.frames = parse_frames(member);
+        } else if (member.key == kFactsKey && member.type == JsonValue::Type::Object) {
+            header.facts = at_place(kFactsKey, [&] { return parse_facts(member); });
         } else {
             header.metadata.emplace_back(member.key, minified(member));
         }
@@ -110,6 +114,9 @@ std::string format_header(const TraceHeader& header, const StartBlockKeys& block
     }
     if (header.baseline > 0_B) {
         add("baseline_bytes", std::to_string(raw(header.baseline)));
+    }
+    if (header.facts != AllocatorFacts{}) {
+        add(kFactsKey, format_facts(header.facts));
     }
     for (const auto& [key, json] : header.metadata) {
         add(key, json);

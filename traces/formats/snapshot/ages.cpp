@@ -41,7 +41,7 @@ public:
         } else if (event.action == Action::SegmentFree) {
             released_ = take_hole(holes_.find(event.range.address));
             // A flush goes in list order too, but a retry that picks oversized blocks goes against it.
-            const bool is_flush = event.releaser == Releaser::Program || !settings_.releases_selectively();
+            const bool is_flush = event.releaser != Releaser::Allocator || !settings_.releases_selectively();
             if (is_flush && just_released && released_ && &equals_of(*just_released) == &equals_of(*released_)) {
                 beats_[just_released->segment][released_->segment] = true;
             }

@@ -1,5 +1,7 @@
 #include "traces/formats/snapshot/device_state.hpp"
 
+#include "traces/base/text.hpp"
+#include "traces/formats/snapshot/padding.hpp"
 #include "traces/formats/snapshot/stacks.hpp"
 #include "traces/model/devices.hpp"
 
@@ -37,6 +39,7 @@ struct Parts {
 /// What is known of a device before it is chosen.
 struct DeviceOutline {
     Value history = Value::Absent;
+    /// 0 if it has only the markers that taking a snapshot leaves.
     std::size_t events = 0;
     Bytes reserved;
 };
@@ -51,6 +54,34 @@ Parts parts_of(const pickle::Objects& objects, Value top) {
     }
     return {segments, histories, settings, annotations};
 }
+
+/// Tells a history's actions. A name that the pickle shares is looked at once.
+class ActionReader {
+public:
+    explicit ActionReader(const pickle::Objects& objects) : objects_(objects) {}
+
+    Action action_of(Value name) {
+        const auto [action, is_new] = actions_.emplace(raw(name));
+        if (is_new) {
+            const std::string_view text = objects_.as_text(name, "'action'");
+            *action = static_cast<Action>(std::ranges::find(kActionNames, text) - kActionNames.begin());
+        }
+        return *action;
+    }
+
+    /// Whether the history has an action for which that holds.
+    bool has(Value history, bool (*holds)(Action)) {
+        RecordReader<1> reader(objects_, "it", {"action"});
+        bool is_found = false;
+        read_items(objects_, history, "a device's history", event_place,
+                   [&](Value event) { is_found = is_found || holds(action_of(reader.read(event)[0])); });
+        return is_found;
+    }
+
+private:
+    const pickle::Objects& objects_;
+    IntMap<Action> actions_;
+};
 
 /// By the device's number.
 std::map<std::uint64_t, DeviceOutline> outline_devices(const pickle::Objects& objects, const Parts& parts) {
@@ -76,7 +107,7 @@ std::map<std::uint64_t, DeviceOutline> outline_devices(const pickle::Objects& ob
         if (events > 0 && ++count > kMostDevices) {
             throw InputError(fmt::format("more than {} devices have a history, the limit", kMostDevices));
         }
-        if (events > 0) {
+        if (ActionReader(objects).has(history, [](Action action) { return action != Action::Other; })) {
             found[device].history = history;
             found[device].events = events;
         }
@@ -84,33 +115,6 @@ std::map<std::uint64_t, DeviceOutline> outline_devices(const pickle::Objects& ob
     });
     return found;
 }
-
-/// Tells a history's actions. A name that the pickle shares is looked at once.
-class ActionReader {
-public:
-    explicit ActionReader(const pickle::Objects& objects) : objects_(objects) {}
-
-    Action action_of(Value name) {
-        const auto [action, is_new] = actions_.emplace(raw(name));
-        if (is_new) {
-            const std::string_view text = objects_.as_text(name, "'action'");
-            *action = static_cast<Action>(std::ranges::find(kActionNames, text) - kActionNames.begin());
-        }
-        return *action;
-    }
-
-    bool has_oom(Value history) {
-        RecordReader<1> reader(objects_, "it", {"action"});
-        bool is_found = false;
-        read_items(objects_, history, "a device's history", event_place,
-                   [&](Value event) { is_found = is_found || action_of(reader.read(event)[0]) == Action::Oom; });
-        return is_found;
-    }
-
-private:
-    const pickle::Objects& objects_;
-    IntMap<Action> actions_;
-};
 
 class DeviceReader {
 public:
@@ -127,7 +131,12 @@ public:
             read_items(objects_, parts.annotations, "'external_annotations'", numbered("annotation"),
                        [&](Value annotation) { read_annotation(annotation, number); });
         }
+        device_.may_have_mem_pools = is_given(parts.annotations);
         at_place("'allocator_settings'", [&] { device_.settings = read_settings(objects_, parts.settings); });
+        if (!is_given(parts.settings) && shows_padding(device_)) {
+            device_.settings.platform = Platform::Ascend;
+            device_.settings.rounding.padding = torch::kAscendPadding;
+        }
     }
 
 private:
@@ -187,11 +196,11 @@ private:
         const auto [action, address, size, stream, frames, time, pool, metadata, device_free] =
             event_reader_.read(dict);
         HistoryEvent event{.action = actions_.action_of(action)};
+        device_.has_action.at(raw(event.action)) = true;
         if (event.action == Action::Oom) {
             event.range.size = Bytes{objects_.as_unsigned(size, "'size'")};
-            if (!device_.device_free) {
-                device_.device_free = Bytes{number_or_zero(device_free, "'device_free'")};
-            }
+            device_.last_device_free = Bytes{number_or_zero(device_free, "'device_free'")};
+            device_.first_device_free = device_.first_device_free.value_or(device_.last_device_free);
         } else if (event.action != Action::Other) {
             event.range = range_of(address, "'addr'", size, "'size'");
         } else {
@@ -306,19 +315,34 @@ ChosenDevices read_devices(const pickle::Objects& objects, Value top, const Read
         return {};
     }
     const bool has_history = std::ranges::any_of(found, [](const auto& entry) { return entry.second.events > 0; });
-    ChosenDevices chosen;
+    const bool is_xpu = at_place("'allocator_settings'", [&] {
+                            return read_settings(objects, parts.settings);
+                        }).platform == Platform::Xpu;
+    // Only a device's blocks show that it is an Ascend one, so until one is read they go by the name that is asked for.
+    std::string_view kind = is_xpu ? "xpu" : "cuda";
+    kind = !is_given(parts.settings) && folded(options.device).starts_with("npu") ? "npu" : kind;
     std::vector<RecordedDevice> devices;
     for (const auto& [number, outline] : found) {
         const bool has_failure =
-            found.size() > 1 && outline.events > 0 && ActionReader(objects).has_oom(outline.history);
-        chosen.all_names.push_back(fmt::format("cuda:{}", number));
-        devices.push_back({chosen.all_names.back(), has_history ? outline.events : raw(outline.reserved), has_failure});
+            found.size() > 1 && outline.events > 0 &&
+            ActionReader(objects).has(outline.history, [](Action action) { return action == Action::Oom; });
+        devices.push_back(
+            {fmt::format("{}:{}", kind, number), has_history ? outline.events : raw(outline.reserved), has_failure});
     }
+    ChosenDevices chosen;
+    std::vector<std::uint64_t> numbers;
     for (const std::size_t index : choose_devices(devices, options.device, options.every_device)) {
         const auto& [number, outline] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(index));
         DeviceState& device = chosen.states.emplace_back();
-        device.builder.header().device = devices[index].name;
         DeviceReader(objects, device).read(parts, number, outline.history);
+        kind = device.settings.platform == Platform::Ascend ? "npu" : kind;
+        numbers.push_back(number);
+    }
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        chosen.states[index].builder.header().device = fmt::format("{}:{}", kind, numbers[index]);
+    }
+    for (const auto& [number, outline] : found) {
+        chosen.all_names.push_back(fmt::format("{}:{}", kind, number));
     }
     return chosen;
 }

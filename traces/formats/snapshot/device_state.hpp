@@ -21,8 +21,9 @@ inline constexpr auto kActionNames =
     std::to_array<std::string_view>({"alloc", "free_requested", "free_completed", "segment_alloc", "segment_free",
                                      "segment_map", "segment_unmap", "oom"});
 
-/// Who gave memory back, as far as the frames say.
-enum class Releaser : std::uint8_t { Unknown, Allocator, Program };
+/// Who gave memory back: the allocator to retry a request, the program's `empty_cache`, or a flush of one private pool
+/// alone, as by a `MemPool`'s destructor.
+enum class Releaser : std::uint8_t { Unknown, Allocator, Program, Pool };
 
 struct HistoryEvent {
     AddressRange range{};
@@ -35,6 +36,13 @@ struct HistoryEvent {
     Action action = Action::Other;
     Releaser releaser = Releaser::Unknown;
     bool names_pool = false;
+    // The rest is found by `rewind`.
+    /// It is the last release that its releaser made in a row.
+    bool ends_run = false;
+    /// A release that shows that its private pool has no owner left.
+    bool is_of_ownerless_pool = false;
+    /// A free that the next request completed, after it had found nothing in the cache.
+    bool is_in_flush = false;
 
     [[nodiscard]] bool is_release() const { return action == Action::SegmentFree || action == Action::SegmentUnmap; }
     [[nodiscard]] bool is_growth() const { return action == Action::SegmentAlloc || action == Action::SegmentMap; }
@@ -79,11 +87,22 @@ struct DeviceState {
     Column<HistoryEvent> history;
     Column<Label> labels;
     std::vector<Annotation> annotations;
-    /// What the driver had left at the first failure.
-    std::optional<Bytes> device_free;
+    /// What the driver had left at the first failure, and at the last.
+    std::optional<Bytes> first_device_free;
+    Bytes last_device_free;
+    /// By Action, whether the history has it.
+    std::array<bool, kActionNames.size() + 1> has_action{};
+    /// The file's layout is that of release 2.5 or later, which has `MemPool`.
+    bool may_have_mem_pools = false;
     /// Unless PyTorch records the context of frees, a free or a release has the frames of the request that made it.
     bool frees_have_own_frames = true;
     RecordedSettings settings;
+
+    [[nodiscard]] bool has(Action action) const { return has_action.at(raw(action)); }
+    [[nodiscard]] bool has_growth() const { return has(Action::SegmentAlloc) || has(Action::SegmentMap); }
+    [[nodiscard]] bool has_releases() const { return has(Action::SegmentFree) || has(Action::SegmentUnmap); }
+    /// A graph's own pool has the id (k,0), and a `MemPool` (0,k).
+    [[nodiscard]] bool is_graph_pool(TextId pool) const { return builder.text_of(pool).ends_with(",0]"); }
 };
 
 inline constexpr std::string_view kNotASnapshot =

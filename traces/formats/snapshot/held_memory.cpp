@@ -2,7 +2,9 @@
 
 namespace allocsim::snapshot {
 
-HeldMemory::HeldMemory(const std::vector<Memory>& final_memory, Bytes large_page) : large_page_(large_page) {
+HeldMemory::HeldMemory(const std::vector<Memory>& final_memory, const RecordedSettings& settings)
+    : large_page_(settings.large_segment_size),
+      reservation_(settings.reservation.value_or(torch::kDefaultReservation)) {
     for (const Memory& memory : final_memory) {
         pieces_.emplace(memory.range.address, memory);
         total_ += memory.range.size;
@@ -117,8 +119,14 @@ std::vector<StartSegment> HeldMemory::segments(const TraceBuilder& builder) cons
     for (const auto& [address, piece] : pieces_) {
         const bool is_small = guess_is_small(piece);
         const ListKey list{piece.queue, piece.pool, is_small};
-        const bool is_new = !piece.is_expandable || reservations.try_emplace(list, segments.size()).second;
-        if (is_new) {
+        const bool is_first = piece.is_expandable && reservations.try_emplace(list, segments.size()).second;
+        // Only a size that the user set is small enough for a list to need several reservations.
+        const bool is_beyond = piece.is_expandable && !is_first && reservation_ != torch::kDefaultReservation &&
+                               address >= segments[reservations[list]].range.end();
+        if (is_beyond) {
+            reservations[list] = segments.size();
+        }
+        if (!piece.is_expandable || is_first || is_beyond) {
             segments.push_back({piece.range, builder.label_of(piece.queue), builder.text_of(piece.pool), is_small});
         }
         if (!piece.is_expandable) {
@@ -126,12 +134,12 @@ std::vector<StartSegment> HeldMemory::segments(const TraceBuilder& builder) cons
         }
         StartSegment& segment = segments[reservations[list]];
         // A snapshot does not say where a reservation begins. Take the lowest address that is ever mapped in it.
-        if (const auto lowest = lowest_mapped_.find(list); is_new && lowest != lowest_mapped_.end()) {
+        if (const auto lowest = lowest_mapped_.find(list); is_first && lowest != lowest_mapped_.end()) {
             segment.range.address = std::min(address, lowest->second);
         }
         const Bytes room = Address{kMaxUint64} - segment.range.address;
         const Bytes page = is_small ? torch::kSmallSegment : large_page_;
-        const Bytes usual = round_up(torch::kDefaultReservation, page).value_or(room);
+        const Bytes usual = round_up(reservation_, page).value_or(room);
         segment.range.size = std::max(std::min(usual, room), piece.range.end() - segment.range.address);
         segment.mapped.push_back(piece.range);
     }

@@ -9,15 +9,17 @@ namespace allocsim::snapshot {
 /// The memory that the allocator holds, followed backwards in time. Its methods throw InputError for a contradiction.
 class HeldMemory {
 public:
-    HeldMemory(const std::vector<Memory>& final_memory, Bytes large_page);
+    HeldMemory(const std::vector<Memory>& final_memory, const RecordedSettings& settings);
 
     [[nodiscard]] Bytes total() const { return total_; }
     /// Null unless one segment, or one mapped run, holds the whole range.
     Memory* holding(AddressRange range);
 
+    /// Null if it holds for no piece.
     template <class Predicate>
-    [[nodiscard]] bool has_piece(Predicate holds) const {
-        return std::ranges::any_of(pieces_, [&](const auto& entry) { return holds(entry.second); });
+    [[nodiscard]] const Memory* find(Predicate holds) const {
+        const auto found = std::ranges::find_if(pieces_, [&](const auto& entry) { return holds(entry.second); });
+        return found != pieces_.end() ? &found->second : nullptr;
     }
 
     /// Undoes a `segment_alloc` or a `segment_map`, and returns the pool that it was for.
@@ -41,6 +43,7 @@ private:
     Pieces pieces_;
     Bytes total_;
     Bytes large_page_;
+    Bytes reservation_;
     /// The lowest address that is mapped later in the reservation that each list has now.
     std::map<ListKey, Address> lowest_mapped_;
 };

@@ -9,21 +9,29 @@
 namespace allocsim::snapshot {
 namespace {
 
-/// Snapshots have these only in the text of the setting.
 void read_conf_text(std::string_view conf, RecordedSettings& settings) {
-    constexpr auto kKeys =
+    constexpr auto kOnlyInText =
         std::to_array<std::string_view>({"max_non_split_rounding_mb", "large_segment_size_mb",
                                          "per_process_memory_fraction", "expandable_segments_reserve"});
+    constexpr auto kAlsoApart = std::to_array<std::string_view>(
+        {"expandable_segments", "max_split_size_mb", "garbage_collection_threshold", "roundup_power2_divisions"});
     for (const std::string_view item : split_items(conf)) {
         const std::size_t colon = item.find(':');
         const std::string_view key = trim(item.substr(0, colon));
-        if (colon == std::string_view::npos || std::ranges::find(kKeys, key) == kKeys.end()) {
+        if (colon == std::string_view::npos || std::ranges::count(kAlsoApart, key) > 0) {
             continue;
         }
         const std::string_view value = trim(item.substr(colon + 1));
+        if (std::ranges::count(kOnlyInText, key) == 0) {
+            settings.unmodelled.push_back(valid_text(fmt::format("{}:{}", key, value)));
+            continue;
+        }
         settings.others[std::string(key)] = valid_text(value);
         if (const auto size = parse_scaled(value, raw(1_MiB)); key == "large_segment_size_mb" && size > 0U) {
             settings.large_segment_size = Bytes{size.value_or(0)};
+        }
+        if (const auto reserve = torch::Reservation::parse(value); key == "expandable_segments_reserve" && reserve) {
+            settings.reservation = reserve->size_on(std::nullopt);
         }
     }
 }
@@ -74,14 +82,33 @@ bool grows_by_mapping(const DeviceState& device) {
     return device.settings.is_expandable.value_or(held.expandable);
 }
 
-bool has_only_ordinary_private_pools(const DeviceState& device) {
-    SegmentKinds held;
+/// The private pools that have ordinary segments though the default pool's are expandable.
+struct OrdinaryPools {
+    std::set<TextId> pools;
+    /// In early 2024 no private pool was expandable. Since then, only one with its own allocator is not.
+    bool are_of_old_release = false;
+};
+
+OrdinaryPools find_ordinary_pools(const DeviceState& device) {
+    OrdinaryPools found;
+    bool is_recent = device.may_have_mem_pools;
+    bool has_graph_pool = false;
+    const auto note = [&](TextId pool, bool is_expandable) {
+        is_recent = is_recent || (pool != TextId::None && is_expandable);
+        if (pool != TextId::None && !is_expandable && found.pools.insert(pool).second) {
+            has_graph_pool = has_graph_pool || device.is_graph_pool(pool);
+        }
+    };
     for (const Memory& memory : device.memory) {
-        if (memory.pool != TextId::None) {
-            held.note(memory.is_expandable);
+        note(memory.pool, memory.is_expandable);
+    }
+    for (const HistoryEvent& event : device.history) {
+        if (event.is_growth() || event.is_release()) {
+            note(event.pool, event.action == Action::SegmentMap || event.action == Action::SegmentUnmap);
         }
     }
-    return held.ordinary && !held.expandable;
+    found.are_of_old_release = !found.pools.empty() && (has_graph_pool || !is_recent);
+    return found;
 }
 
 } // namespace
@@ -97,14 +124,18 @@ RecordedSettings read_settings(const pickle::Objects& objects, pickle::Value dic
     if (!is_given(dict)) {
         return settings;
     }
-    const auto [conf, max_split, threshold, expandable, divisions] =
-        pickle::RecordReader<5>(objects, "it",
-                                {"PYTORCH_CUDA_ALLOC_CONF", "max_split_size", "garbage_collection_threshold",
-                                 "expandable_segments", "roundup_power2_divisions"})
+    const auto [conf, xpu_conf, max_split, threshold, expandable, divisions] =
+        pickle::RecordReader<6>(objects, "it",
+                                {"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF", "max_split_size",
+                                 "garbage_collection_threshold", "expandable_segments", "roundup_power2_divisions"})
             .read(dict);
     if (is_given(conf)) {
         read_conf_text(objects.as_text(conf, "'PYTORCH_CUDA_ALLOC_CONF'"), settings);
+    } else if (is_given(xpu_conf)) {
+        read_conf_text(objects.as_text(xpu_conf, "'PYTORCH_ALLOC_CONF'"), settings);
+        settings.platform = is_given(max_split) ? Platform::Cuda : Platform::Xpu;
     }
+
     if (is_given(max_split) && !objects.is_negative(max_split)) {
         settings.max_split_size = Bytes{objects.as_unsigned(max_split, "'max_split_size'")};
     }
@@ -126,7 +157,7 @@ std::string recorded_allocator(const DeviceState& device) {
     std::vector<std::string> items;
     if (grows_by_mapping(device)) {
         items.emplace_back("expandable_segments=True");
-        if (has_only_ordinary_private_pools(device)) {
+        if (find_ordinary_pools(device).are_of_old_release) {
             items.emplace_back("expandable_private_pools=False");
         }
     }
@@ -139,7 +170,28 @@ std::string recorded_allocator(const DeviceState& device) {
     for (const auto& [key, value] : settings.others) {
         items.push_back(fmt::format("{}={}", key, value));
     }
+    if (settings.platform != Platform::Cuda) {
+        items.emplace_back(settings.platform == Platform::Xpu ? "platform=xpu" : "platform=ascend");
+    }
     return fmt::format("caching{}{}", items.empty() ? "" : ":", fmt::join(items, ","));
+}
+
+std::set<TextId> pools_with_own_allocator(const DeviceState& device) {
+    const OrdinaryPools ordinary = grows_by_mapping(device) ? find_ordinary_pools(device) : OrdinaryPools{};
+    return ordinary.are_of_old_release ? std::set<TextId>{} : ordinary.pools;
+}
+
+std::vector<std::string> settings_warnings(const DeviceState& device) {
+    std::vector<std::string> warnings;
+    if (std::ranges::count(device.settings.unmodelled, "backend:cudaMallocAsync") > 0) {
+        warnings.emplace_back("it was recorded under backend:cudaMallocAsync, which is not modelled; every figure but "
+                              "the recording's own is for backend:native");
+    }
+    if (device.settings.is_expandable == true && !device.memory.empty() && !grows_by_mapping(device)) {
+        warnings.emplace_back("expandable_segments:True was set, but no such segment was made: the platform lacks "
+                              "them, or the option was set late");
+    }
+    return warnings;
 }
 
 } // namespace allocsim::snapshot

@@ -4,113 +4,47 @@
 #include "traces/formats/shared/ranks.hpp"
 #include "traces/formats/snapshot/ages.hpp"
 #include "traces/formats/snapshot/collection.hpp"
-#include "traces/formats/snapshot/rewind.hpp"
+#include "traces/formats/snapshot/history_writer.hpp"
+#include <fmt/ranges.h>
 
 namespace allocsim {
 namespace snapshot {
 namespace {
 
-/// Writes a history, which is known to be sound, as a trace's events.
-class HistoryWriter {
-public:
-    explicit HistoryWriter(DeviceState& device) : device_(device), builder_(device.builder) {}
-
-    void add_alloc(const NewBlock& block) {
-        const Slot slot = builder_.alloc(block);
-        if (block.address) {
-            live_[raw(*block.address)] = slot;
-        }
+std::vector<RecordedPool> recorded_pools(const DeviceState& device, const Rewound& rewound) {
+    std::map<std::string, PoolTraits> by_name;
+    for (const TextId pool : rewound.captured_pools) {
+        by_name[device.builder.text_of(pool)].is_captured = true;
     }
-
-    void add_history() {
-        const std::span<const HistoryEvent> history = device_.history;
-        const auto first =
-            std::ranges::find_if(history, [](const HistoryEvent& event) { return event.time > Nanos{}; });
-        origin_ = first != history.end() ? first->time : Nanos{kMaxUint64};
-        for (std::size_t index = 0; index < history.size(); ++index) {
-            const HistoryEvent& event = history[index];
-            mark_until(event.time);
-            builder_.advance_to(saturating_sub(event.time, origin_));
-            add_event(event);
-            // The trim follows its releases, as an alloc follows its growth.
-            const bool run_goes_on = index + 1 < history.size() && history[index + 1].is_release() &&
-                                     history[index + 1].releaser == event.releaser;
-            if (event.is_release() && event.releaser == Releaser::Program && !run_goes_on) {
-                builder_.trim();
-            }
-        }
-        mark_until(Nanos{kMaxUint64});
+    for (const TextId pool : pools_with_own_allocator(device)) {
+        by_name[device.builder.text_of(pool)].has_own_allocator = true;
     }
-
-private:
-    void add_event(const HistoryEvent& event) {
-        switch (event.action) {
-        case Action::Alloc:
-        case Action::Oom: {
-            const Label label = device_.labels[event.label];
-            const bool failed = event.action == Action::Oom;
-            add_alloc({.name = {.value = ++requests_},
-                       .size = event.range.size,
-                       .queue = event.queue,
-                       .detail = {.tag = label.tag, .pool = event.pool, .stack = label.stack},
-                       .address = failed ? std::nullopt : std::optional{event.range.address},
-                       .failed = failed});
-            break;
-        }
-        case Action::FreeCompleted:
-            if (const std::optional<Slot> slot = live_.take(raw(event.range.address))) {
-                builder_.free(*slot, builder_.queue_of(*slot));
-            }
-            break;
-        case Action::SegmentAlloc:
-        case Action::SegmentFree:
-            builder_.driver_call(event.is_growth() ? DriverCall::Reserve : DriverCall::Release, event.range.address,
-                                 event.range.size, event.queue);
-            break;
-        case Action::SegmentMap:
-        case Action::SegmentUnmap:
-            builder_.driver_call(event.is_growth() ? DriverCall::Map : DriverCall::Unmap, event.range.address,
-                                 event.range.size, event.queue);
-            break;
-        case Action::FreeRequested:
-        case Action::Other:
-            break;
-        }
+    std::vector<RecordedPool> pools;
+    pools.reserve(by_name.size());
+    for (const auto& [name, traits] : by_name) {
+        pools.push_back({name, traits});
     }
+    return pools;
+}
 
-    void mark_until(Nanos time) {
-        for (; marks_ < device_.annotations.size() && device_.annotations[marks_].time <= time; ++marks_) {
-            builder_.advance_to(saturating_sub(device_.annotations[marks_].time, origin_));
-            builder_.mark(device_.annotations[marks_].name);
-        }
-    }
-
-    const DeviceState& device_;
-    TraceBuilder& builder_;
-    /// By address.
-    IntMap<Slot> live_;
-    Nanos origin_;
-    std::size_t marks_ = 0;
-    std::uint64_t requests_ = 0;
-};
-
-Trace trace_of(DeviceState device) {
-    TraceBuilder& builder = device.builder;
+LoadedTrace trace_of(DeviceState device) {
     Rewound rewound = rewind(device);
-    builder.header().allocator = recorded_allocator(device);
-    if (device.device_free) {
-        builder.header().capacity = saturating_add(rewound.reserved_at_first_oom, *device.device_free);
+    TraceHeader& header = device.builder.header();
+    header.allocator = recorded_allocator(device);
+    header.facts.other_settings = fmt::format("{}", fmt::join(device.settings.unmodelled, ","));
+    header.facts.pools = recorded_pools(device, rewound);
+    if (rewound.start && rewound.reserved_at_last_oom) {
+        header.capacity = saturating_add(*rewound.reserved_at_last_oom, device.last_device_free);
+        const Bytes first = saturating_add(rewound.reserved_at_first_oom, device.first_device_free.value_or(0_B));
+        header.facts.first_capacity = first != header.capacity ? std::optional{first} : std::nullopt;
     }
-    learn_ages(rewound.start, device);
-    builder.header().start = std::move(rewound.start);
-    std::ranges::stable_sort(device.annotations, {}, &Annotation::time);
-
-    HistoryWriter writer(device);
-    for (const NewBlock& block : rewound.allocs) {
-        writer.add_alloc(block);
+    if (rewound.start) {
+        learn_ages(*rewound.start, device);
     }
-    writer.add_history();
-    return std::move(builder).finish();
+    write_history(device, rewound);
+    header.start = std::move(rewound.start);
+    std::ranges::move(settings_warnings(device), std::back_inserter(rewound.warnings));
+    return {.trace = std::move(device.builder).finish(), .warnings = std::move(rewound.warnings)};
 }
 
 bool is_pickle(std::string_view head) { return head.starts_with('\x80'); }
@@ -167,8 +101,8 @@ Recording SnapshotReader::finish() && {
         Recording& recording = recordings.emplace_back(RankRecording{name, {}}).recording;
         for (DeviceState& device : devices.states) {
             const auto convert = [&] { return trace_of(std::move(device)); };
-            recording.traces.push_back(
-                {.trace = ranks_.size() > 1 ? at_place(name, convert) : convert(), .devices = devices.all_names});
+            recording.traces.push_back(ranks_.size() > 1 ? at_place(name, convert) : convert());
+            recording.traces.back().devices = devices.all_names;
         }
     }
     return has_several_ ? join_ranks(std::move(recordings), options_) : std::move(recordings.front().recording);

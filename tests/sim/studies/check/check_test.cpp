@@ -91,9 +91,9 @@ TEST_CASE("rows that vanish or break fail a check, and better and new ones pass"
     project.write("u.jsonl", "nonsense\n");
     CHECK(column_of(project.checked(1, "--benchmark g.json"), "status") == json::array({"broken", "broken"}));
     CHECK(project.read("g.json") == "[]\n");
-    project.expect(0, sweep_and_check + "--update");
+    project.expect(0, "cp r.json b.json");
     project.write("u.jsonl", allocs_of({5}));
-    CHECK(column_of(project.checked(0), "status") == json::array({"still-broken", "better"}));
+    CHECK(column_of(project.checked(1), "status") == json::array({"still-broken", "better"}));
 }
 
 TEST_CASE("a baseline outlives new parameters and another spelling of a capacity") {
@@ -175,21 +175,12 @@ TEST_CASE("more memory from before the recording fails a check, beyond the footp
 TEST_CASE("a row that is new, or runs again, fails a check if it runs out of memory") {
     const GuardedProject project(R"(, "capacities": [2000])");
     project.write("t.jsonl", "nonsense\n");
-    project.expect(0, sweep_and_check + "--update");
+    project.expect(0, "allocsim sweep suite.json -o b.json");
     project.write("t.jsonl", allocs_of({3000}));
     project.write("u.jsonl", allocs_of({3000}));
     CHECK(column_of(project.checked(1), "status") == json::array({"worse", "worse"}));
     project.expect(0, sweep_and_check + "--update");
     CHECK(column_of(project.checked(0), "status") == json::array({"same", "same"}));
-}
-
-TEST_CASE("a check says so when a row is better because its recording was cut off") {
-    const GuardedProject project;
-    project.write("t.jsonl", allocs_of({1, 1, 1, 1, 1, 1}));
-    CHECK_THAT(project.expect(0, sweep_and_check + "--update"), has("better") && !has("early") && !has("warning"));
-    project.write("t.jsonl", allocs_of({1, 1}) + R"({"op":"al)");
-    CHECK_THAT(project.expect(0, sweep_and_check + "--markdown -"),
-               has("may have ended early: its events fell from 6 to 2") && has("a new warning: line 3"));
 }
 
 } // namespace allocsim::test

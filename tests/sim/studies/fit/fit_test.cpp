@@ -76,6 +76,10 @@ bool serves_at(const FitCase& one, Bytes capacity) {
     }
 }
 
+Fit fit_of(const FitCase& one, const FitOptions& search) {
+    return find_fit(std::array{Forecast(one.prepared, one.strategy, one.options)}, search);
+}
+
 std::string varlen_sample() { return source_path("traces/samples/gpt_train_varlen.jsonl.zst"); }
 std::string queues_sample() { return source_path("traces/samples/two_queues.jsonl"); }
 
@@ -95,14 +99,13 @@ TEST_CASE("fit finds what a scan of every capacity finds") {
         for (Bytes capacity = one.step; capacity <= search.ceiling && !scanned; capacity += one.step) {
             scanned = serves_at(one, capacity) ? std::optional{capacity} : std::nullopt;
         }
-        const Fit fit = find_fit(one.prepared, one.strategy, one.options, search);
+        const Fit fit = fit_of(one, search);
         RC_ASSERT(fit.is_exhaustive);
         RC_ASSERT(raw(fit.capacity.value_or(0_B)) == raw(scanned.value_or(0_B)));
         RC_ASSERT(!fit.larger_failure || (fit.larger_failure > scanned && !serves_at(one, *fit.larger_failure)));
 
         // As on a trace too long to scan.
-        const Fit hasty = find_fit(one.prepared, one.strategy, one.options,
-                                   {.step = search.step, .ceiling = search.ceiling, .effort = 0});
+        const Fit hasty = fit_of(one, {.step = search.step, .ceiling = search.ceiling, .effort = 0});
         if (hasty.capacity) {
             RC_ASSERT(serves_at(one, *hasty.capacity) && !serves_at(one, *hasty.capacity - one.step));
         }
@@ -115,14 +118,14 @@ TEST_CASE("fit finds a capacity that bisection misses") {
     LoadedTrace loaded = load_trace(source_path("tests/data/h200/oom.pickle.zst"), {});
     // With this the search starts among capacities that fail, above some that serve.
     loaded.trace.header.baseline = 700_MiB;
-    const FitCase one{PreparedTrace(std::move(loaded)), StrategyChoice("caching"), {}, 2_MiB};
+    const FitCase one{PreparedTrace(std::move(loaded)), StrategyChoice("caching"), {.spreads = false}, 2_MiB};
     Bytes scanned = 1400_MiB;
     REQUIRE(scanned < least_capacity(one.prepared));
     while (!serves_at(one, scanned)) {
         scanned += one.step;
     }
-    const Fit thorough = find_fit(one.prepared, one.strategy, {}, {.step = one.step, .ceiling = 2_GiB});
-    const Fit hasty = find_fit(one.prepared, one.strategy, {}, {.step = one.step, .ceiling = 2_GiB, .effort = 0});
+    const Fit thorough = fit_of(one, {.step = one.step, .ceiling = 2_GiB});
+    const Fit hasty = fit_of(one, {.step = one.step, .ceiling = 2_GiB, .effort = 0});
     CHECK(raw(thorough.capacity.value_or(0_B)) == raw(scanned));
     CHECK(raw(hasty.capacity.value_or(0_B)) > raw(scanned));
     CHECK(!hasty.is_exhaustive);
@@ -162,13 +165,13 @@ TEST_CASE("fit's answers replay and the steps below them fail") {
 
 TEST_CASE("fit tells of a larger capacity that fails and of a recording that failed") {
     const std::string path = source_path("tests/data/h200/oom.pickle.zst");
-    const json found = json_of({"fit", path, "--step", "4MiB"});
+    const json found = json_of({"fit", path, "--step", "4MiB", "--address-order", "falling"});
     const json& larger = found["results"][0]["larger_failure"];
     CHECK(larger > found["capacity"]);
-    CHECK(replay_status({path}, larger) == 1);
-    CHECK(replay_status({path}, found["capacity"]) == 0);
+    CHECK(replay_status({path, "--address-order", "falling"}, larger) == 1);
+    CHECK(replay_status({path, "--address-order", "falling"}, found["capacity"]) == 0);
     CHECK(found["may_be_too_low"] == true);
-    const ProgramResult text = run_program({"fit", path, "--step", "4MiB"});
+    const ProgramResult text = run_program({"fit", path, "--step", "4MiB", "--address-order", "falling"});
     CHECK_THAT(text.out, has("More is not always enough"));
     CHECK_THAT(text.err, has("may be too low"));
 }
@@ -191,7 +194,8 @@ TEST_CASE("no fit is a finding and says why") {
         return found["results"][0]["failure"]["cause"];
     };
     CHECK(cause("tlsf:slab-size=1MiB") == "rejected");
-    CHECK(cause("bfc:memory-limit=1MiB") == "limit");
+    CHECK(cause("bfc:memory-limit=1MiB") == "capacity");
+    CHECK_THAT(run_program({"fit", queues_sample(), "-s", "bfc:memory-limit=1MiB"}).out, has("ceiling"));
     CHECK_THAT(run_program({"fit", queues_sample(), "--capacity", "5MiB"}).out, has("no allocator would"));
     CHECK(json_of({"fit", queues_sample(), "-s", "lds", "--reuse", "immediate"}, 1)["capacity"].is_null());
     CHECK(run_program({"fit", queues_sample(), "-s", "tlsf:slab-size=17", "--capacity", "7MiB"}).status == 2);

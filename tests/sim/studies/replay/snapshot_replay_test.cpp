@@ -1,4 +1,4 @@
-#include "tests/support/reports.hpp"
+#include "tests/support/prose.hpp"
 #include "tests/support/snapshots.hpp"
 
 #include <fmt/format.h>
@@ -14,14 +14,9 @@ json exact_fidelity(const json& allocs, const json& driver_events) {
             {"first_difference", nullptr}};
 }
 
-/// Whatever the exit status.
 json report_of(Words arguments) {
     arguments.insert(arguments.begin(), "replay");
-    arguments.emplace_back("--json");
-    const ProgramResult result = run_program(arguments);
-    INFO(result.err);
-    REQUIRE(result.status <= 1);
-    return json::parse(result.out);
+    return any_json_of(arguments);
 }
 
 json without_format(json report) {
@@ -141,7 +136,7 @@ TEST_CASE("an exact replay adopts the start and fails where the recording did") 
     CHECK(report["may_be_too_low"] == false);
     CHECK(read_bytes(scratch.path("out.csv")) == "id,status,segment,offset,length\n1,ok,2,0,31457280\n2,oom,,,\n");
     CHECK_THAT(run_program({"replay", path}).out, has("Exact replay: 1 of 1 addresses and 2 of 2 driver calls") &&
-                                                      has("the real failure") && has("short by") &&
+                                                      has("the real failure") &&
                                                       has("The request: train.py:7 (backward)"));
 }
 
@@ -195,27 +190,61 @@ TEST_CASE("a replay that leaves its recording is not corrected and says where") 
     CHECK_THAT(misplaced["trace"]["warnings"][0].get<std::string>(),
                has("first differs from the recording at event 0"));
 
-    // The model never releases a private pool, and must not fail for waiting on that.
-    json released =
-        snapshot_of({segment_at(100, {30})},
-                    "segment_free 200 20 DeviceCachingAllocator::malloc; segment_alloc 100 30; alloc 100 30");
-    released["device_traces"][0][0]["pool_id"] = {0, 1};
-    const json fidelity = replayed(released)["fidelity"];
+    // It finds the recording again where the heaps agree.
+    const json fidelity =
+        replayed(snapshot_of({segment_at(100, {30})},
+                             "segment_alloc 200 20; alloc 208 4; free 208 4; alloc 212 4; free 212 4; segment_free 200 "
+                             "20 DeviceCachingAllocator::malloc; segment_alloc 100 30; alloc 100 30"))["fidelity"];
     CHECK(fidelity["allocs_matched"] == 1);
-    CHECK(fidelity["driver_events_matched"] == 0);
-    CHECK(fidelity["first_difference"]["recorded"] == "release of 20971520 bytes at 0xc800000");
+    CHECK(fidelity["driver_events_matched"] == 3);
 }
 
-TEST_CASE("a recorded failure on a device with room was a limit") {
+TEST_CASE("a recorded failure on a device with room has a ceiling only if the file shows one") {
     const Scratch scratch;
-    const std::string path = scratch.write("s.pickle", pickled(snapshot_of({segment_at(100, {20})}, "oom 500 30")));
-    CHECK(json_of({"replay", path}, 1)["first_oom"]["cause"] == "limit");
-    CHECK_THAT(run_program({"compare", path}).out, has("failed at a ceiling"));
+    json snapshot = snapshot_of({segment_at(100, {20})}, "oom 500 300");
+    CHECK(json_of({"replay", scratch.write("s", pickled(snapshot))}, 1)["first_oom"]["cause"] == "refused");
+    snapshot["allocator_settings"]["PYTORCH_CUDA_ALLOC_CONF"] = "per_process_memory_fraction:0.5";
+    const std::string named = scratch.write("named", pickled(snapshot));
+    const json failure = json_of({"replay", named}, 1)["first_oom"];
+    CHECK(failure["cause"] == "capacity");
+    CHECK(failure["ceiling"] == 260 * kMiB);
+    CHECK(json_of({"replay", named, "--gpu", "600MiB"}, 1)["first_oom"]["ceiling"] == 300 * kMiB);
+    CHECK_THAT(prose_of({"compare", named}), has("None of these PyTorch settings serves"));
+}
 
-    json named = snapshot_of({segment_at(100, {20})}, "oom 500 300");
-    named["allocator_settings"]["PYTORCH_CUDA_ALLOC_CONF"] = "per_process_memory_fraction:0.5";
-    CHECK_THAT(run_program({"compare", scratch.write("named", pickled(named))}).out,
-               has("None of these PyTorch settings serves"));
+TEST_CASE("each failure is judged by what the device had then") {
+    const Scratch scratch;
+    const json report = json_of(
+        {"replay",
+         scratch.write("s", pickled(snapshot_of({segment_at(100, {20}), segment_at(200, {30})},
+                                                "oom 100 110; segment_alloc 200 30; alloc 200 30; oom 10 40")))},
+        1);
+    CHECK(report["capacity"] == 60 * kMiB);
+    CHECK(report["first_oom"]["short_by"] == 10 * kMiB);
+    CHECK(report["fatal_oom"]["short_by"] == 30 * kMiB);
+}
+
+TEST_CASE("a small request in an error's handler does not make a failure survived") {
+    const Scratch scratch;
+    const auto fatal_after = [&](const std::string& size) {
+        const json snapshot = snapshot_of({segment_at(100, {-20}), segment_at(200, {-2})}, "");
+        json changed = snapshot;
+        changed["device_traces"][0] = history_of(fmt::format("oom 10 500; alloc {0}; free {0}", size));
+        return json_of({"replay", scratch.write("s", pickled(changed))}, 1)["fatal_oom"];
+    };
+    CHECK(!fatal_after("200 0.01").is_null());
+    CHECK(fatal_after("100 4").is_null());
+}
+
+TEST_CASE("a history without its segment events still shows its requests") {
+    const Scratch scratch;
+    const std::string path =
+        scratch.write("s", pickled(snapshot_of({segment_at(100, {30})}, "alloc 200 50; free 200 50; alloc 100 30")));
+    const json report = json_of({"replay", path});
+    CHECK(report["peak_requested"] == 50 * kMiB);
+    CHECK(report["fidelity"].is_null());
+    CHECK(report["recorded"].is_null());
+    CHECK_THAT(report["trace"]["warnings"].dump(), has("skip_actions"));
 }
 
 TEST_CASE("a recorded retry makes a what-if ask for the capacity") {
@@ -225,6 +254,9 @@ TEST_CASE("a recorded retry makes a what-if ask for the capacity") {
         pickled(snapshot_of({segment_at(100, {30})},
                             "segment_free 200 20 DeviceCachingAllocator::malloc; segment_alloc 100 30; alloc 100 30")));
     CHECK(json_of({"replay", path})["trace"]["recorded_retries"] == 1);
+    const json retry = json_of({"replay", path})["explanation"]["retries"].at(0);
+    CHECK(std::tuple{retry["event"], retry["size"], retry["released"]} == std::tuple{2, 30 * kMiB, 20 * kMiB});
+    CHECK_THAT(prose_of({"replay", path}), has("20.0 MiB for 30.0 MiB at event 2"));
     const ProgramResult comparison = run_program({"compare", path});
     CHECK_THAT(comparison.err, has("may be too high") && has("at least 30MiB"));
     CHECK_THAT(comparison.out, has("give --capacity"));

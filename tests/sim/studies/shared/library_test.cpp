@@ -30,8 +30,8 @@ TEST_CASE("a study needs no command line, and tells its listener of warnings and
     CHECK(result.fits.at(0).capacity == 4_KiB);
     CHECK(stages == Words{"reading", "fitting"});
     REQUIRE(heard == std::vector<Notice>{{"the trace has no times", Hint::AboutRetireLag}});
-    CHECK(result.prepared.notices == heard);
-    CHECK_THAT(warnings_of(result.prepared).at(0), has("so under --retire-lag only a stall"));
+    CHECK(result.prepared().notices == heard);
+    CHECK_THAT(warnings_of(result.prepared()).at(0), has("so under --retire-lag only a stall"));
 }
 
 TEST_CASE("a study's error gains its option only when it is rendered") {
@@ -65,7 +65,7 @@ TEST_CASE("every metric of the table is in the report, the results and the CSV, 
         INFO(info.key);
         const json::json_pointer place(fmt::format("/{}", fmt::join(split_at(info.key, '.'), "/")));
         const std::uint64_t value = info.of({prepared, report});
-        CHECK(of_row.at(place) == value);
+        CHECK(of_row.value(place, std::uint64_t{0}) == value);
         CHECK((info.in_report == InReport::Yes ? of_run.at(place) == value : !of_run.contains(place)));
         CHECK_THAT(results_csv(results), has("," + std::string(info.key) + ","));
 

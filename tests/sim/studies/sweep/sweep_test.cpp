@@ -151,7 +151,7 @@ TEST_CASE("a bad suite is refused with its cause, and nothing is written") {
         {{R"({"traces": ["t.jsonl", "*.pickle"], "strategies": ["tlsf"]})", "'*.pickle' matches no file"},
          {R"({"traces": ["t.jsonl"], "strategies": ["tslf"]})", "did you mean 'tlsf'"},
          {R"({"traces": [], "strategies": ["tlsf"]})", "\"traces\" must be a list of one or more"},
-         {R"({"traces": ["t.jsonl"]})", "\"strategies\" must be a list"},
+         {R"({"traces": ["t.jsonl"], "strategies": []})", "\"strategies\" must be a list"},
          {good + R"("capacitys": [1]})", "did you mean 'capacities'"},
          {good + R"("capacities": ["lots"]})", "capacities: 'lots' is not a size"},
          {good + R"("capacities": [0]})", "out of range"},

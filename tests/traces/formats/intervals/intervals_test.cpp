@@ -122,7 +122,7 @@ TEST_CASE("the writer takes planned offsets") {
 
 TEST_CASE("interval CSV keeps the peak of a trace without frontiers") {
     for (const Trace& trace :
-         {generate("churn:live=50", 1, 2000), sketch("alloc a 5; alloc b 9 failed=true; alloc c 1"),
+         {generate("churn:live=50", 1, 2000), sketch("alloc a 5; alloc c 1; alloc b 9 failed=true"),
           load_trace(source_path("traces/samples/gpt_small.kineto.json.gz")).trace}) {
         const LoadedTrace loaded = load_saved(as_intervals(trace));
         CHECK(summarize(loaded.trace).peak_requested == summarize(trace).peak_requested);

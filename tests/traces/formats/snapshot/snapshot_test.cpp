@@ -90,7 +90,7 @@ TEST_CASE("a run of releases is a trim unless it is the allocator's retry") {
     CHECK(ops_of(snapshot_of({}, "segment_free 100 20 DeviceCachingAllocator::malloc")) == "release trim");
 }
 
-TEST_CASE("a snapshot's first failure shows the capacity and chooses the device") {
+TEST_CASE("a snapshot's failures show the capacity and choose the device") {
     json snapshot =
         snapshot_of({segment_at(100, {20})}, "free 300 20; segment_free 300 20; alloc 100 20; snapshot 0 0");
     snapshot["device_traces"].push_back(history_of(""));
@@ -98,7 +98,8 @@ TEST_CASE("a snapshot's first failure shows the capacity and chooses the device"
     const LoadedTrace failed = load_snapshot(snapshot);
     CHECK(failed.devices == Words{"cuda:0", "cuda:2"});
     CHECK(failed.trace.header.device == "cuda:2");
-    CHECK(failed.trace.header.capacity == 45_MiB);
+    CHECK(failed.trace.header.capacity == 7_MiB);
+    CHECK(failed.trace.header.facts.first_capacity == 45_MiB);
     CHECK_FALSE(load_snapshot(snapshot, "0").trace.header.capacity);
     CHECK_THROWS_WITH(load_snapshot(snapshot, "1"), has("unknown device '1'"));
 }
@@ -155,7 +156,10 @@ TEST_CASE("a history that contradicts its snapshot is refused and the event is n
         {"segment_map 100 20; alloc 100 3", 0, "final segments lack it"},
         {"snapshot 0 0; segment_free 90 20", 1, "held afterwards"},
     }));
-    CHECK_THROWS_WITH(load_snapshot(snapshot_of({segment_at(100, {3, -17})}, history)),
+    // With every action in it, skip_actions explains nothing.
+    const std::string whole =
+        history + std::string("; segment_alloc 900 20; alloc 900 4; free 900 4; segment_free 900 20");
+    CHECK_THROWS_WITH(load_snapshot(snapshot_of({segment_at(100, {3, -17})}, whole)),
                       has(fmt::format("event {} of the history", event)) && has("contradicts itself") && has(cause));
 }
 

@@ -19,10 +19,10 @@ const OUTLIER_FACTOR = 4;
 export function firstRun(runs) {
   const [cold, alternative] = ["cold", "alternative"].map((wanted) => runs.find(({ role }) => role === wanted));
   if (!cold || !alternative) {
-    return runs.find(({ rank }) => rank === 1) ?? runs[0];
+    return runs.find(({ isOwn }) => isOwn) ?? runs.find(({ rank }) => rank === 1) ?? runs[0];
   }
   const [before, after] = [cold.figures, alternative.figures];
-  return after.failed === 0 && (before.failed > 0 || after.footprint < before.footprint) ? alternative : runs[0];
+  return !alternative.answer.isBad && (cold.answer.isBad || after.highest < before.lowest) ? alternative : runs[0];
 }
 
 /** @param {Run[]} runs */
@@ -89,7 +89,7 @@ export function startRanking(explorer) {
     ">violations",
   ];
   const rows = runs.map((run) => rankingRow(explorer, run));
-  // The ranks run on through both groups, so they look out of order without a line between the two.
+  // Other allocators rank below the recorded one's settings, which looks out of order without a line between them.
   const firstOther = runs.findIndex(({ role }) => role === "other");
   rows[firstOther]?.classList.toggle("apart", firstOther > 0);
   const canvases = runs.map(() => make("canvas"));

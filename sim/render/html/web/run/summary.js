@@ -57,9 +57,11 @@ function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegmen
  */
 export function showRunSummary(model, run) {
   const { footprint, requested, efficiency, driverCalls, failed, stalls, violations, corrupted } = run.figures;
+  const { lowest, highest } = run.figures;
   fill(byId("run-answer"), model.comparison ? answerElements(run.answer, "h2") : []);
   fill(byId("figures"), [
     tile("peak footprint", sizeElement(footprint)),
+    lowest < highest && tile("over all runs", make("span", {}, sizeElement(lowest), " to ", sizeElement(highest))),
     tile("peak requested", sizeElement(requested)),
     requested !== model.lowerBound && tile("to serve every request", sizeElement(model.lowerBound)),
     tile("efficiency", formatShare(efficiency, 1)),

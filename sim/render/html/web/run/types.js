@@ -29,11 +29,13 @@
  * @property {"recording" | "cold" | "alternative" | "other"} role
  * @property {Answer} answer
  * @property {{footprint: number, requested: number, efficiency: number, driverCalls: number, failed: number,
- *   stalls: number, violations: number | null, corrupted: number | null}} figures Null where it was not checked.
+ *   stalls: number, violations: number | null, corrupted: number | null, lowest: number, highest: number}} figures
+ *   Null where it was not checked. The last two are the ends of the footprint's spread.
+ * @property {boolean} isOwn It is the user's allocator, whose settings are all that the user can choose.
  * @property {number} capacity
  * @property {boolean} isFixedRange
  * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
- * @property {ExplainedMoment[]} moments The first failure, if any, the peak, and those of --at.
+ * @property {ExplainedMoment[]} moments The failure that matters, if any, the peak, and those of --at.
  * @property {{tick: number, name: string, text: string}[]} violations The first hundred.
  * @property {string} text
  * @property {string} picture A packed `StoredPicture`.

@@ -1,4 +1,4 @@
-#include "traces/model/recorded_retries.hpp"
+#include "traces/model/recorded_memory.hpp"
 
 #include <algorithm>
 #include <set>
@@ -24,23 +24,36 @@ void follow_reserved(const Trace& trace, OnCall on_call, OnOwner on_owner) {
 
 } // namespace
 
-RecordedRetries find_recorded_retries(const Trace& trace) {
+RecordedMemory find_recorded_memory(const Trace& trace) {
     if (!trace.header.start) {
-        return {};
+        return {trace.header.facts.peak_reserved, trace.header.facts.reserved_at_failure};
     }
-    RecordedRetries retries{.peak_reserved = trace.header.start->reserved(),
-                            .may_be_collections = trace.header.allocator.find(kCollectionKey) != std::string::npos};
-    bool has_released = false;
+    RecordedMemory memory{.may_be_collections = trace.header.allocator.find(kCollectionKey) != std::string::npos};
+    Bytes reserved = trace.header.start->reserved();
+    Bytes peak = reserved;
+    Bytes released;
     follow_reserved(
         trace,
-        [&](bool gives_back, Bytes /*before*/, Bytes after) {
-            retries.peak_reserved = std::max(retries.peak_reserved, after);
-            has_released = has_released || gives_back;
+        [&](bool /*gives_back*/, Bytes before, Bytes after) {
+            reserved = after;
+            peak = std::max(peak, after);
+            released = saturating_add(released, saturating_sub(before, after));
         },
         [&](const Event& owner) {
-            retries.count += std::exchange(has_released, false) && owner.op == Op::Alloc ? 1U : 0U;
+            const Bytes given_back = std::exchange(released, 0_B);
+            if (owner.op != Op::Alloc) {
+                return;
+            }
+            if (owner.failed()) {
+                memory.reserved_at_failure = reserved;
+            }
+            if (given_back > 0_B && memory.retries++ < RecordedMemory::kMostRetriesListed) {
+                const auto index = static_cast<std::size_t>(&owner - trace.events.data());
+                memory.first_retries.push_back({trace.number_in_file(index), owner.size(), given_back});
+            }
         });
-    return retries;
+    memory.peak_reserved = peak;
+    return memory;
 }
 
 std::vector<Bytes> possible_collection_starts(const Trace& trace) {

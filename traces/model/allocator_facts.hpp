@@ -1,0 +1,43 @@
+#pragma once
+
+#include "traces/base/units.hpp"
+
+#include <string>
+#include <vector>
+
+namespace allocsim {
+
+/// How a private pool differs from the default one.
+struct PoolTraits {
+    /// Its requests are made while a graph is captured, when nothing may be waited for or flushed.
+    bool is_captured = false;
+    /// Its segments come from the program's own allocator, so they are never expandable.
+    bool has_own_allocator = false;
+
+    bool operator==(const PoolTraits&) const = default;
+};
+
+struct RecordedPool {
+    /// A JSON value, as on an alloc.
+    std::string pool;
+    PoolTraits traits;
+
+    bool operator==(const RecordedPool&) const = default;
+};
+
+/// What a recording shows of its allocator that no event holds.
+struct AllocatorFacts {
+    /// The user's settings that do not affect placement, in the allocator's own spelling.
+    std::string other_settings;
+    /// Only those with a trait.
+    std::vector<RecordedPool> pools;
+    /// What was available at the first failure, if that differs from the last.
+    std::optional<Bytes> first_capacity;
+    /// For a recording without driver calls: the most that was reserved, and what was at the last failure.
+    std::optional<Bytes> peak_reserved;
+    std::optional<Bytes> reserved_at_failure;
+
+    bool operator==(const AllocatorFacts&) const = default;
+};
+
+} // namespace allocsim
