@@ -29,8 +29,8 @@ TEST_CASE("a report has every public key with its worked value") {
     json& explanation = report["explanation"];
     CHECK(explanation["peak"]["owners"] == json::parse(R"([
         {"queue": null, "pool": null, "requested": 0, "pending": 4194304, "free": 0},
-        {"queue": 0, "pool": null, "requested": 2097152, "pending": 0, "free": 0},
-        {"queue": 1, "pool": null, "requested": 4194304, "pending": 0, "free": 0}])"));
+        {"queue": 0, "pool": null, "requested": 4194304, "pending": 0, "free": 0},
+        {"queue": 1, "pool": null, "requested": 2097152, "pending": 0, "free": 0}])"));
     explanation["peak"].erase("owners");
     explanation["first_oom"].erase("owners");
     CHECK(report == json::parse(R"({
