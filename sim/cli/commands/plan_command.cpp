@@ -62,7 +62,7 @@ Exits 1, and writes no file, if the blocks cannot fit or no layout that fits was
         if (!plan.fits() && output_.takes_standard_output()) {
             print_error(plan_verdict(prepared.trace(), plan));
         }
-        if (const std::string note = upper_note(prepared.trace().header);
+        if (const std::string note = upper_note(prepared.trace().header.inclusive_upper);
             !note.empty() && output_.takes_standard_output()) {
             print_error(trim(note));
         }

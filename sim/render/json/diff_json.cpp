@@ -27,6 +27,7 @@ Json peak_json(const Peak& peak) {
     json["requested"] = peak.held.bytes;
     json["blocks"] = peak.held.blocks;
     json["baseline_bytes"] = peak.baseline;
+    add_upper_reading(json, peak.inclusive_upper);
     if (peak.metrics) {
         json["peak_footprint"] = peak.metrics->peak_footprint;
         for (const BreakdownPart& part : kBreakdownParts) {

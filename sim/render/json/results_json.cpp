@@ -29,6 +29,7 @@ void add_run(Json& json, const ResultRow& row) {
     json["may_be_too_low"] = row.may_be_too_low;
     json["warnings"] = row.warnings;
     json["digest"] = row.digest;
+    add_upper_reading(json, row.inclusive_upper);
     if (!row.requests) {
         return;
     }

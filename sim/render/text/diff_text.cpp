@@ -129,6 +129,10 @@ std::vector<std::string> opening(const PeakDiff& diff, std::string_view old_name
     }
     lines.push_back(
         fmt::format("It is at event {} of {}, and at event {} of {}.", before.event, old_name, after.event, new_name));
+    if (const std::string note = upper_note(after.inclusive_upper ? after.inclusive_upper : before.inclusive_upper);
+        !note.empty()) {
+        lines.emplace_back(trim(note));
+    }
     if (before.baseline != after.baseline) {
         lines.push_back(
             movement("Apart from that, what was live before the recording", before.baseline, after.baseline));

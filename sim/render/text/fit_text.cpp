@@ -177,7 +177,8 @@ std::string fit_text(std::string_view name, const Fits& result, Paint paint) {
         text += fmt::format("They include the {} that was live before the recording began.\n",
                             format_size(header.baseline));
     }
-    text += '\n' + answers_text(result, paint) + fit_table(prepared, result.fits, paint);
+    text += upper_note(header.inclusive_upper) + '\n' + answers_text(result, paint) +
+            fit_table(prepared, result.fits, paint);
     if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
         text += '\n' + paragraph("This may be too low: " + caveat + '.');
     }

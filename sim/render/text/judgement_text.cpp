@@ -2,6 +2,7 @@
 
 #include "sim/render/text/phrases.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/model/devices.hpp"
 
 #include <fmt/format.h>
 
@@ -87,7 +88,7 @@ std::string mismatch_text(const Mismatch& mismatch) {
     case Mismatch::Kind::NoRequests:
         return "the recording has no requests, so nothing was measured; a snapshot needs its history";
     case Mismatch::Kind::OtherProcessor:
-        return after->device == "cpu"
+        return is_host(after->device)
                    ? "the recording is of the CPU's memory, and the baseline does not say that it was"
                    : "the baseline is of the CPU's memory, and the recording is not";
     case Mismatch::Kind::NewGpu:

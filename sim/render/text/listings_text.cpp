@@ -72,7 +72,7 @@ std::string info_text(std::string_view name, const PreparedTrace& prepared, Pain
     if (summary.failed_allocs > 0) {
         table.add({"failed", count_of(summary.failed_allocs, "request") + " in the recording"}, Tone::Bad);
     }
-    return table.render(paint) + upper_note(prepared.trace().header) +
+    return table.render(paint) + upper_note(prepared.trace().header.inclusive_upper) +
            (prepared.lacks_history() ? '\n' + paragraph(fmt::format("Note that {}.", kHistoryHint)) : "");
 }
 

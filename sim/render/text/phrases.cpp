@@ -16,14 +16,14 @@ std::string baseline_note(const TraceHeader& header) {
                              format_size(header.baseline));
 }
 
-std::string upper_note(const TraceHeader& header) {
-    if (!header.inclusive_upper) {
+std::string upper_note(std::optional<bool> is_inclusive) {
+    if (!is_inclusive) {
         return "";
     }
-    return *header.inclusive_upper ? "'upper' was read as inclusive: a buffer is still live then. Without "
-                                     "--inclusive-upper it is exclusive.\n"
-                                   : "'upper' was read as exclusive: a buffer is free by then. If it is inclusive, "
-                                     "give --inclusive-upper.\n";
+    return *is_inclusive ? "'upper' was read as inclusive: a buffer is still live then. Without "
+                           "--inclusive-upper it is exclusive.\n"
+                         : "'upper' was read as exclusive: a buffer is free by then. If it is inclusive, "
+                           "give --inclusive-upper.\n";
 }
 
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
@@ -32,7 +32,7 @@ std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes
                        header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
                        count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
                        header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity),
-                       baseline_note(header) + upper_note(header));
+                       baseline_note(header) + upper_note(header.inclusive_upper));
 }
 
 std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header) {

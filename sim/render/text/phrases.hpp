@@ -33,7 +33,7 @@ std::string setting_value(const StrategyChoice& strategy, const TraceHeader& hea
 /// A line on what was live before the recording began; nothing if nothing was.
 std::string baseline_note(const TraceHeader& header);
 /// For interval CSV, which cannot show how its `upper` is meant: a line with the reading used, and the other.
-std::string upper_note(const TraceHeader& header);
+std::string upper_note(std::optional<bool> is_inclusive);
 
 std::string shown_id(const Trace& trace, BlockId block);
 /// A paragraph for a strategy that grew past large holes because their frontiers barred them; else nothing.

@@ -89,7 +89,7 @@ std::string plan_text(std::string_view name, const PreparedTrace& prepared, cons
     const Trace& trace = prepared.trace();
     std::string text = fmt::format("{}: {}", name, count_of(plan.first_blocks.size(), "buffer"));
     text += plan.fixed_buffers > 0 ? fmt::format(", {} at a fixed offset\n", format_count(plan.fixed_buffers)) : "\n";
-    text += baseline_note(trace.header) + upper_note(trace.header);
+    text += baseline_note(trace.header) + upper_note(trace.header.inclusive_upper);
     const Bytes busy = saturating_sub(plan.solution.max_load, prepared.summary.peak_requested);
     const std::string note =
         busy == 0_B || trace.frontiers.empty()

@@ -30,16 +30,29 @@ void add_result_row(Table& table, const ResultRow& row, bool names_device) {
               row.failed_requests() > 0 || recorded > 0 || violations > 0 ? Tone::Bad : Tone::Plain);
 }
 
+std::string suite_upper_note(const std::vector<std::string>& traces, std::string_view reading, std::string_view other) {
+    if (traces.empty()) {
+        return "";
+    }
+    const std::string more = traces.size() > 1 ? " and " + format_count(traces.size() - 1) + " more" : "";
+    return fmt::format("'upper' was read as {} in {}{}. {}.\n", reading, traces.front(), more, other);
+}
+
 } // namespace
 
 std::string results_text(const Results& results, Paint paint) {
     Table table("<>>>>>");
     table.add({"", "footprint", "recorded", "efficiency", "failed", "violations"}, Tone::Strong);
     std::uint64_t traces = 0;
+    std::vector<std::string> exclusive;
+    std::vector<std::string> inclusive;
     const ResultRow* previous = nullptr;
     for (const ResultRow& row : results.rows) {
         if (previous == nullptr || previous->key.trace != row.key.trace) {
             table.add({printable(row.key.trace)}, Tone::Strong);
+            if (row.inclusive_upper) {
+                (*row.inclusive_upper ? inclusive : exclusive).push_back(printable(row.key.trace));
+            }
             ++traces;
         }
         add_result_row(table, row, !row.other_gpus.empty());
@@ -52,7 +65,9 @@ std::string results_text(const Results& results, Paint paint) {
     return fmt::format("{}{}{} of {}{}.\n", results.rows.empty() ? "" : table.render(paint) + '\n',
                        results.shard ? "Shard " + results.shard->shard.text() + ": " : "",
                        count_of(results.rows.size(), "row"), count_of(traces, "trace"),
-                       errors > 0 ? "; " + format_count(errors) + " could not run" : "");
+                       errors > 0 ? "; " + format_count(errors) + " could not run" : "") +
+           suite_upper_note(exclusive, "exclusive", R"(If it is inclusive, put "inclusive_upper": true in the suite)") +
+           suite_upper_note(inclusive, "inclusive", R"(Without the suite's "inclusive_upper" it is exclusive)");
 }
 
 std::vector<std::string> results_warnings(const Results& results) {

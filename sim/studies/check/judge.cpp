@@ -1,5 +1,7 @@
 #include "sim/studies/check/judge.hpp"
 
+#include "traces/model/devices.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -37,7 +39,7 @@ std::optional<Mismatch::Kind> mismatch_between(const ResultRow& before, const Re
     if (after.requests == 0U && before.requests != 0U) {
         return Kind::NoRequests;
     }
-    if (after.requests && (before.device == "cpu") != (after.device == "cpu")) {
+    if (after.requests && is_host(before.device) != is_host(after.device)) {
         return Kind::OtherProcessor;
     }
     if (after.is_cut_off && !before.is_cut_off) {

@@ -89,7 +89,7 @@ std::map<std::string, Site> sites_by_name(const Trace& trace, const std::vector<
 
 Census take_census(const PreparedTrace& prepared, const std::optional<Conditions>& conditions) {
     const Trace& trace = prepared.trace();
-    Peak peak{.baseline = trace.header.baseline};
+    Peak peak{.baseline = trace.header.baseline, .inclusive_upper = trace.header.inclusive_upper};
     const std::vector<bool> is_live =
         conditions ? live_at_footprint_peak(trace, *conditions, peak) : live_at_own_peak(trace, prepared.summary, peak);
     Census census{peak, {}};

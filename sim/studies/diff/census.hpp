@@ -48,6 +48,8 @@ struct Peak {
     /// A request that failed at the peak counts.
     Holding held{};
     Bytes baseline{};
+    /// As in the header.
+    std::optional<bool> inclusive_upper{};
     /// Under a strategy.
     std::optional<Metrics> metrics{};
     /// Under a strategy: what strands most of its memory.

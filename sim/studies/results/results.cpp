@@ -71,6 +71,9 @@ void read_run(const JsonValue& json, ResultRow& row) {
         row.warnings.emplace_back(warning.as_string());
     }
     row.digest = json.at("digest").as_string();
+    if (const JsonValue* upper = json.find("upper")) {
+        row.inclusive_upper = upper->at("read_as").as_string() == "inclusive";
+    }
 }
 
 ResultRow read_row(const JsonValue& json) {

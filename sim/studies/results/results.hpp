@@ -67,6 +67,8 @@ struct ResultRow {
     std::optional<std::uint64_t> requests{};
     std::uint64_t steps = 0;
     bool is_cut_off = false;
+    /// As in the trace's header.
+    std::optional<bool> inclusive_upper{};
     /// The row itself is of the recording's neediest GPU.
     std::vector<ResultRow> other_gpus{};
 

@@ -3,6 +3,7 @@
 #include "sim/analysis/explain/growth.hpp"
 #include "sim/studies/shared/recorded_variant.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/model/devices.hpp"
 #include "traces/model/retire_lag.hpp"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ std::vector<LoadedTrace> read_gpus(const TraceSource& source, const Listener& li
     ReadOptions options = source.options;
     options.every_device = true;
     std::vector<LoadedTrace> traces = load_recording({&source.path, 1}, options, listener.begin("reading")).traces;
-    const auto is_cpu = [](const LoadedTrace& loaded) { return loaded.trace.header.device == "cpu"; };
+    const auto is_cpu = [](const LoadedTrace& loaded) { return is_host(loaded.trace.header.device); };
     if (!std::ranges::all_of(traces, is_cpu)) {
         std::erase_if(traces, is_cpu);
     }

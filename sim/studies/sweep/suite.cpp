@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view kSuiteFormat = "allocsim-suite";
 constexpr std::uint64_t kSuiteVersion = 1;
 constexpr auto kSuiteKeys = std::to_array<std::string_view>(
-    {"traces", "strategies", "capacities", "tolerances", "comment", "format", "version"});
+    {"traces", "strategies", "capacities", "tolerances", "inclusive_upper", "comment", "format", "version"});
 constexpr std::string_view kSuiteExample = R"({"traces": ["traces/*.jsonl"], "strategies": ["caching"]})";
 
 const JsonValue& required_list(const JsonValue& root, std::string_view key) {
@@ -63,6 +63,24 @@ std::vector<SuiteTrace> read_traces(const JsonValue& list, const std::string& ow
         }
     }
     return traces;
+}
+
+/// `choice` is true for all, or a list of some of the traces.
+void choose_inclusive_upper(const JsonValue& choice, const std::string& own_path, std::vector<SuiteTrace>& traces) {
+    if (choice.type != JsonValue::Type::Array) {
+        const bool is_inclusive = choice.as_boolean();
+        for (SuiteTrace& trace : traces) {
+            trace.inclusive_upper = is_inclusive;
+        }
+        return;
+    }
+    for (const SuiteTrace& named : read_traces(choice, own_path)) {
+        const auto trace = std::ranges::find(traces, named.name, &SuiteTrace::name);
+        if (trace == traces.end()) {
+            throw InputError("inclusive_upper: " + in_quotes(named.name) + " is not among the traces; add it there");
+        }
+        trace->inclusive_upper = true;
+    }
 }
 
 std::vector<SuiteStrategy> read_strategies(const JsonValue& root) {
@@ -128,6 +146,9 @@ Suite read_suite(const JsonFile& file, const std::string& own_path) {
         suite.capacities = read_capacities(root.find("capacities"));
         suite.strategies = read_strategies(root);
         suite.traces = read_traces(required_list(root, "traces"), own_path);
+        if (const JsonValue* choice = root.find("inclusive_upper")) {
+            choose_inclusive_upper(*choice, own_path, suite.traces);
+        }
         return suite;
     });
 }

@@ -11,6 +11,7 @@ struct SuiteTrace {
     /// What its rows are known by.
     std::string name;
     std::string path;
+    bool inclusive_upper = false;
 };
 
 /// In place of a strategy: each trace runs as `replay` would run it.

@@ -24,6 +24,7 @@ void record(ResultRow& row, const PreparedTrace& prepared, const Report& report)
     row.figures = figures_of(prepared, report);
     row.spread = report.spread;
     row.device = prepared.trace().header.device;
+    row.inclusive_upper = prepared.trace().header.inclusive_upper;
     row.requests = prepared.summary.count(Op::Alloc);
     row.steps = prepared.steps.steps;
     row.is_cut_off = !prepared.trace().header.cut_off.empty();
@@ -113,7 +114,8 @@ private:
 
     static void read(Group& group) {
         try {
-            for (LoadedTrace& loaded : TraceSource{group.trace->path}.load_every_gpu({})) {
+            for (LoadedTrace& loaded :
+                 TraceSource{group.trace->path, {.inclusive_upper = group.trace->inclusive_upper}}.load_every_gpu({})) {
                 group.gpus.emplace_back(std::move(loaded), Preparation{}, Listener{}).ready_predictions();
             }
         } catch (const InputError& error) {

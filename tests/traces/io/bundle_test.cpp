@@ -83,6 +83,12 @@ TEST_CASE("each snapshot in a file is a rank") {
     CHECK(packed.load().trace == recording.traces[1].trace);
 }
 
+TEST_CASE("fit covers every rank, however many") {
+    const Packed packed("pickle.dumps([A] * 130 + [B])");
+    CHECK(json_of({"fit", packed.path("packed"), "-s", "direct"})["devices"].size() == 131);
+    CHECK(json_of({"replay", packed.path("packed"), "--device", "rank130"})["trace"]["device"] == "rank130:cuda:0");
+}
+
 TEST_CASE("a rank's name need not be ASCII") {
     CHECK(Packed("zipped({'\\xe9.pkl': a, 'b.pkl': b})").load("\u00e9").trace.header.device == "\u00e9:cuda:0");
 }

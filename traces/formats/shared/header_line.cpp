@@ -44,6 +44,18 @@ std::string format_frames(const FrameTable& table) {
     return list + ']';
 }
 
+void check_is_own_header(const JsonValue& object) {
+    if (const JsonValue& format = object.at("format"); folded(format.content) != "allocsim") {
+        format.refuse(R"(is not this format; a header starts {"format":"allocsim","version":1)");
+    }
+    if (const JsonValue* version = object.find("version")) {
+        check_version("trace format", version->as_unsigned(), kVersion);
+    }
+    if (const JsonValue* op = object.find("op")) {
+        op->refuse("would make the header an event; remove it");
+    }
+}
+
 } // namespace
 
 void check_version(std::string_view format, std::uint64_t version, std::uint64_t newest) {
@@ -58,15 +70,7 @@ void check_version(std::string_view format, std::uint64_t version, std::uint64_t
 }
 
 TraceHeader parse_header(const JsonValue& object) {
-    if (const JsonValue& format = object.at("format"); folded(format.content) != "allocsim") {
-        format.refuse(R"(is not this format; a header starts {"format":"allocsim","version":1)");
-    }
-    if (const JsonValue* version = object.find("version")) {
-        check_version("trace format", version->as_unsigned(), kVersion);
-    }
-    if (const JsonValue* op = object.find("op")) {
-        op->refuse("would make the header an event; remove it");
-    }
+    check_is_own_header(object);
     TraceHeader header;
     for (const JsonValue& member : object) {
         if (member.key == "format" || member.key == "version") {

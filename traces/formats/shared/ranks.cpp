@@ -1,10 +1,17 @@
 #include "traces/formats/shared/ranks.hpp"
 
+#include "traces/base/quantities.hpp"
 #include "traces/base/text.hpp"
 #include "traces/formats/shared/unique_ids.hpp"
 #include "traces/model/devices.hpp"
 
 namespace allocsim {
+namespace {
+
+/// Each trace lists the names of all.
+constexpr std::size_t kMostRankDevices = 2048;
+
+} // namespace
 
 Recording join_ranks(std::vector<RankRecording> ranks, const ReadOptions& options) {
     std::vector<LoadedTrace> traces;
@@ -31,9 +38,17 @@ Recording join_ranks(std::vector<RankRecording> ranks, const ReadOptions& option
             devices[index].events = start ? raw(start->reserved()) : 0;
         }
     }
+    if (traces.size() > kMostRankDevices) {
+        throw InputError("its ranks have more than " + count_of(kMostRankDevices, "device") + ", the limit; split it");
+    }
     Recording joined;
-    for (const std::size_t chosen : choose_devices(devices, options.device, options.every_device)) {
-        LoadedTrace& loaded = joined.traces.emplace_back(std::move(traces[chosen]));
+    // Not `choose_devices`, whose limit is on work that is done by now: a job may have more ranks.
+    const std::size_t best = choose_device(devices, options.device);
+    for (std::size_t index = 0; index < traces.size(); ++index) {
+        if (options.every_device ? !device_matches(names[index], options.device) : index != best) {
+            continue;
+        }
+        LoadedTrace& loaded = joined.traces.emplace_back(std::move(traces[index]));
         if (ranks.size() > 1) {
             loaded.devices = names;
         }
