@@ -114,6 +114,8 @@ struct TraceHeader {
     std::optional<Bytes> capacity;
     /// Live before the recording began, at unknown addresses.
     Bytes baseline;
+    /// Only for a trace that was predicted rather than recorded: how much more memory a real run may need.
+    std::optional<std::uint64_t> margin_percent;
     /// If the recording says what the heap was, even that it was empty. That makes an exact replay possible.
     std::optional<StartState> start;
     FrameTable frames;

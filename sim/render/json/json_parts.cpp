@@ -87,6 +87,9 @@ Json trace_json(const PreparedTrace& prepared) {
               {"baseline_bytes", raw(prepared.trace().header.baseline)},
               {"warnings", warnings_of(prepared)}};
     add_upper_reading(json, prepared.trace().header.inclusive_upper);
+    if (const std::optional<std::uint64_t> margin = prepared.trace().header.margin_percent) {
+        json["margin_percent"] = *margin;
+    }
     return json;
 }
 

@@ -173,6 +173,7 @@ std::string fit_text(std::string_view name, const Fits& result, Paint paint) {
     if (lack_history(result.experiments)) {
         return text + '\n' + paragraph(no_history_text("what the program needs", prepared));
     }
+    text += margin_note(header);
     if (header.baseline > 0_B) {
         text += fmt::format("They include the {} that was live before the recording began.\n",
                             format_size(header.baseline));

@@ -16,6 +16,13 @@ std::string baseline_note(const TraceHeader& header) {
                              format_size(header.baseline));
 }
 
+std::string margin_note(const TraceHeader& header) {
+    return header.margin_percent ? fmt::format("This is a prediction from a dry run. A capacity counts as enough only "
+                                               "with a margin of {}% to spare.\n",
+                                               *header.margin_percent)
+                                 : "";
+}
+
 std::string upper_note(std::optional<bool> is_inclusive) {
     if (!is_inclusive) {
         return "";
@@ -31,8 +38,9 @@ std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes
     return fmt::format("{}{}: {}, {}, capacity {}\n{}", name,
                        header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
                        count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
-                       header.start && capacity == kUnknownCapacity ? "unknown" : format_size(capacity),
-                       baseline_note(header) + upper_note(header.inclusive_upper));
+                       (header.start || header.margin_percent) && capacity == kUnknownCapacity ? "unknown"
+                                                                                               : format_size(capacity),
+                       margin_note(header) + baseline_note(header) + upper_note(header.inclusive_upper));
 }
 
 std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header) {

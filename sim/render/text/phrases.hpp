@@ -32,6 +32,8 @@ std::string setting_line(const StrategyChoice& strategy, const TraceHeader& head
 std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header);
 /// A line on what was live before the recording began; nothing if nothing was.
 std::string baseline_note(const TraceHeader& header);
+/// A line on a trace that was predicted; nothing for one that was recorded.
+std::string margin_note(const TraceHeader& header);
 /// For interval CSV, which cannot show how its `upper` is meant: a line with the reading used, and the other.
 std::string upper_note(std::optional<bool> is_inclusive);
 

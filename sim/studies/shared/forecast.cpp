@@ -50,6 +50,14 @@ Bytes least_after_death(const PreparedTrace& prepared, const StrategyChoice& own
     return had_room ? wanted : saturating_add(*header.capacity, 1_B);
 }
 
+/// What is left of a capacity once the margin of a predicted trace is kept free.
+Bytes within_margin(const TraceHeader& header, Bytes capacity) {
+    if (!header.margin_percent || capacity == kUnknownCapacity) {
+        return capacity;
+    }
+    return Bytes{saturate(Uint128{raw(capacity)} * 100 / (Uint128{*header.margin_percent} + 100))};
+}
+
 } // namespace
 
 StrategyChoice on_recorded_platform(const PreparedTrace& prepared, const StrategyChoice& strategy) {
@@ -86,7 +94,7 @@ Forecast::Forecast(const PreparedTrace& prepared, StrategyChoice strategy, Repla
 
 ReplayOptions Forecast::run_at(Bytes capacity, std::size_t run) const {
     ReplayOptions options = options_;
-    options.device.capacity = capacity;
+    options.device.capacity = within_margin(prepared_->trace().header, capacity);
     if (has_own_run_ && run == kOwnRun) {
         options.course =
             capacity == usable_capacity(prepared_->trace().header, std::nullopt) ? Course::Exact : Course::Warm;

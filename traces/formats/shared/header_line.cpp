@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint64_t kVersion = 1;
 constexpr std::string_view kFramesKey = "stack_frames";
 constexpr std::string_view kInclusiveUpperKey = "inclusive_upper";
+constexpr std::string_view kMarginKey = "margin_percent";
 
 struct TextKey {
     std::string_view name;
@@ -85,6 +86,8 @@ TraceHeader parse_header(const JsonValue& object) {
             header.capacity = Bytes{member.as_unsigned()};
         } else if (member.key == "baseline_bytes" && member.type != JsonValue::Type::Null) {
             header.baseline = Bytes{member.as_unsigned()};
+        } else if (member.key == kMarginKey && member.type != JsonValue::Type::Null) {
+            header.margin_percent = member.as_unsigned();
         } else if (member.key == kStartStateKey && member.type != JsonValue::Type::Null) {
             if (std::exchange(header.start, at_place(kStartStateKey, [&] { return parse_start_state(member); }))) {
                 member.refuse("is given twice; keep one");
@@ -118,6 +121,9 @@ std::string format_header(const TraceHeader& header, const StartBlockKeys& block
     }
     if (header.baseline > 0_B) {
         add("baseline_bytes", std::to_string(raw(header.baseline)));
+    }
+    if (header.margin_percent) {
+        add(kMarginKey, std::to_string(*header.margin_percent));
     }
     if (header.facts != AllocatorFacts{}) {
         add(kFactsKey, format_facts(header.facts));
