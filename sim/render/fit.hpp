@@ -5,7 +5,7 @@
 
 namespace allocsim {
 
-std::string fit_text(std::string_view name, const Fits& result, Paint paint);
+std::string fit_text(const Fits& result, Paint paint);
 std::string fit_json(const Fits& result);
 
 } // namespace allocsim

@@ -34,6 +34,8 @@ test("a comparison ranks as its JSON does, on one scale, and each row can be exp
       await page.locator("#ranking button").nth(at).press("Enter");
       await settled(page);
       await reader.assertFigures(page, result);
+      await page.click("#moment-choices >> text=Peak");
+      await settled(page);
       await reader.assertBreakdown(page, reader.peakOf(result));
       await reader.typeEvent(page, 1500);
       await reader.assertMoment(page, momentsAt(["replay", trace, "-s", result.strategy], [1500])[0]);
@@ -47,6 +49,7 @@ test("a comparison ranks as its JSON does, on one scale, and each row can be exp
     await settled(page);
     const [first, last] = await reader.shownRange(page);
     assert.ok(last - first < 0.6 * report.results[0].trace.events);
+    await page.selectOption("#timeline-by", "part");
     const hovered = await reader.timelineAt(page, 0.5);
     const [expected] = momentsAt(["replay", trace, "-s", report.results[0].strategy], [hovered.event]);
     assert.equal(hovered.stranded, expected.stranded);
@@ -65,4 +68,62 @@ test("a snapshot's comparison opens the settings that it recommends, and else th
   await withPage(browser, pageOf(["compare", snapshot("oom"), "--capacity", "600MiB"]).file, async (page) =>
     assert.equal(await opened(page), "the recording"),
   );
+});
+
+test("two layouts stand side by side at one moment, which stays when the strategy changes", async () => {
+  const trace = sample("gpt_small.kineto.json.gz");
+  const at = (strategy) => momentsAt(["replay", trace, "-s", strategy], [1500])[0];
+  const { file } = pageOf(["compare", trace, "-s", "tlsf", "-s", "caching", "-s", "bfc"]);
+  await withPage(browser, file, async (page) => {
+    const held = async () =>
+      [await reader.bytesIn(page, "#left-layout"), await reader.bytesIn(page, "#right-layout")].flat();
+    await reader.typeEvent(page, 1500);
+    await page.selectOption("#left-run", "caching");
+    await page.selectOption("#right-run", "bfc");
+    await settled(page);
+    await reader.assertMoment(page, at("caching"));
+    assert.deepEqual(await held(), [at("caching").footprint, at("bfc").footprint]);
+    assert.match(await page.textContent("#layouts-title"), /after event 1,500/);
+    assert.notEqual(
+      await reader.pictureOf(page, "#left-layout canvas"),
+      await reader.pictureOf(page, "#right-layout canvas"),
+    );
+    await page.click("#ranking >> text=bfc");
+    await settled(page);
+    await reader.assertMoment(page, at("bfc"));
+    assert.deepEqual(await held(), [at("bfc").footprint, at("caching").footprint]);
+  });
+});
+
+test("a comparison names who fails, where and why, and leads there", async () => {
+  const { file, report } = pageOf([
+    "compare",
+    sample("gpt_train_varlen.jsonl.zst"),
+    "--capacity",
+    "350MiB",
+    "-s",
+    "best-fit",
+    "-s",
+    "bump",
+    "-s",
+    "tlsf",
+  ]);
+  const failed = report.results.filter(({ first_oom: failure }) => failure);
+  assert.equal(failed.length, 2);
+  await withPage(browser, file, async (page) => {
+    const items = await page.locator("#failures li").allTextContents();
+    assert.equal(items.length, failed.length);
+    for (const [at, { strategy, first_oom: failure }] of failed.entries()) {
+      assert.match(
+        items[at],
+        new RegExp(
+          `^${strategy.split(":")[0]}, at event ${failure.event.toLocaleString("en")}: .*Cause: ${failure.cause};`,
+        ),
+      );
+      await page.locator("#failures button").nth(at).click();
+      await settled(page);
+      assert.equal(await reader.pickedEvent(page), failure.event);
+      assert.deepEqual(await reader.bytesIn(page, "#request"), [failure.size]);
+    }
+  });
 });

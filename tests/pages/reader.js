@@ -64,9 +64,9 @@ export async function assertFigures(page, report) {
   assert.equal(tiles["peak footprint"], report.peak_footprint);
   assert.equal(tiles["peak requested"], report.peak_requested);
   assert.equal(tiles.efficiency, `${(100 * report.efficiency).toFixed(1)}%`);
-  assert.deepEqual(numbersIn(tiles["failed requests"]), [report.oom + report.rejected - report.rejected_empty]);
-  assert.deepEqual(numbersIn(tiles.stalls), [report.stalls]);
-  assert.deepEqual(numbersIn(tiles.violations), [report.violation_count]);
+  assert.deepEqual(numbersIn(tiles["failed requests"] ?? "0"), [report.oom + report.rejected - report.rejected_empty]);
+  assert.deepEqual(numbersIn(tiles.stalls ?? "0"), [report.stalls]);
+  assert.deepEqual(numbersIn(tiles.violations ?? "0"), [report.violation_count]);
 }
 
 export async function assertBreakdown(page, expected, keys = ["footprint", ...PARTS]) {
@@ -84,8 +84,10 @@ export async function assertMoment(page, expected) {
   await assertBreakdown(page, expected, ["footprint", ...PARTS, "largest_free"]);
   assert.deepEqual(
     await bytesIn(page, "#sites .site"),
-    expected.sites.map(({ bytes }) => bytes),
+    expected.sites.flatMap(({ bytes, saves }) => [bytes, saves]),
   );
+  const categories = Object.keys(expected.categories ?? {}).filter((name) => expected.categories[name] > 0);
+  await assertBreakdown(page, { ...expected.categories, event: expected.event }, categories);
   const sites = await page.locator("#sites .site td:first-child").allTextContents();
   expected.sites.forEach(({ site }, at) => assert.ok(sites[at].startsWith(site), `${sites[at]} is not ${site}`));
   assert.deepEqual(
@@ -121,7 +123,9 @@ export function topOfPart(page, selector, part) {
     (canvas, name) => {
       const colour = getComputedStyle(canvas).getPropertyValue(`--${name}`).trim();
       const wanted = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+      copy.drawImage(canvas, 0, 0);
+      const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
       for (let at = 0; at < data.length; at += 4) {
         if (wanted.every((value, channel) => data[at + channel] === value) && data[at + 3] === 255) {
           return Math.floor(at / 4 / canvas.width);

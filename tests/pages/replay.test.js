@@ -22,6 +22,9 @@ async function assertSpreadMoments(page, args, report, count) {
 
 /** Zooms, hovers and clicks on the timeline. */
 async function assertExploring(page, args, report) {
+  if (report.explanation.peak.categories) {
+    await page.selectOption("#timeline-by", "part");
+  }
   await page.mouse.click(...(await reader.spot(page, "#timeline", 0.6)));
   await page.mouse.wheel(0, -200);
   await page.waitForFunction(() => !document.getElementById("range").textContent.startsWith("events 0 "));

@@ -25,8 +25,14 @@ std::size_t choose_device(std::span<const RecordedDevice> devices, std::string_v
 std::vector<std::size_t> choose_devices(std::span<const RecordedDevice> devices, std::string_view wanted,
                                         bool wants_every);
 
+/// The host's pinned memory, in a snapshot.
+inline constexpr std::string_view kPinnedDevice = "host";
+
 /// Whether it is the host's memory, and no GPU.
-inline bool is_host(std::string_view device) { return device == "cpu" || device.ends_with(":cpu"); }
+inline bool is_host(std::string_view device) {
+    const std::string_view last = device.substr(device.rfind(':') + 1);
+    return last == "cpu" || last == kPinnedDevice;
+}
 
 /// Whether `wanted` names that device. Every device matches an empty name.
 bool device_matches(std::string_view device, std::string_view wanted);

@@ -2,6 +2,7 @@
 
 #include "traces/base/containers/column.hpp"
 #include "traces/model/allocator_facts.hpp"
+#include "traces/model/category.hpp"
 #include "traces/model/frames.hpp"
 #include "traces/model/frontier.hpp"
 #include "traces/model/start_state.hpp"
@@ -83,7 +84,8 @@ struct AllocDetail {
     TextId tag{};
     TextId pool{};
     TextId stack{};
-    std::uint32_t padding = 0;
+    Category category{};
+    std::array<std::uint8_t, 3> padding{};
 
     auto operator<=>(const AllocDetail&) const = default;
 };

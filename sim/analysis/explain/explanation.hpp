@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/analysis/owners.hpp"
+#include "traces/model/category.hpp"
 
 #include <map>
 #include <string>
@@ -34,10 +35,23 @@ struct Share {
     void add(Bytes block) { add(Share{{}, block, 1, block}); }
 };
 
+/// The blocks of a site that have the same callers.
+struct CallerShare {
+    /// The site's own frame, and then its callers.
+    std::vector<std::string> stack;
+    Bytes bytes;
+    std::uint64_t blocks = 0;
+};
+
 struct SiteShare {
     Share whole;
     /// The largest few, by `Origin::via`.
     std::vector<Share> parts;
+    /// How far the most that the trace requests at once would fall without it.
+    Bytes saves{};
+    /// The largest few of `caller_count`.
+    std::vector<CallerShare> callers{};
+    std::size_t caller_count = 0;
 };
 
 /// The blocks of one origin that keep free memory stranded.
@@ -59,6 +73,8 @@ struct HeapExplanation {
     std::vector<Pin> pins;
     /// By falling free bytes.
     std::vector<OwnerShare> owners{};
+    /// Empty if the trace shows none.
+    std::optional<CategoryBytes> categories{};
 };
 
 /// The heap just after an event that the user asked about.
@@ -97,6 +113,9 @@ struct GrowingSite {
     std::size_t rises = 0;
 };
 
+enum class LeakTrend : std::uint8_t { Unknown, Steady, Growing };
+inline constexpr std::array<std::string_view, 3> kTrendNames{"unknown", "steady", "growing"};
+
 /// Requested memory that grows from step to step. It is the trace's, and no strategy changes it.
 struct Growth {
     /// The marks that begin the steps, or the site that recurs in each.
@@ -105,6 +124,13 @@ struct Growth {
     /// 0 if the trace shows too few.
     std::size_t steps = 0;
     std::vector<GrowingSite> sites;
+
+    [[nodiscard]] LeakTrend trend() const {
+        if (steps == 0) {
+            return LeakTrend::Unknown;
+        }
+        return sites.empty() ? LeakTrend::Steady : LeakTrend::Growing;
+    }
 };
 
 } // namespace allocsim

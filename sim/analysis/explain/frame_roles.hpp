@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include "sim/analysis/explain/work.hpp"
+
+#include <algorithm>
 #include <string>
 
 namespace allocsim {
@@ -28,7 +30,18 @@ struct NamedFrame {
     std::string name;
     /// It is a module's `forward`.
     bool is_forward = false;
+    Work work = Work::Unknown;
+    /// Its file and function, without the line. Empty unless it is Python's.
+    std::string routine{};
 };
+
+inline bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+}
 
 /// Names are cut to a few lines' length, so that a long one that many blocks share costs little.
 inline constexpr std::size_t kLongestName = 400;

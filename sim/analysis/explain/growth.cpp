@@ -12,7 +12,7 @@ constexpr std::size_t kMostGrowing = 5;
 Bytes gain_of(Change change) { return Bytes{change > 0 ? saturate(static_cast<Uint128>(change)) : 0}; }
 
 /// How one site's live bytes changed from each step's start to the next.
-struct Trend {
+struct SiteTrend {
     /// The site; for tags that differ only in their numbers, their family.
     std::string name;
     std::vector<Bytes> rises;
@@ -47,8 +47,8 @@ struct Trend {
 };
 
 struct Trends {
-    Trend overall;
-    std::map<std::string, Trend> by_site;
+    SiteTrend overall;
+    std::map<std::string, SiteTrend> by_site;
 };
 
 /// Follows live bytes by a cheap key, and names only the keys whose bytes outlast a step.
@@ -69,7 +69,8 @@ public:
             const Event& event = trace_.events[index];
             phase += (index == trace_.start_blocks ? 1U : 0U) + (event.op == Op::Mark ? 1U : 0U);
             if (event.op == Op::Alloc && !event.failed()) {
-                const std::size_t key = origins_.is_labelled(event) ? event.detail : phase;
+                const std::size_t key =
+                    origins_.is_labelled(event) || origins_.is_bare_backward(index) ? event.detail : phase;
                 keys_[key].example = index;
                 live_[raw(event.slot())] = {key, event.size()};
                 add(key, raw(event.size()));
@@ -108,7 +109,7 @@ private:
                 const Origin origin = origins_.shared_by(key.example);
                 const std::string tag = origins_.tag_of(trace_.events[key.example]);
                 const std::string family = mark_family(tag) + origin.site.substr(tag.size());
-                Trend& trend = trends_.by_site[family];
+                SiteTrend& trend = trends_.by_site[family];
                 trend.name = trend.name.empty() || trend.name == origin.site ? origin.site : family;
                 trend.by_via[origin.via] += is_between_steps ? key.change : 0;
                 by_site[family] += key.change;
@@ -143,7 +144,7 @@ private:
     Trends trends_;
 };
 
-GrowingSite describe_trend(Trend& trend) {
+GrowingSite describe_trend(SiteTrend& trend) {
     std::ranges::sort(trend.rises);
     const auto via = std::ranges::max_element(trend.by_via, {}, [](const auto& entry) { return entry.second; });
     return {trend.name, via != trend.by_via.end() ? via->first : "", gain_of(trend.total),
@@ -152,8 +153,7 @@ GrowingSite describe_trend(Trend& trend) {
 
 } // namespace
 
-Growth find_growth(const Trace& trace) {
-    Origins origins(trace);
+Growth find_growth(const Trace& trace, Origins& origins) {
     const Steps steps = find_steps(trace, origins);
     Growth growth{steps.name, steps.is_by_marks, steps.starts.size(), {}};
     if (steps.starts.empty()) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "sim/analysis/explain/explanation.hpp"
-#include "traces/model/trace.hpp"
+#include "sim/analysis/explain/origins.hpp"
 
 namespace allocsim {
 
-Growth find_growth(const Trace& trace);
+Growth find_growth(const Trace& trace, Origins& origins);
 
 } // namespace allocsim

@@ -1,4 +1,5 @@
 #include "sim/analysis/explain/heap.hpp"
+#include "sim/analysis/explain/site_details.hpp"
 #include "sim/engine/adoption.hpp"
 
 namespace allocsim {
@@ -94,6 +95,15 @@ public:
             keep_largest(site.parts, kMostParts, &Share::bytes);
         }
         return sites;
+    }
+
+    [[nodiscard]] std::vector<LiveBlock> live_blocks() const {
+        std::vector<LiveBlock> live;
+        live.reserve(blocks_.size());
+        for (std::size_t block = 0; block < blocks_.size(); ++block) {
+            live.push_back({blocks_[block].id, lives_[block].alloc});
+        }
+        return live;
     }
 
     /// Where segments have no owners, only the live blocks do, and the rest is one share.
@@ -199,7 +209,7 @@ private:
 } // namespace
 
 HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture picture, StrategyTraits traits,
-                             std::vector<OwnerShare> owners) {
+                             std::vector<OwnerShare> owners, const Program* program) {
     std::ranges::sort(picture.live, {},
                       [](const GrantedBlock& block) { return std::pair{block.extent.start_key(), block.id}; });
     HeapExplainer explainer(trace, origins, picture.live);
@@ -211,6 +221,9 @@ HeapExplanation explain_heap(const Trace& trace, Origins& origins, HeapPicture p
     sort_by_free(heap.owners, trace);
     keep_largest(heap.sites, kMostSites, [](const SiteShare& site) { return site.whole.bytes; });
     keep_largest(heap.pins, kMostPins, &Pin::pinned);
+    if (program != nullptr) {
+        add_site_details(heap, explainer.live_blocks(), trace, origins, *program);
+    }
     return heap;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/analysis/explain/origins.hpp"
 
+#include "sim/analysis/explain/bare_backward.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -9,37 +10,28 @@
 namespace allocsim {
 namespace {
 
-constexpr std::string_view kNoOwnFrame = "inside the framework, with no frame of the program";
-
-/// A stack is any JSON value, so whatever is not understood is shown as it was written.
-NamedFrame name_inline_frame(const JsonValue& item) {
-    if (item.type == JsonValue::Type::String) {
-        return name_frame(item.content, 0, "");
-    }
-    const auto text_of = [&](std::string_view key, std::string_view other_key) {
-        const JsonValue* member = item.find(key) != nullptr ? item.find(key) : item.find(other_key);
-        return member != nullptr ? member->content : "";
-    };
-    const std::string_view file = text_of("filename", "file");
-    const std::string_view function = text_of("name", "function");
-    if (file.empty() && function.empty()) {
-        return {FrameRole::Native, std::string(item.source)};
-    }
-    const JsonValue* line = item.find("line");
-    return name_frame(file, line != nullptr && line->is_plain_unsigned ? line->number : 0, function);
-}
+constexpr std::string_view kBackwardSite = "the backward pass";
 
 /// Takes a stack's frames, innermost first, and keeps those that say most.
 class FrameChoice {
 public:
-    /// Returns whether outer frames can still matter.
-    bool offer(const NamedFrame& frame) {
-        const NamedFrame*& kept = by_role_.at(raw(frame.role));
-        // An operator's insides are other operators, and the outermost is the one that was called.
-        if (kept == nullptr || frame.role == FrameRole::Operator) {
-            kept = &frame;
+    explicit FrameChoice(std::span<const NamedFrame* const> frames) {
+        for (const NamedFrame* frame : frames) {
+            const NamedFrame*& kept = by_role_.at(raw(frame->role));
+            // An operator's insides are other operators, and the outermost is the one that was called.
+            if (kept == nullptr || frame->role == FrameRole::Operator) {
+                kept = frame;
+            }
+            if (frame->role == FrameRole::Own) {
+                break;
+            }
         }
-        return frame.role != FrameRole::Own;
+    }
+
+    /// The frame that names the site; null if none does.
+    [[nodiscard]] const NamedFrame* site() const {
+        const auto* best = std::ranges::find_if(by_role_, [](const NamedFrame* frame) { return frame != nullptr; });
+        return best != by_role_.end() ? *best : nullptr;
     }
 
     [[nodiscard]] Origin origin() const {
@@ -51,7 +43,7 @@ public:
         const auto* next = std::find_if(best + 1, by_role_.end(), is_kept);
         const std::string via = next != by_role_.end() && (*next)->role <= FrameRole::Operator ? (*next)->name : "";
         if ((*best)->role == FrameRole::Backward) {
-            return {"the backward pass", (*best)->name.empty() ? via : (*best)->name};
+            return {std::string(kBackwardSite), (*best)->name.empty() ? via : (*best)->name};
         }
         return {(*best)->name, via};
     }
@@ -76,7 +68,7 @@ std::string mark_family(std::string_view name) {
     return family;
 }
 
-Origins::Origins(const Trace& trace) : trace_(trace), header_frames_(trace.header.frames.frames.size()) {
+Origins::Origins(const Trace& trace) : trace_(trace), stacks_(trace) {
     // Marks have names, so the long traces that have no text at all are spared a pass.
     if (trace.texts.size() <= 1) {
         return;
@@ -101,76 +93,53 @@ Origin Origins::of(std::size_t event) {
 }
 
 Origin Origins::shared_by(std::size_t event) {
-    if (!is_labelled(trace_.events[event])) {
-        return {phase_at(event), ""};
-    }
-    const AllocDetail& detail = trace_.detail(trace_.events[event]);
-    Origin origin = of_stack(detail.stack);
-    if (const std::string tag = tag_of(trace_.events[event]); !tag.empty()) {
+    const Event& alloc = trace_.events[event];
+    Origin origin =
+        is_bare_backward(event) ? Origin{std::string(kBackwardSite), ""} : of_stack(trace_.detail(alloc).stack);
+    if (const std::string tag = tag_of(alloc); !tag.empty()) {
         origin.site = origin.site.empty() ? tag : fmt::format("{}, at {}", tag, origin.site);
     }
-    return origin.site.empty() ? Origin{std::string(kNoOwnFrame), ""} : origin;
+    if (origin.site.empty()) {
+        origin.site = is_labelled(alloc) ? kNoOwnFrame : phase_at(event);
+    }
+    return origin;
 }
 
-template <class Visit>
-void Origins::walk(TextId stack, Visit visit) {
-    if (stack == TextId::None) {
-        return;
+bool Origins::is_bare_backward(std::size_t event) {
+    return trace_.detail(trace_.events[event]).stack == TextId::None && event >= bare_backward_from();
+}
+
+std::size_t Origins::bare_backward_from() {
+    if (!bare_backward_from_) {
+        bare_backward_from_ = find_bare_backward(trace_, stacks_).value_or(kMaxEvents);
     }
-    const JsonValue& frames = *document_.parse(fmt::format(R"({{"":{}}})", trace_.text(stack))).begin();
-    if (frames.type != JsonValue::Type::Array) {
-        visit(frame_for(frames));
-        return;
-    }
-    for (auto frame = frames.begin(); frame != frames.end() && visit(frame_for(*frame));) {
-        ++frame;
-    }
+    return *bare_backward_from_;
 }
 
 const Origin& Origins::of_stack(TextId stack) {
-    const auto [entry, is_new] = stacks_.try_emplace(stack);
+    const auto [entry, is_new] = origins_.try_emplace(stack);
     if (is_new) {
-        FrameChoice choice;
-        walk(stack, [&](const NamedFrame& frame) { return choice.offer(frame); });
-        entry->second = choice.origin();
+        entry->second = FrameChoice(stacks_.frames(stack)).origin();
     }
     return entry->second;
 }
 
 std::string Origins::outermost_forward(const Event& alloc) {
     const NamedFrame* outermost = nullptr;
-    walk(trace_.detail(alloc).stack, [&](const NamedFrame& frame) {
-        outermost = frame.is_forward ? &frame : outermost;
-        return true;
-    });
+    for (const NamedFrame* frame : stacks_.frames(trace_.detail(alloc).stack)) {
+        outermost = frame->is_forward ? frame : outermost;
+    }
     return outermost != nullptr ? outermost->name : "";
 }
 
-std::vector<std::string> Origins::frames_of(const Event& alloc) {
-    std::vector<std::string> telling;
-    std::vector<std::string> noise;
-    walk(trace_.detail(alloc).stack, [&](const NamedFrame& frame) {
-        if (!frame.name.empty()) {
-            (frame.role == FrameRole::Noise ? noise : telling).push_back(frame.name);
-        }
-        return true;
-    });
-    return telling.empty() ? noise : telling;
-}
-
-const NamedFrame& Origins::frame_for(const JsonValue& item) {
-    if (item.is_plain_unsigned && item.number < header_frames_.size()) {
-        std::optional<NamedFrame>& named = header_frames_[item.number];
-        const FrameTable& table = trace_.header.frames;
-        const FrameTable::Frame& frame = table.frames[item.number];
-        return named ? *named
-                     : named.emplace(name_frame(table.texts[frame.file], frame.line, table.texts[frame.function]));
+std::vector<std::string> Origins::frames_of(TextId stack, From from) {
+    const std::vector<const NamedFrame*> frames = stacks_.telling_frames(stack);
+    std::vector<std::string> names;
+    for (auto frame = from == From::Site ? std::ranges::find(frames, FrameChoice(frames).site()) : frames.begin();
+         frame != frames.end(); ++frame) {
+        names.push_back((*frame)->name);
     }
-    auto known = inline_frames_.find(item.source);
-    if (known == inline_frames_.end()) {
-        known = inline_frames_.emplace(item.source, name_inline_frame(item)).first;
-    }
-    return known->second;
+    return names;
 }
 
 std::string Origins::phase_at(std::size_t event) {
@@ -179,7 +148,7 @@ std::string Origins::phase_at(std::size_t event) {
     }
     const auto later = std::ranges::upper_bound(marks_, event);
     if (later == marks_.begin()) {
-        return marks_.empty() ? "no stack or tag" : "allocated before the first mark";
+        return std::string(marks_.empty() ? kUnlabelledSite : "allocated before the first mark");
     }
     const std::string name = trace_.text(trace_.events[*(later - 1)].name()).substr(0, kLongestName);
     const std::string family = mark_family(name);

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "sim/analysis/explain/explanation.hpp"
-#include "sim/analysis/explain/frame_roles.hpp"
-#include "traces/io/json/json_document.hpp"
-#include "traces/model/trace.hpp"
+#include "sim/analysis/explain/stacks.hpp"
 
 #include <map>
 
 namespace allocsim {
+
+inline constexpr std::string_view kUnlabelledSite = "no stack or tag";
+inline constexpr std::string_view kNoOwnFrame = "inside the framework, with no frame of the program";
 
 /// A mark's name with `N` for each number, which the marks of one kind of step share.
 std::string mark_family(std::string_view name);
@@ -32,16 +33,20 @@ public:
     /// The same, but with no size as its `via`: what all allocs with its stack and tag, or of its phase, share.
     Origin shared_by(std::size_t event);
     /// Calls `visit(site, position)` for each alloc, with the Site that `find(position)` gives. Naming a site is slow,
-    /// so
-    /// it asks only once for each stack and tag or, for allocs with neither, once after each mark.
+    /// so it asks only once for each stack and tag or, for allocs with neither, once after each mark.
     template <class Site, class Find, class Visit>
-    void for_each_alloc(Find find, Visit visit) const {
+    void for_each_alloc(Find find, Visit visit) {
         std::vector<Site*> by_detail(trace_.details.size());
         Site* of_phase = nullptr;
+        const std::size_t backward_from = bare_backward_from();
+
         for (std::size_t index = 0; index < trace_.events.size(); ++index) {
             const Event& event = trace_.events[index];
-            if (event.op == Op::Mark || index == trace_.start_blocks) {
+            if (event.op == Op::Mark || index == trace_.start_blocks || index == backward_from) {
                 of_phase = nullptr;
+            }
+            if (index == backward_from) {
+                std::ranges::fill(by_detail, nullptr);
             }
             if (event.op == Op::Alloc) {
                 Site*& site = is_labelled(event) ? by_detail[event.detail] : of_phase;
@@ -53,27 +58,26 @@ public:
 
     /// The line of the outermost module's `forward` that the alloc was made under; empty if there is none.
     std::string outermost_forward(const Event& alloc);
-    /// Its stack, innermost first, without the frames that every stack has unless there are no others.
-    std::vector<std::string> frames_of(const Event& alloc);
+    enum class From : bool { Innermost, Site };
+    /// The stack's telling frames, innermost first.
+    std::vector<std::string> frames_of(TextId stack, From from = From::Innermost);
+    /// Whether the alloc at that position has no stack because the backward pass made it.
+    bool is_bare_backward(std::size_t event);
+    Stacks& stacks() { return stacks_; }
 
 private:
-    /// Calls `visit(frame)`, innermost first, while it returns true.
-    template <class Visit>
-    void walk(TextId stack, Visit visit);
     const Origin& of_stack(TextId stack);
-    const NamedFrame& frame_for(const JsonValue& item);
+    std::size_t bare_backward_from();
+
     std::string phase_at(std::size_t event);
 
     const Trace& trace_;
     std::vector<std::size_t> marks_;
     /// How many different names each family has.
     std::map<std::string, std::size_t> family_sizes_;
-    JsonDocument document_;
-    std::map<TextId, Origin> stacks_;
-    /// By position in the header.
-    std::vector<std::optional<NamedFrame>> header_frames_;
-    /// By their JSON.
-    std::map<std::string, NamedFrame, std::less<>> inline_frames_;
+    Stacks stacks_;
+    std::map<TextId, Origin> origins_;
+    std::optional<std::size_t> bare_backward_from_;
 };
 
 } // namespace allocsim

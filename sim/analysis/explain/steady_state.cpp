@@ -8,35 +8,6 @@ namespace {
 constexpr std::string_view kOptimizerStep = "Optimizer.step";
 constexpr std::string_view kOptimizerMarks = "Optimizer.";
 
-/// Tells the allocs that an optimizer made, by their stacks.
-class OptimizerAllocs {
-public:
-    OptimizerAllocs(const Trace& trace, Origins& origins) : origins_(origins), by_detail_(trace.details.size()) {
-        // Spares most other programs the parsing of their stacks.
-        const std::vector<std::string>& names = trace.header.frames.texts;
-        may_have_any_ = names.empty() || std::ranges::any_of(names, is_of_optimizer);
-    }
-
-    bool contains(const Event& alloc) {
-        std::optional<bool>& known = by_detail_[alloc.detail];
-        if (!known) {
-            // An optimizer may be given a closure that runs the model.
-            known = may_have_any_ && std::ranges::any_of(origins_.frames_of(alloc), is_of_optimizer) &&
-                    origins_.outermost_forward(alloc).empty();
-        }
-        return *known;
-    }
-
-private:
-    static bool is_of_optimizer(const std::string& frame) {
-        return frame.find("torch/optim/") != std::string::npos || frame.find("torch\\optim\\") != std::string::npos;
-    }
-
-    Origins& origins_;
-    std::vector<std::optional<bool>> by_detail_;
-    bool may_have_any_ = false;
-};
-
 struct Training {
     std::size_t optimizer_steps = 0;
     bool has_optimizer = false;
@@ -47,7 +18,9 @@ struct Training {
 /// By the optimizer's marks, or else by its allocs. One with no alloc since the last is from before the history.
 Training find_training(const Trace& trace, Origins& origins) {
     Training training;
-    OptimizerAllocs allocs(trace, origins);
+    const auto is_its = [&](const Event& alloc) {
+        return is_of_optimizer(origins.stacks().work_of(trace.detail(alloc).stack).work);
+    };
     // By a mark's name, its steps and the allocs before the last of them. `TextId::None` stands for the stacks.
     std::map<TextId, std::pair<std::size_t, std::size_t>> seen;
     std::size_t other_allocs = 0;
@@ -63,8 +36,8 @@ Training find_training(const Trace& trace, Origins& origins) {
                 note_step(event.name());
             }
         } else if (event.op == Op::Alloc && index < trace.start_blocks) {
-            training.starts_with_state = training.starts_with_state || allocs.contains(event);
-        } else if (event.op == Op::Alloc && allocs.contains(event)) {
+            training.starts_with_state = training.starts_with_state || is_its(event);
+        } else if (event.op == Op::Alloc && is_its(event)) {
             training.has_optimizer = true;
             note_step(TextId::None);
         } else {

@@ -2,8 +2,8 @@
 
 namespace allocsim {
 
-HeapTracker::HeapTracker(const Trace& trace, const RunStart& start)
-    : trace_(trace), page_size_(start.page_size),
+HeapTracker::HeapTracker(const Trace& trace, const RunStart& start, std::span<const Category> categories)
+    : trace_(trace), page_size_(start.page_size), categories_(categories),
       grows_by_grants_(start.traits.is_fixed_range || !start.traits.has_segments),
       timelines_(trace.queue_labels.size()), live_(trace.slot_count), busy_(timelines_) {
     spans_.blocks.reserve(trace.name_values.size());
@@ -37,6 +37,9 @@ void HeapTracker::grant(std::size_t event, const Placement& placement) {
     spans_.blocks.push_back(
         {{extent, now_}, id, static_cast<std::uint32_t>(event), static_cast<std::uint32_t>(trace_.events.size())});
     requested_ += raw(request.size());
+    if (!categories_.empty()) {
+        by_category_.add(categories_[raw(id)], request.size());
+    }
     rounding_ += raw(saturating_sub(extent.range.length(), request.size()));
     change_segment(extent.segment, [](SegmentUse& use) { ++use.blocks; });
     clear_pending(extent);
@@ -60,6 +63,9 @@ void HeapTracker::free(std::size_t event, Frontier after) {
     const Bytes size = trace_.events[block.alloc].size();
     const Bytes length = block.extent.range.length();
     requested_ -= raw(size);
+    if (!categories_.empty()) {
+        by_category_.remove(categories_[raw(block.id)], size);
+    }
     rounding_ -= raw(saturating_sub(length, size));
 
     clear_pending(block.extent);
@@ -124,7 +130,8 @@ Sample HeapTracker::sample() const {
             .rounding = Bytes{saturate(rounding_)},
             .pending = pending_,
             .stranded = saturating_sub(footprint_, accounted),
-            .idle = idle_};
+            .idle = idle_,
+            .categories = by_category_};
 }
 
 void HeapTracker::finish(RunHistory& history) {

@@ -12,7 +12,8 @@ namespace allocsim {
 /// They are those of `break_down`, unless blocks overlap or lie out of bounds.
 class HeapTracker {
 public:
-    HeapTracker(const Trace& trace, const RunStart& start);
+    /// `categories` are the blocks', or empty.
+    HeapTracker(const Trace& trace, const RunStart& start, std::span<const Category> categories);
     HeapTracker(const HeapTracker&) = delete;
     HeapTracker& operator=(const HeapTracker&) = delete;
     ~HeapTracker() = default;
@@ -44,6 +45,8 @@ private:
 
     const Trace& trace_;
     Bytes page_size_;
+    std::span<const Category> categories_;
+    CategoryBytes by_category_;
     /// The footprint is the bytes ever granted, and not what the driver gave. For a driver's pool, they only
     /// give the map its addresses.
     bool grows_by_grants_;

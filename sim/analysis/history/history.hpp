@@ -1,6 +1,7 @@
 #pragma once
 
 #include "strategies/structures/range_map.hpp"
+#include "traces/model/category.hpp"
 
 #include <array>
 #include <limits>
@@ -41,6 +42,8 @@ struct Sample {
     Bytes pending;
     Bytes stranded;
     Bytes idle;
+    /// Of the requested bytes.
+    CategoryBytes categories{};
 
     bool operator==(const Sample&) const = default;
 };

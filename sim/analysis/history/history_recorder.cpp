@@ -49,6 +49,9 @@ void HistoryRecorder::settle() {
     Sample sample = heap_->sample();
     sample.is_settled = true;
     sampler_.offer(sample);
+    if (viewer_) {
+        viewer_(sample);
+    }
 }
 
 void HistoryRecorder::on_alloc(std::size_t event, const Placement& placement) {

@@ -11,7 +11,8 @@ class FitCommand final : public Command {
 public:
     Usage usage() override {
         std::vector<Option> options = arguments_.options(
-            {{"-s,--strategy", "SPEC",
+            {arguments_.more_traces(),
+             {"-s,--strategy", "SPEC",
               "A strategy; may be repeated (default: the allocator that the trace was made under, else tlsf)",
               &strategies_},
              {"--alloc-conf", "CONF", "Also caching with this PYTORCH_CUDA_ALLOC_CONF; may be repeated", &alloc_confs_},
@@ -25,6 +26,7 @@ public:
                 R"(Examples:
   allocsim fit snapshot.pickle
   allocsim fit snapshot.pickle --gpu 24GiB
+  allocsim fit snapshots/
   allocsim fit traces/samples/gpt_train_varlen.jsonl.zst -s caching -s caching:expandable_segments=True -s tlsf
   allocsim fit profile.json.gz -s caching --step 256MiB --capacity 24GiB
 
@@ -33,12 +35,14 @@ Exits 1 if a strategy has no fit, does not fit the --gpu, or has a violation at 
     }
 
     ExitStatus run(CommandFiles& files) override {
-        const FitRequest request{arguments_.trace().source(), arguments_.conditions(arguments_.wants_json()),
+        const FitRequest request{arguments_.trace().sources(), arguments_.conditions(arguments_.wants_json()),
                                  named_strategies(strategies_, alloc_confs_),
                                  parse_option("--step", step_, parse_device_size), gpu()};
         const Fits result = study(request, console_listener());
-        files.report(arguments_.wants_json() ? fit_json(result)
-                                             : fit_text(request.source.name(), result, output_paint()));
+        files.report(arguments_.wants_json() ? fit_json(result) : fit_text(result, output_paint()));
+        if (!result.experiments.unreadable.empty()) {
+            return ExitStatus::BadInput;
+        }
         return result.has_finding() ? ExitStatus::Finding : ExitStatus::Success;
     }
 

@@ -11,7 +11,7 @@ public:
     Usage usage() override {
         return {"tune", "Find a strategy's best settings for one trace or several",
                 arguments_.options(
-                    {{"MORE", "", "Further traces that the same setting must suit", &more_paths_},
+                    {arguments_.more_traces(),
                      {"-s,--strategy", "SPEC",
                       "The strategy; the keys that it sets stay fixed (default: the allocator that the trace was made "
                       "under, else tlsf)",
@@ -36,24 +36,18 @@ For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
-        TuneRequest request{{arguments_.trace().source()},
-                            arguments_.conditions(true),
-                            named_strategy(strategy_, alloc_conf_),
-                            all_keys_ ? Keys::All : Keys::LongStanding,
-                            parse_option("--aim", aim_, [](std::string_view text) {
-                                return static_cast<Aim>(choose("aim", text, kAimNames));
-                            })};
-        for (const std::string& path : more_paths_) {
-            request.sources.push_back(arguments_.trace().source_at(path));
-        }
+        const TuneRequest request{arguments_.trace().sources(), arguments_.conditions(true),
+                                  named_strategy(strategy_, alloc_conf_), all_keys_ ? Keys::All : Keys::LongStanding,
+                                  parse_option("--aim", aim_, [](std::string_view text) {
+                                      return static_cast<Aim>(choose("aim", text, kAimNames));
+                                  })};
         const TuneResult result = study(request, console_listener());
         files.report(arguments_.wants_json() ? tune_json(result) : tune_text(result, output_paint()));
-        return ExitStatus::Success;
+        return result.experiments.unreadable.empty() ? ExitStatus::Success : ExitStatus::BadInput;
     }
 
 private:
     RunArguments arguments_;
-    std::vector<std::string> more_paths_;
     OptionText strategy_;
     OptionText alloc_conf_;
     OptionText aim_;

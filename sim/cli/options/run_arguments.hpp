@@ -14,6 +14,8 @@ public:
     /// With the command's own options after the trace.
     std::vector<Option> options(const std::vector<Option>& own, Heaps heaps = Heaps::Any);
 
+    Option more_traces() { return trace_.more_option(); }
+
     [[nodiscard]] const TraceArgument& trace() const { return trace_; }
     [[nodiscard]] bool wants_json() const { return json_; }
 

@@ -22,6 +22,19 @@ public:
                  &inclusive_upper_}};
     }
 
+    /// For a command that takes all the ranks of a job. It follows the first of `options`.
+    Option more_option() {
+        return {"MORE", "", "Further files or folders, such as the other ranks of a job", &more_paths_};
+    }
+    /// With those of that option.
+    [[nodiscard]] std::vector<TraceSource> sources() const {
+        std::vector<TraceSource> all{source()};
+        for (const std::string& path : more_paths_) {
+            all.push_back(source_at(path));
+        }
+        return all;
+    }
+
     [[nodiscard]] bool names_device() const { return device_.has_value(); }
     [[nodiscard]] TraceSource source() const { return source_at(path_); }
     /// Another trace, read in the same way.
@@ -31,6 +44,7 @@ public:
 
 private:
     std::string path_;
+    std::vector<std::string> more_paths_;
     OptionText device_;
     bool inclusive_upper_ = false;
 };

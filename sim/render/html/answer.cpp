@@ -1,9 +1,11 @@
 #include "sim/render/html/answer.hpp"
 
 #include "sim/render/compare.hpp"
+#include "sim/render/text/advice_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
+#include "sim/render/text/summary_text.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <fmt/format.h>
@@ -100,6 +102,18 @@ std::string recording_sentence(const PreparedTrace& prepared, const Report& repo
     return text;
 }
 
+/// Of the text's summary, what the page's own sentences do not say.
+std::string next_sentences(const PreparedTrace& prepared, const Report& report) {
+    std::string text;
+    for (const std::string& line : summary_of(prepared, report)) {
+        if (line.starts_with("Next") ||
+            (line.starts_with("Why") && !report.has_finding() && report.explanation.peak.categories)) {
+            text += (text.empty() ? "" : " ") + line;
+        }
+    }
+    return text;
+}
+
 std::string device_sentence(const Report& report) {
     if (!report.real) {
         return "";
@@ -123,20 +137,17 @@ Answer answer_for_run(const std::string& name, const PreparedTrace& prepared, co
     std::vector<std::string> clauses = finding_clauses(prepared, report);
     Answer answer{fmt::format("Under {}, {}", name, clauses.front()), {}, report.has_finding()};
     std::string rest;
-    for (std::string& clause : std::span(clauses).subspan(1)) {
-        clause.front() = static_cast<char>(std::toupper(clause.front()));
-        rest += clause + ' ';
+    for (const std::string& clause : std::span(clauses).subspan(1)) {
+        rest += capitalised(clause) + ' ';
     }
     std::string holes(trim(blocked_holes_note(prepared, report)));
     std::ranges::replace(holes, '\n', ' ');
-    answer.details = {failure_sentences(prepared, report),
-                      rest + waste_sentence(report),
-                      holes,
-                      foreign_cache_note(prepared, report),
-                      growth_sentence(prepared.growth),
-                      recording_sentence(prepared, report),
-                      device_sentence(report)};
+    answer.details = {failure_sentences(prepared, report),  rest + waste_sentence(report),
+                      next_sentences(prepared, report),     holes,
+                      foreign_cache_note(prepared, report), growth_sentence(prepared.program->growth),
+                      recording_sentence(prepared, report), device_sentence(report)};
     std::erase(answer.details, "");
+    std::ranges::transform(advice_for(prepared, report), std::back_inserter(answer.advice), &Tip::text);
     return answer;
 }
 

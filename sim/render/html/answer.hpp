@@ -10,6 +10,7 @@ struct Answer {
     std::vector<std::string> details{};
     /// It tells of a failure or a violation.
     bool is_bad = false;
+    std::vector<std::string> advice{};
 };
 
 /// `name` is the strategy's.

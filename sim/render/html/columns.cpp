@@ -18,7 +18,7 @@ std::vector<std::uint64_t> values_of(const auto& items, auto value_of) {
     return values;
 }
 
-Json timeline_json(const Timeline& timeline) {
+Json timeline_json(const Timeline& timeline, bool has_categories) {
     Json json;
     json["stride"] = timeline.stride;
     json["tick"] = stepped_column(values_of(timeline.samples, &Sample::tick));
@@ -28,6 +28,11 @@ Json timeline_json(const Timeline& timeline) {
           std::pair{"rounding", &Sample::rounding}, std::pair{"pending", &Sample::pending},
           std::pair{"stranded", &Sample::stranded}, std::pair{"idle", &Sample::idle}}) {
         json[name] = stepped_column(values_of(timeline.samples, part));
+    }
+    json["categories"] = Json::array();
+    for (const Category category : std::span(kCategories).first(has_categories ? kCategories.size() : 0)) {
+        json["categories"].push_back(stepped_column(
+            values_of(timeline.samples, [category](const Sample& sample) { return sample.categories[category]; })));
     }
     return json;
 }
@@ -63,7 +68,7 @@ Json blocks_json(const Trace& trace, const MapLayer<BlockSpan>& layer, BlockLabe
     Json json = layer_json(layer);
     json["size"] = values_of(layer.kept, [&](const BlockSpan& block) { return trace.events[block.alloc].size(); });
     json["life"] = values_of(layer.kept, [](const BlockSpan& block) { return block.free - block.alloc; });
-    json["label"] = values_of(layer.kept, [&](const BlockSpan& block) { return labels.of(block.alloc); });
+    json["label"] = values_of(layer.kept, [&](const BlockSpan& block) { return labels.of(block.id, block.alloc); });
     // As text, since an id can be a number beyond JavaScript's.
     Json& ids = json["id"] = Json::array();
     for (const BlockSpan& block : layer.kept) {
@@ -87,8 +92,8 @@ Json stepped_column(const std::vector<std::uint64_t>& values) {
     return {{"steps", steps}};
 }
 
-Json picture_json(const Trace& trace, const RunPicture& picture, BlockLabels& labels) {
-    return {{"timeline", timeline_json(picture.timeline)},
+Json picture_json(const Trace& trace, const RunPicture& picture, BlockLabels& labels, bool has_categories) {
+    return {{"timeline", timeline_json(picture.timeline, has_categories)},
             {"incidents", incidents_json(picture.timeline)},
             {"height", raw(picture.height)},
             {"haze", {{"rows", picture.haze_rows}, {"densest", kDensestHaze}}},

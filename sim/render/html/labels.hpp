@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/analysis/explain/origins.hpp"
+#include "sim/analysis/explain/program.hpp"
 #include "sim/render/json/json_parts.hpp"
 
 namespace allocsim {
@@ -8,20 +9,21 @@ namespace allocsim {
 /// What a page says of blocks, in tables that hold each text, stack and label once.
 class BlockLabels {
 public:
-    explicit BlockLabels(const Trace& trace) : trace_(trace), origins_(trace) {}
+    BlockLabels(const Trace& trace, const Program& program) : trace_(trace), program_(program), origins_(trace) {}
 
-    /// The number of the label of the alloc at that position.
-    std::uint32_t of(std::size_t event);
+    /// The number of the label of that block, whose alloc is at that position.
+    std::uint32_t of(BlockId block, std::size_t event);
     [[nodiscard]] Json json() const;
 
 private:
-    /// Its site, via, tag, queue and stack. The last is a position in `stacks_`, the others in `texts_`.
-    using Label = std::array<std::uint32_t, 5>;
+    /// Its site, via, tag, queue, category and stack. The last is a position in `stacks_`, the others in `texts_`.
+    using Label = std::array<std::uint32_t, 6>;
 
     std::uint32_t number_text(const std::string& text);
     std::uint32_t number_stack(const Event& alloc);
 
     const Trace& trace_;
+    const Program& program_;
     Origins origins_;
     std::map<std::string, std::uint32_t> texts_;
     std::map<Label, std::uint32_t> labels_;

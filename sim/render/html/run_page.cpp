@@ -5,10 +5,14 @@
 #include "sim/render/html/assets.hpp"
 #include "sim/render/html/columns.hpp"
 #include "sim/render/html/document.hpp"
+#include "sim/render/html/ranks_data.hpp"
 #include "sim/render/html/trace_overview.hpp"
 #include "sim/render/notices.hpp"
+#include "sim/render/ranks.hpp"
 #include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
+#include "sim/render/text/summary_text.hpp"
 
 #include <filesystem>
 
@@ -16,12 +20,18 @@ namespace allocsim {
 namespace {
 
 Json answer_json(const Answer& answer) {
-    return {{"verdict", answer.verdict}, {"details", answer.details}, {"isBad", answer.is_bad}};
+    return {
+        {"verdict", answer.verdict}, {"details", answer.details}, {"advice", answer.advice}, {"isBad", answer.is_bad}};
 }
 
 /// `heap` is as in the report's JSON.
 Json moment_json(std::string_view kind, Tick tick, const Breakdown& breakdown, Json heap) {
     heap.erase("owners");
+    for (Json& site : heap["sites"]) {
+        for (const char* key : {"stack", "callers", "caller_count"}) {
+            site.erase(key);
+        }
+    }
     heap["kind"] = kind;
     heap["tick"] = raw(tick);
     heap["footprint"] = raw(breakdown.total);
@@ -83,17 +93,28 @@ Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const 
                                       {"name", kViolationNames.at(raw(violation.kind))},
                                       {"text", violation_text(prepared.trace(), violation)}});
     }
-    json["text"] = replay_text(trace_name, prepared, report, {});
+    json["failure"] = or_null(report.metrics.first_unmet, [&](const Oom& oom) -> Json {
+        return {{"tick", raw(failure_tick(oom))},
+                {"size", oom.size},
+                {"cause", kOomCauseNames.at(raw(oom.cause))},
+                {"why", brief_cause(prepared, report, oom)},
+                {"site", origin_text(report.explanation.ooms.at(oom.block).request)}};
+    });
+    json["text"] = replay_text(trace_name, prepared, report, {}, Detail::All);
     return json;
 }
 
-std::string page_of(std::string_view path, const PreparedTrace& prepared, std::span<const Row> rows, bool compares) {
+std::string page_of(std::string_view path, const PreparedTrace& prepared, std::span<const Row> rows, bool compares,
+                    Json ranks = {}) {
     // Without its folder, so that a page neither depends on where it was made nor tells of it.
     const std::string name = std::filesystem::path(path).filename().string();
     const Trace& trace = prepared.trace();
     Json data;
     data["headline"] = split_at(headline(name, prepared, rows.back().report.capacity), '\n');
     data["warnings"] = warnings_of(prepared);
+    data["ranks"] = std::move(ranks);
+    data["leak"] = trend_text(prepared.program->growth);
+    data["hasCategories"] = !prepared.program->categories.empty();
     data["lowerBound"] = raw(prepared.summary.peak_requested);
     data["comparison"] = compares ? answer_json(answer_for_comparison(prepared, rows)) : Json();
     if (compares) {
@@ -102,12 +123,13 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
     for (const BreakdownPart& part : kBreakdownParts) {
         data["parts"].push_back({{"name", part.name}, {"meaning", part.meaning}});
     }
-    BlockLabels labels(trace);
+    BlockLabels labels(trace, *prepared.program);
     std::vector<std::string> pictures;
     pictures.reserve(rows.size());
     for (const Row& row : rows) {
         data["runs"].push_back(run_json(name, prepared, row));
-        pictures.push_back(packed(picture_json(trace, *row.report.picture, labels)));
+        pictures.push_back(
+            packed(picture_json(trace, *row.report.picture, labels, !prepared.program->categories.empty())));
     }
     data["labels"] = labels.json();
     data["trace"] = trace_overview_json(trace);
@@ -124,6 +146,12 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
 
 std::string replay_page(std::string_view name, const PreparedTrace& prepared, const Report& report) {
     return page_of(name, prepared, std::array{Row{report}}, false);
+}
+
+std::string ranks_page(const Ranks& result) {
+    const bool is_alone = result.ranks.size() == 1 && result.unreadable.empty();
+    return page_of(result.ranks.front().name, result.worst.prepared, std::array{Row{result.worst.report}}, false,
+                   is_alone ? Json() : ranks_data(result));
 }
 
 std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows) {

@@ -1,4 +1,5 @@
 #include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/advice_text.hpp"
 
 namespace allocsim {
 namespace {
@@ -8,6 +9,20 @@ Json share_json(const char* name_key, const Share& share) {
             {"bytes", share.bytes},
             {"blocks", share.blocks},
             {"largest_block", share.largest_block}};
+}
+
+Json site_json(const SiteShare& site) {
+    Json json = share_json("site", site.whole);
+    json["parts"] = list_of(site.parts, [](const Share& part) { return share_json("via", part); });
+    json["saves"] = site.saves;
+    json["stack"] = site.callers.empty() ? Json::array() : Json(site.callers.front().stack);
+    if (site.caller_count > 1) {
+        json["caller_count"] = site.caller_count;
+        json["callers"] = list_of(site.callers, [](const CallerShare& caller) -> Json {
+            return {{"bytes", caller.bytes}, {"blocks", caller.blocks}, {"stack", caller.stack}};
+        });
+    }
+    return json;
 }
 
 Json origin_json(const Origin& origin) { return {{"site", origin.site}, {"via", text_or_null(origin.via)}}; }
@@ -25,11 +40,7 @@ Json pin_json(const Trace& trace, const Pin& pin) {
 
 void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
     json["site_count"] = heap.site_count;
-    json["sites"] = Json::array();
-    for (const SiteShare& site : heap.sites) {
-        json["sites"].emplace_back(share_json("site", site.whole))["parts"] =
-            list_of(site.parts, [](const Share& part) { return share_json("via", part); });
-    }
+    json["sites"] = list_of(heap.sites, site_json);
     json["pins"] = list_of(heap.pins, [&](const Pin& pin) { return pin_json(trace, pin); });
     json["owners"] = list_of(heap.owners, [&](const OwnerShare& share) -> Json {
         return {{"queue", or_null(share.owner, [&](Owner owner) { return trace.queue_labels[raw(owner.queue)]; })},
@@ -38,6 +49,7 @@ void add_heap(Json& json, const Trace& trace, const HeapExplanation& heap) {
                 {"pending", share.held.pending},
                 {"free", share.free()}};
     });
+    json["categories"] = or_null(heap.categories, categories_json);
 }
 
 Json growth_json(const Growth& growth) {
@@ -55,6 +67,14 @@ Json growth_json(const Growth& growth) {
 }
 
 } // namespace
+
+Json categories_json(const CategoryBytes& bytes) {
+    Json json;
+    for (const Category category : kCategories) {
+        json[std::string(category_name(category))] = bytes[category];
+    }
+    return json;
+}
 
 Json oom_explanation_json(const Trace& trace, const ExplainedOom& oom) {
     Json json;
@@ -88,7 +108,13 @@ Json explanation_json(const PreparedTrace& prepared, const Report& report) {
         add_breakdown(entry, moment.breakdown, report.traits);
         add_heap(entry, trace, moment.heap);
     }
-    json["growth"] = prepared.growth.sites.empty() ? Json() : growth_json(prepared.growth);
+    const Growth& growth = prepared.program->growth;
+    json["growth"] = growth.sites.empty() ? Json() : growth_json(growth);
+    json["trend"] = kTrendNames.at(raw(growth.trend()));
+    json["advice"] = list_of(advice_for(prepared, report), [](const Tip& tip) -> Json {
+        return {
+            {"kind", tip.kind}, {"site", text_or_null(tip.site)}, {"saves", or_null(tip.saves)}, {"text", tip.text}};
+    });
     return json;
 }
 

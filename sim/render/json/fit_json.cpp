@@ -43,6 +43,7 @@ Json one_fit_json(const Fits& result, const Fit& fit) {
             {"failure", or_null(fit.below, misfit_json)},
             {"larger_failure", or_null(fit.larger_failure)},
             {"runs", fit.runs},
+            {"deciding", result.experiments.files > 1 ? Json(result.experiments[fit.deciding].name) : Json()},
             {"report", fit.report ? report_json(result.experiments[fit.deciding].prepared, *fit.report) : Json()}};
 }
 
@@ -68,8 +69,8 @@ std::string fit_json(const Fits& result) {
                  {"lower_bound", prepared.summary.peak_requested},
                  {"baseline_bytes", raw(prepared.trace().header.baseline)},
                  {"may_be_too_low", std::ranges::any_of(result.experiments, may_be_too_low)},
-                 {"devices",
-                  list_of(result.experiments, [](const auto& one) { return text_or_null(one.trace().header.device); })},
+                 {"devices", list_of(result.experiments.devices, text_or_null)},
+                 {"unreadable", unreadable_json(result.experiments.unreadable)},
                  {"results", list_of(result.fits, [&](const Fit& fit) { return one_fit_json(result, fit); })}});
 }
 

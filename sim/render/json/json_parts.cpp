@@ -12,6 +12,8 @@ Json negative_json(std::uint64_t magnitude) {
 
 std::string dump(const Json& object) { return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
+std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 Json copy_of(const JsonValue& value) {

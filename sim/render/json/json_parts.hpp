@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/studies/results/results.hpp"
+#include "sim/studies/shared/job_files.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@ inline constexpr int kSchema = 1;
 
 inline Json versioned_object() { return {{"schema", kSchema}}; }
 std::string dump(const Json& object);
+std::string one_line(const Json& json);
 Json text_or_null(std::string_view text);
 Json negative_json(std::uint64_t magnitude);
 
@@ -44,6 +46,8 @@ Json& place_of(const MetricInfo& metric, Json& json);
 Json row_key_json(const RowKey& key);
 Json shard_json(const ShardStamp& stamp);
 Json spread_json(const Spread& spread);
+Json categories_json(const CategoryBytes& bytes);
+Json unreadable_json(const std::vector<UnreadableRank>& ranks);
 /// Null for the default pool.
 Json pool_json(const Trace& trace, TextId pool);
 Json trace_json(const PreparedTrace& prepared);

@@ -2,6 +2,7 @@
 
 #include "sim/render/json/json_parts.hpp"
 #include "sim/render/text/failure_text.hpp"
+#include "sim/render/text/summary_text.hpp"
 
 #include <fmt/format.h>
 
@@ -113,6 +114,7 @@ Json report_json(const PreparedTrace& prepared, const Report& report) {
     json["overruled"] = report.is_overruled;
     json["spread"] = or_null(report.spread, spread_json);
     json["recorded"] = recorded_json(prepared);
+    json["summary"] = summary_of(prepared, report);
     add_metrics(json, {prepared, report});
     return json;
 }

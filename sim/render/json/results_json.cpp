@@ -61,8 +61,6 @@ Json row_json(const ResultRow& row) {
     return json;
 }
 
-std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 } // namespace
 
 std::string results_json(const Results& results) {

@@ -38,7 +38,7 @@ std::string tune_json(const TuneResult& result) {
     json["improves"] = tuning.improves;
     json["narrow"] = tuning.is_narrow;
     json["may_be_too_low"] =
-        std::ranges::any_of(cases, [](const TuningCase& one) { return one.prepared->may_be_too_low(); });
+        std::ranges::any_of(experiments, [](const auto& one) { return one.prepared.may_be_too_low(); });
     json["at_least"] =
         lack_history(experiments) || !why_at_least(experiments, tuning.best_needs.value_or(Bytes{kMaxUint64})).empty();
     json["baseline_needs"] = or_null(tuning.baseline_needs);
@@ -60,8 +60,11 @@ std::string tune_json(const TuneResult& result) {
     add_reports(json, *cases.front().prepared, tuning.cases.front());
     json["others"] = Json::array();
     for (std::size_t index = 1; index < cases.size(); ++index) {
-        add_reports(json["others"].emplace_back(), *cases[index].prepared, tuning.cases[index]);
+        add_reports(json["others"].emplace_back(Json{{"name", cases[index].name}}), *cases[index].prepared,
+                    tuning.cases[index]);
     }
+    json["devices"] = list_of(experiments.devices, text_or_null);
+    json["unreadable"] = unreadable_json(experiments.unreadable);
     return dump(json);
 }
 

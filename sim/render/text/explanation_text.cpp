@@ -12,14 +12,16 @@ namespace {
 constexpr std::size_t kSitesShown = 5;
 /// A part or a pin below this share of its whole is not worth a line.
 constexpr double kLeastShare = 0.01;
+constexpr double kLeastBriefPart = 0.15;
 
 std::string breakdown_table(const Breakdown& breakdown, Paint paint) {
     Table table("<>><", 2);
     for (const BreakdownPart& part : kBreakdownParts) {
         const Bytes bytes = breakdown.*part.bytes;
-        table.add({std::string(part.name), format_size(bytes), percent(ratio(bytes, breakdown.total)),
-                   std::string(part.meaning)},
-                  bytes == 0_B ? Tone::Faint : Tone::Plain);
+        if (bytes > 0_B) {
+            table.add({std::string(part.name), format_size(bytes), percent(ratio(bytes, breakdown.total)),
+                       std::string(part.meaning)});
+        }
     }
     return table.render(paint);
 }
@@ -30,16 +32,24 @@ std::string life_text(const Trace& trace, const Pin& pin) {
                        pin.freed_at ? fmt::format("event {}", *pin.freed_at) : "the end");
 }
 
-std::string pins_text(const Trace& trace, const HeapExplanation& heap, Bytes stranded, Paint paint) {
+std::string pins_text(const Trace& trace, const HeapExplanation& heap, const Breakdown& breakdown, Paint paint,
+                      Detail detail) {
+    constexpr std::size_t kBriefPins = 2;
+    constexpr double kLeastBriefShare = 0.05;
     Table table("><<", 2);
-    for (const Pin& pin : heap.pins) {
-        if (ratio(pin.pinned, stranded) >= kLeastShare) {
+    for (const Pin& pin : std::span(heap.pins).first(
+             std::min(heap.pins.size(), detail == Detail::All ? heap.pins.size() : kBriefPins))) {
+        if (detail == Detail::All ? ratio(pin.pinned, breakdown.stranded) >= kLeastShare
+                                  : ratio(pin.pinned, breakdown.total) >= kLeastBriefShare) {
             table.add({format_size(pin.pinned),
                        fmt::format("by {} in {}", format_size(pin.size), count_of(pin.blocks, "block")),
                        origin_text(pin.origin)});
-            table.add({"", "", "  " + life_text(trace, pin)}, Tone::Faint);
+            if (detail == Detail::All) {
+                table.add({"", "", "  " + life_text(trace, pin)}, Tone::Faint);
+            }
         }
     }
+
     const std::string rows = table.render(paint);
     return rows.empty() ? "" : "Stranded memory, by the smaller and longer-lived blocks that pin it:\n" + rows;
 }
@@ -64,41 +74,98 @@ std::string owners_text(const Trace& trace, const HeapExplanation& heap, Paint p
     return count == 0 ? "" : "Free memory, by the stream and pool that alone can use it:\n" + table.render(paint);
 }
 
+std::string categories_text(const CategoryBytes& bytes, Bytes requested) {
+    std::array order = kCategories;
+    std::ranges::stable_sort(order, std::greater{}, [&](Category category) { return bytes[category]; });
+    constexpr std::size_t kOnALine = 3;
+    std::string text;
+    for (std::size_t at = 0; at < order.size() && bytes[order.at(at)] > 0_B; ++at) {
+        const Bytes held = bytes[order.at(at)];
+        text += fmt::format("{}{}{} {} ({})", at == 0 ? "" : ",", at % kOnALine == 0 ? "\n  " : " ",
+                            category_text(order.at(at)), format_size(held), percent(ratio(held, requested)));
+    }
+    return text.empty() ? "" : "What is requested, by kind:" + text + '\n';
+}
+
+/// A stack that ends as the one before it does is shown only up to there.
+std::string callers_text(const SiteShare& site, Paint paint) {
+    std::string text;
+    std::span<const std::string> previous;
+    for (const CallerShare& caller : site.callers) {
+        const auto shared = static_cast<std::size_t>(
+            std::mismatch(caller.stack.rbegin(), caller.stack.rend(), previous.rbegin(), previous.rend()).first -
+            caller.stack.rbegin());
+        text += fmt::format("    {} in {}\n", format_size(caller.bytes), count_of(caller.blocks, "block"));
+        for (const std::string& frame : std::span(caller.stack).first(caller.stack.size() - shared)) {
+            text += "      " + paint(Tone::Faint, printable(frame)) + '\n';
+        }
+        text += shared > 0 ? "      " +
+                                 paint(Tone::Faint, printable(caller.stack[caller.stack.size() - shared]) +
+                                                        (shared > 1 ? ", and on as above" : "")) +
+                                 '\n'
+                           : "";
+        previous = caller.stack;
+    }
+    if (site.caller_count > site.callers.size()) {
+        text += fmt::format("    and {}\n", count_of(site.caller_count - site.callers.size(), "smaller stack"));
+    }
+    return text.empty() ? "" : fmt::format("  {}\n{}", printable(site.whole.name), text);
+}
+
 } // namespace
+
+std::string_view category_text(Category category) {
+    return category == Category::Optimizer ? "optimizer state" : category_name(category);
+}
 
 std::string origin_text(const Origin& origin) {
     return printable(origin.via.empty() ? origin.site : fmt::format("{}: {}", origin.site, origin.via));
 }
 
-std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint) {
-    Table table(">>><", 2);
-    const auto row = [&](const Share& share, const std::string& name) {
+std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint, Detail detail) {
+    const bool is_all = detail == Detail::All;
+    Table table(">>>><", 2);
+    const auto row = [&](const Share& share, const std::string& saves, const std::string& name) {
         return std::vector{format_size(share.bytes), percent(ratio(share.bytes, requested)),
-                           count_of(share.blocks, "block"), name};
+                           count_of(share.blocks, "block"), saves, name};
     };
-    const auto shown = std::span(heap.sites).first(std::min(heap.sites.size(), kSitesShown));
+    std::size_t shown = 0;
+    std::string callers;
     Bytes rest = requested;
-    for (const auto& [whole, parts] : shown) {
+    for (const SiteShare& site : heap.sites) {
+        const Share& whole = site.whole;
+        if (!is_all && (shown == kSitesShown || (shown > 0 && ratio(whole.bytes, requested) < kLeastShare))) {
+            break;
+        }
+        ++shown;
         rest = saturating_sub(rest, whole.bytes);
-        const bool is_one_part = parts.size() == 1 && parts[0].blocks == whole.blocks;
-        table.add(row(whole, origin_text({whole.name, is_one_part ? parts[0].name : ""})));
-        for (const Share& part : parts) {
-            if (!is_one_part && ratio(part.bytes, requested) >= kLeastShare) {
-                table.add(row(part, "  " + printable(part.name)), Tone::Faint);
+        const bool is_one_part = site.parts.size() == 1 && site.parts[0].blocks == whole.blocks;
+        table.add(row(whole, "saves " + format_size(site.saves),
+                      origin_text({whole.name, is_one_part ? site.parts[0].name : ""})));
+        for (const Share& part : site.parts) {
+            // In brief, only a site that holds much is split.
+            if (!is_one_part && ratio(part.bytes, requested) >= (is_all ? kLeastShare : kLeastBriefPart)) {
+                table.add(row(part, "", "  " + printable(part.name)), Tone::Faint);
             }
         }
+        callers += is_all ? callers_text(site, paint) : "";
     }
-    if (heap.site_count > shown.size()) {
-        table.add({format_size(rest), percent(ratio(rest, requested)), "",
-                   count_of(heap.site_count - shown.size(), "other site")},
+    if (heap.site_count > shown && (is_all || ratio(rest, requested) >= kLeastShare)) {
+        table.add({format_size(rest), percent(ratio(rest, requested)), "", "",
+                   count_of(heap.site_count - shown, "other site")},
                   Tone::Faint);
     }
-    return shown.empty() ? "" : "The largest live allocations, by where they were made:\n" + table.render(paint);
+    return (heap.categories ? categories_text(*heap.categories, requested) : "") +
+           (shown == 0
+                ? ""
+                : "The largest sites, and how far the trace's peak would fall without each:\n" + table.render(paint)) +
+           (callers.empty() ? "" : "Their callers, innermost first:\n" + callers);
 }
 
-std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint) {
-    return breakdown_table(breakdown, paint) + sites_text(heap, breakdown.requested, paint) +
-           owners_text(trace, heap, paint) + pins_text(trace, heap, breakdown.stranded, paint);
+std::string heap_text(const Trace& trace, const Breakdown& breakdown, const HeapExplanation& heap, Paint paint,
+                      Detail detail) {
+    return breakdown_table(breakdown, paint) + sites_text(heap, breakdown.requested, paint, detail) +
+           owners_text(trace, heap, paint) + pins_text(trace, heap, breakdown, paint, detail);
 }
 
 std::string growth_text(const Growth& growth, Paint paint) {

@@ -47,6 +47,59 @@ public:
         return ceiling + reason() + (oom_.ceiling && !oom_.is_survived ? " A higher ceiling would also help." : "");
     }
 
+    [[nodiscard]] std::string brief_cause() const {
+        const Owner rival = rival_.owner.value_or(Owner{});
+        switch (oom_.cause) {
+        case OomCause::Refused:
+            return fmt::format("it was refused though {} was free, as by a memory fraction or another limit",
+                               format_size(oom_.room()));
+        case OomCause::Capture:
+            return fmt::format("{} was idle, but cannot be flushed during a graph's capture",
+                               format_size(rival_.flushable));
+        case OomCause::Capacity:
+            return fmt::format("the requests exceed the {} by {}", oom_.ceiling ? "ceiling" : "capacity",
+                               format_size(oom_.shortfall()));
+        case OomCause::Rounding:
+            return fmt::format("rounding up the live blocks takes {}", format_size(held_.rounding));
+        case OomCause::Pending:
+            return "memory that was freed is still in use on another stream";
+        case OomCause::OtherPool:
+        case OomCause::OtherQueue:
+            return fmt::format("{} is free, but belongs to {}", format_size(rival_.free()),
+                               oom_.cause == OomCause::OtherPool ? pool_text(trace_, rival.pool)
+                                                                 : stream_text(trace_, rival.queue));
+        case OomCause::Fragmentation:
+            break;
+        }
+        return fmt::format("{} is free, but only in smaller pieces",
+                           format_size(saturating_sub(oom_.limit(), held_.requested + held_.rounding + held_.pending)));
+    }
+
+    [[nodiscard]] std::string brief_remedy() const {
+        if (oom_.cause == OomCause::Refused) {
+            return "raise the allocator's own limit, such as a memory fraction, if one is set.";
+        }
+        if (oom_.cause == OomCause::Capacity || lower_bound_ > oom_.limit()) {
+            return oom_.ceiling && lower_bound_ <= oom_.capacity
+                       ? fmt::format("raise the allocator's ceiling of {}: the requests alone need {}.",
+                                     format_size(*oom_.ceiling), format_size(lower_bound_))
+                       : "";
+        }
+        if (oom_.cause == OomCause::Capture) {
+            return fmt::format("call empty_cache before the capture, to give back {}.", format_size(rival_.flushable));
+        }
+        if (oom_.cause == OomCause::Pending) {
+            return "synchronise the other stream sooner, so that its blocks can be used again.";
+        }
+        if (oom_.cause == OomCause::OtherPool || oom_.cause == OomCause::OtherQueue) {
+            return fmt::format("use fewer {}, to get at the {} that another one keeps.",
+                               oom_.cause == OomCause::OtherPool ? "pools" : "streams", format_size(rival_.free()));
+        }
+        return fmt::format("run allocsim {}: the requests alone need only {} of the {}.",
+                           report_.strategy.info().advice != nullptr ? "tune" : "compare", format_size(lower_bound_),
+                           format_size(oom_.limit()));
+    }
+
     /// Only where the capacity is one that a recorded failure shows.
     [[nodiscard]] std::string outside() const {
         if (oom_.outside) {
@@ -204,6 +257,14 @@ std::string explain_cause(const PreparedTrace& prepared, const Report& report, c
 
 std::string explain_failure(const PreparedTrace& prepared, const Report& report, const Oom& oom) {
     return FailureWords(prepared, report, oom).history() + explain_cause(prepared, report, oom);
+}
+
+std::string brief_cause(const PreparedTrace& prepared, const Report& report, const Oom& oom) {
+    return FailureWords(prepared, report, oom).brief_cause();
+}
+
+std::string brief_remedy(const PreparedTrace& prepared, const Report& report, const Oom& oom) {
+    return FailureWords(prepared, report, oom).brief_remedy();
 }
 
 std::string failure_message(const Report& report, const Oom& oom) {

@@ -13,6 +13,12 @@ std::string explain_cause(const PreparedTrace& prepared, const Report& report, c
 /// The same, after a word on whether the recording had the failure too.
 std::string explain_failure(const PreparedTrace& prepared, const Report& report, const Oom& oom);
 
+/// The cause in one short clause.
+std::string brief_cause(const PreparedTrace& prepared, const Report& report, const Oom& oom);
+
+/// What the cause calls for, in one short line; nothing if only a smaller program would help.
+std::string brief_remedy(const PreparedTrace& prepared, const Report& report, const Oom& oom);
+
 /// The failure's figures as the allocator's own error message counts them; nothing if it has none.
 std::string failure_message(const Report& report, const Oom& oom);
 

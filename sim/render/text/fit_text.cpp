@@ -55,9 +55,11 @@ std::string answer_text(const Fits& result, const Fit& fit, Bytes capacity, cons
     const std::string reason = why_at_least(result.experiments, capacity);
     std::string text = reason.empty() ? fmt::format("fits in {}.", capacity_text(capacity))
                                       : fmt::format("needs at least {}, since {}.", capacity_text(capacity), reason);
-    if (result.experiments.size() > 1) {
+    if (result.experiments.devices.size() > 1) {
         text += fmt::format(" That is for each GPU, and {} decides it.",
-                            printable(result.experiments[fit.deciding].trace().header.device));
+                            result.experiments.files > 1
+                                ? result.experiments[fit.deciding].name
+                                : printable(result.experiments[fit.deciding].trace().header.device));
     }
     if (report.spread && report.spread->runs > 1) {
         text += fmt::format(" All {} with different addresses serve every recorded request there.",
@@ -133,6 +135,20 @@ std::string answers_text(const Fits& result, Paint paint) {
     return text;
 }
 
+std::string job_name(const Experiments& experiments) {
+    if (experiments.files > 1 || experiments.devices.size() > experiments.size()) {
+        return fmt::format("{} in {}", count_of(experiments.devices.size(), "trace"),
+                           count_of(experiments.files, "file"));
+    }
+    std::vector<std::string> devices;
+    for (const auto& one : experiments) {
+        devices.push_back(printable(one.trace().header.device));
+    }
+    const std::string& first = experiments.front().name;
+    const std::string file = experiments.size() > 1 ? first.substr(0, first.rfind(" (" + devices.front())) : first;
+    return devices.front().empty() ? file : fmt::format("{} ({})", file, fmt::join(devices, ", "));
+}
+
 std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, Paint paint) {
     const Bytes least = least_capacity(prepared);
     Table table("<>>>>");
@@ -158,18 +174,17 @@ std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, 
 
 } // namespace
 
-std::string fit_text(std::string_view name, const Fits& result, Paint paint) {
+std::string fit_text(const Fits& result, Paint paint) {
     const PreparedTrace& prepared = result.prepared();
     const TraceHeader& header = prepared.trace().header;
-    std::vector<std::string> devices;
     std::size_t events = 0;
     for (const auto& one : result.experiments) {
-        devices.push_back(printable(one.trace().header.device));
         events += one.prepared.summary.events;
     }
-    std::string text = fmt::format("{}{}: {}, capacities in steps of {}\n", name,
-                                   header.device.empty() ? "" : fmt::format(" ({})", fmt::join(devices, ", ")),
-                                   count_of(events, "event"), exact_size(result.search.step));
+    const bool has_all = result.experiments.size() == result.experiments.devices.size();
+    std::string text = fmt::format("{}: {}capacities in steps of {}\n", job_name(result.experiments),
+                                   has_all ? count_of(events, "event") + ", " : "", exact_size(result.search.step));
+
     if (lack_history(result.experiments)) {
         return text + '\n' + paragraph(no_history_text("what the program needs", prepared));
     }

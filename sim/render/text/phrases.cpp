@@ -33,10 +33,17 @@ std::string upper_note(std::optional<bool> is_inclusive) {
                            "give --inclusive-upper.\n";
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
+        text.front() = static_cast<char>(text.front() - 'a' + 'A');
+    }
+    return text;
+}
+
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity) {
     const TraceHeader& header = prepared.trace().header;
-    return fmt::format("{}{}: {}, {}, capacity {}\n{}", name,
-                       header.device.empty() ? "" : fmt::format(" ({})", printable(header.device)),
+    const std::string device = header.device.empty() ? "" : fmt::format(" ({})", printable(header.device));
+    return fmt::format("{}{}: {}, {}, capacity {}\n{}", name, device.empty() || name.ends_with(device) ? "" : device,
                        count_of(prepared.summary.events, "event"), count_of(prepared.summary.queues, "queue"),
                        (header.start || header.margin_percent) && capacity == kUnknownCapacity ? "unknown"
                                                                                                : format_size(capacity),

@@ -22,6 +22,7 @@ inline constexpr auto kBreakdownParts = std::to_array<BreakdownPart>({
 });
 
 std::string percent(double share);
+std::string capitalised(std::string text);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity);
 /// What its users type to get these settings: `PYTORCH_CUDA_ALLOC_CONF=...`, or else our `-s`. Ready for a shell.

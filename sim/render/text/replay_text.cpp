@@ -1,8 +1,10 @@
 #include "sim/render/replay.hpp"
+#include "sim/render/text/advice_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/hardware_text.hpp"
 #include "sim/render/text/phrases.hpp"
+#include "sim/render/text/summary_text.hpp"
 #include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -23,12 +25,12 @@ std::string driver_text(const Metrics& metrics) {
     return text.empty() ? "none" : text + format_duration(metrics.driver_time) + " modelled";
 }
 
-void add_retries(Table& table, const RecordedMemory& recorded, const Explanation& explanation) {
+void add_retries(Table& table, const RecordedMemory& recorded, const Explanation& explanation, std::size_t most) {
     table.add({"retries", format_count(recorded.retries) +
                               (recorded.may_be_collections
                                    ? ": the allocator gave cached memory back, as garbage or because memory ran short"
                                    : ": memory ran short, so the allocator gave cached memory back")});
-    for (std::size_t index = 0; index < explanation.retries.size(); ++index) {
+    for (std::size_t index = 0; index < std::min(explanation.retries.size(), most); ++index) {
         const RecordedRetry& retry = recorded.first_retries[index];
         table.add({"", fmt::format("{} for {} at event {}: {}", format_size(retry.released), format_size(retry.size),
                                    retry.event, origin_text(explanation.retries[index]))},
@@ -40,34 +42,40 @@ std::string failures_text(const Metrics& metrics) {
     if (metrics.oom + metrics.rejected == 0) {
         return "none";
     }
-    return fmt::format(
-        "{} out of memory{}, {} rejected", format_count(metrics.oom),
-        metrics.survived_oom > 0 ? fmt::format(" (the program survived {})", format_count(metrics.survived_oom)) : "",
-        format_count(metrics.rejected));
+    const std::string survived =
+        metrics.survived_oom > 0 ? fmt::format(" (the program survived {})", format_count(metrics.survived_oom)) : "";
+    const std::string ooms =
+        metrics.oom > 0 ? fmt::format("{} out of memory{}", format_count(metrics.oom), survived) : "";
+    return metrics.rejected == 0
+               ? ooms
+               : fmt::format("{}{}{} rejected", ooms, ooms.empty() ? "" : ", ", format_count(metrics.rejected));
 }
 
-std::string figures_table(const PreparedTrace& prepared, const Report& report, Paint paint) {
+std::string figures_table(const PreparedTrace& prepared, const Report& report, Paint paint, Detail detail) {
     const Metrics& metrics = report.metrics;
     Table table("<<");
+    const bool is_all = detail == Detail::All;
     table.add({"peak footprint", format_size(metrics.peak_footprint)}, Tone::Strong);
     if (const std::optional<Bytes> real = prepared.recorded.peak_reserved;
         real && (!report.fidelity || report.fidelity->first_difference)) {
         table.add({"recorded peak", format_size(*real) + " reserved"});
     }
-    table.add({"peak requested", format_size(metrics.peak_requested)});
+    table.add({"peak requested", fmt::format("{}, an efficiency of {}", format_size(metrics.peak_requested),
+                                             percent(metrics.efficiency()))});
     if (metrics.peak_requested != prepared.summary.peak_requested) {
         table.add({"lower bound", format_size(prepared.summary.peak_requested) + " to serve every request"});
     }
-    table.add({"efficiency", percent(metrics.efficiency())});
-    if (report.traits.has_segments) {
+    if (report.traits.has_segments && is_all) {
         table.add(
             {"fragmentation",
              fmt::format("{} internal, {} external; largest free range {}", percent(metrics.internal_fragmentation()),
                          percent(metrics.external_fragmentation()), format_size(metrics.at_peak.largest_free))});
+    }
+    if (report.traits.has_segments && (is_all || metrics.driver_time > Nanos{})) {
         table.add({"driver calls", driver_text(metrics)});
     }
     if (report.course == Course::Exact && prepared.recorded.retries > 0) {
-        add_retries(table, prepared.recorded, report.explanation);
+        add_retries(table, prepared.recorded, report.explanation, is_all ? kMaxEvents : 1);
     }
 
     if (metrics.stalls > 0) {
@@ -77,13 +85,17 @@ std::string figures_table(const PreparedTrace& prepared, const Report& report, P
     if (metrics.queue_waits > 0) {
         table.add({"queue waits", format_count(metrics.queue_waits)});
     }
-    table.add({"failed requests", failures_text(metrics)}, metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
-
+    if (is_all || metrics.failed_requests() > 0) {
+        table.add({"failed requests", failures_text(metrics)}, metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
+    }
     if (report.violation_count() > 0) {
         table.add({"violations", format_count(report.violation_count())}, Tone::Bad);
-    } else {
+    } else if (is_all || !report.verdict) {
         table.add({"violations", report.verdict ? "none" : "not checked"});
     }
+    const Growth& growth = prepared.program->growth;
+    table.add({"leak", trend_text(growth)}, growth.trend() == LeakTrend::Growing ? Tone::Bad : Tone::Plain);
+
     if (report.real && report.real->touch) {
         table.add({"touched", touch_summary(*report.real->touch)},
                   report.corrupted_blocks() > 0 ? Tone::Bad : Tone::Plain);
@@ -92,9 +104,9 @@ std::string figures_table(const PreparedTrace& prepared, const Report& report, P
 }
 
 std::string moment_text(const Trace& trace, const Report& report, const Breakdown& breakdown,
-                        const HeapExplanation& heap, Paint paint) {
-    return report.traits.has_segments ? heap_text(trace, breakdown, heap, paint)
-                                      : sites_text(heap, breakdown.requested, paint);
+                        const HeapExplanation& heap, Paint paint, Detail detail) {
+    return report.traits.has_segments ? heap_text(trace, breakdown, heap, paint, detail)
+                                      : sites_text(heap, breakdown.requested, paint, detail);
 }
 
 std::string oom_title(const Trace& trace, const Metrics& metrics, const Oom& oom) {
@@ -106,7 +118,7 @@ std::string oom_title(const Trace& trace, const Metrics& metrics, const Oom& oom
                        shown_id(trace, oom.block), format_size(oom.size), kOomCauseNames.at(raw(oom.cause)));
 }
 
-std::string oom_text(const PreparedTrace& prepared, const Report& report, const Oom& oom, Paint paint) {
+std::string oom_text(const PreparedTrace& prepared, const Report& report, const Oom& oom, Paint paint, Detail detail) {
     const Trace& trace = prepared.trace();
     const ExplainedOom& explained = report.explanation.ooms.at(oom.block);
     const std::string message = failure_message(report, oom);
@@ -119,11 +131,11 @@ std::string oom_text(const PreparedTrace& prepared, const Report& report, const 
         paragraph(explain_failure(prepared, report, oom)),
         message.empty() ? ""
                         : paragraph(fmt::format("As {}'s error counts: {}.", report.strategy.info().models, message)),
-        origin_text(explained.request), held, moment_text(trace, report, oom.held, explained.heap, paint));
+        origin_text(explained.request), held, moment_text(trace, report, oom.held, explained.heap, paint, detail));
 }
 
 /// The failure that matters, after a word on an earlier one that the program survived.
-std::string ooms_text(const PreparedTrace& prepared, const Report& report, Paint paint) {
+std::string ooms_text(const PreparedTrace& prepared, const Report& report, Paint paint, Detail detail) {
     const Metrics& metrics = report.metrics;
     std::string text = report.is_overruled ? '\n' + paint(Tone::Bad, paragraph(std::string(kOverruledText))) : "";
     const std::optional<Oom>& telling = metrics.telling_oom();
@@ -137,10 +149,10 @@ std::string ooms_text(const PreparedTrace& prepared, const Report& report, Paint
                                              shown_id(prepared.trace(), first.block), format_size(first.size),
                                              origin_text(report.explanation.ooms.at(first.block).request)));
     }
-    return text + oom_text(prepared, report, *telling, paint);
+    return text + oom_text(prepared, report, *telling, paint, detail);
 }
 
-std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
+std::string peak_text(const Trace& trace, const Report& report, Paint paint, Detail detail) {
     const Metrics& metrics = report.metrics;
     if (!report.traits.has_segments) {
         return metrics.peak_requested == 0_B
@@ -149,7 +161,7 @@ std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
                          "\n{}\n{}",
                          paint(Tone::Strong, fmt::format("The pool shows no segments. The requests peak at event {}.",
                                                          metrics.peak_event)),
-                         sites_text(report.explanation.peak, metrics.at_peak.requested, paint));
+                         sites_text(report.explanation.peak, metrics.at_peak.requested, paint, detail));
     }
     const std::string title =
         "The footprint at its peak, " +
@@ -158,7 +170,7 @@ std::string peak_text(const Trace& trace, const Report& report, Paint paint) {
         return fmt::format("\n{}, is the same.\n", title);
     }
     return fmt::format("\n{}\n{}", paint(Tone::Strong, title + ':'),
-                       heap_text(trace, metrics.at_peak, report.explanation.peak, paint));
+                       heap_text(trace, metrics.at_peak, report.explanation.peak, paint, detail));
 }
 
 /// The strategy, and how the run relates to a recording.
@@ -181,6 +193,20 @@ std::string run_text(const PreparedTrace& prepared, const Report& report, Paint 
     }
     const std::string prediction = prediction_text(prepared, report);
     return prediction.empty() ? text : text + paragraph(prediction);
+}
+
+/// In brief, only the first is given in full.
+std::string tips_text(const std::vector<Tip>& tips, Paint paint, Detail detail) {
+    std::string text = tips.empty() ? "" : '\n' + paint(Tone::Strong, "What to do:") + '\n';
+    for (const Tip& tip : tips) {
+        const std::string lines = paragraph(
+            detail == Detail::All || &tip == tips.data() ? tip.text : capitalised(tip.brief), kParagraphWidth - 2);
+        std::string_view lead = "- ";
+        for (const std::string_view line : split_at(lines, '\n')) {
+            text += fmt::format("{}{}\n", std::exchange(lead, "  "), line);
+        }
+    }
+    return text;
 }
 
 std::string rejected_text(const Trace& trace, const FirstRejected& request, Paint paint) {
@@ -207,14 +233,18 @@ std::string violations_text(const Trace& trace, const Verdict& verdict, Paint pa
 
 } // namespace
 
-std::string replay_text(std::string_view name, const PreparedTrace& prepared, const Report& report, Paint paint) {
+std::string replay_text(std::string_view name, const PreparedTrace& prepared, const Report& report, Paint paint,
+                        Detail detail) {
     const Metrics& metrics = report.metrics;
     const Trace& trace = prepared.trace();
-    std::string text = fmt::format("{}{}\n{}", headline(name, prepared, report.capacity),
-                                   run_text(prepared, report, paint), figures_table(prepared, report, paint));
+    std::string text = summary_text(summary_of(prepared, report), report.has_finding(), paint);
+    text += fmt::format("{}{}\n{}", headline(name, prepared, report.capacity), run_text(prepared, report, paint),
+                        figures_table(prepared, report, paint, detail));
     text += hardware_text(report, paint);
-    text += ooms_text(prepared, report, paint);
-    text += peak_text(trace, report, paint);
+    text += ooms_text(prepared, report, paint, detail);
+    if (detail == Detail::All || !metrics.first_unmet) {
+        text += peak_text(trace, report, paint, detail);
+    }
     if (const std::string note = foreign_cache_note(prepared, report); !note.empty()) {
         text += '\n' + paragraph(note);
     }
@@ -225,16 +255,20 @@ std::string replay_text(std::string_view name, const PreparedTrace& prepared, co
                         format_size(moment.breakdown.total), moment.event,
                         moment.mark.empty() ? "" : ", the mark " + in_quotes(moment.mark));
         text += fmt::format("\n{}\n{}", paint(Tone::Strong, title),
-                            moment_text(trace, report, moment.breakdown, moment.heap, paint));
+                            moment_text(trace, report, moment.breakdown, moment.heap, paint, detail));
     }
-    text += growth_text(prepared.growth, paint);
+    text += growth_text(prepared.program->growth, paint);
     if (metrics.first_rejected) {
         text += rejected_text(trace, *metrics.first_rejected, paint);
     }
     if (report.verdict && report.verdict->count > 0) {
         text += violations_text(trace, *report.verdict, paint);
     }
-    return text + corruptions_text(trace, report, paint);
+    text += corruptions_text(trace, report, paint) + tips_text(advice_for(prepared, report), paint, detail);
+    return detail == Detail::All
+               ? text
+               : text + '\n' +
+                     paint(Tone::Faint, "--verbose shows more, with each site's callers. --html FILE draws it.") + '\n';
 }
 
 } // namespace allocsim

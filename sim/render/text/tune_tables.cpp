@@ -71,19 +71,13 @@ std::string cases_table(const TuneResult& result, Paint paint) {
     table.add({"trace", "baseline", "best"}, Tone::Strong);
     for (std::size_t index = 0; index < result.cases.size(); ++index) {
         const auto tuned = std::span(result.tuning.cases).subspan(index, 1);
-        table.add({case_label(result, result.cases[index]), footprint_range(tuned, &TunedCase::baseline),
+        table.add({result.cases[index].name, footprint_range(tuned, &TunedCase::baseline),
                    footprint_range(tuned, &TunedCase::best)});
     }
     return table.render(paint);
 }
 
 } // namespace
-
-std::string case_label(const TuneResult& result, const TuningCase& one) {
-    const bool is_shared =
-        std::ranges::count(result.cases, one.name, &TuningCase::name) > 1 && !one.trace().header.device.empty();
-    return is_shared ? fmt::format("{} ({})", one.name, printable(one.trace().header.device)) : one.name;
-}
 
 std::string tune_tables(const TuneResult& result, Paint paint) {
     return front_table(result, paint) + (result.cases.size() > 1 ? '\n' + cases_table(result, paint) : "");

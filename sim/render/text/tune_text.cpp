@@ -50,8 +50,7 @@ std::string no_help_text(const TuneResult& result) {
     if (const auto one = std::ranges::find_if(result.cases, &TuningCase::is_hopeless); one != result.cases.end()) {
         return fmt::format("No setting would help enough, and no allocator could serve {}: its requests alone need {} "
                            "more than the capacity.",
-                           case_label(result, *one),
-                           format_size(one->prepared->summary.peak_requested - one->capacity()));
+                           one->name, format_size(one->prepared->summary.peak_requested - one->capacity()));
     }
     for (const TunedCase& one : result.tuning.cases) {
         if (const std::optional<FirstRejected>& rejected = one.baseline.metrics.first_rejected) {
@@ -82,7 +81,8 @@ std::string savings_text(const Tuning& tuning) {
         savings.push_back(format_size(tuning.need_saved) + " of the GPU's size");
     }
     if (tuning.footprint_saved > 0_B) {
-        savings.push_back(format_size(tuning.footprint_saved) + " of footprint");
+        savings.push_back(format_size(tuning.footprint_saved) +
+                          (tuning.cases.size() > 1 ? " of the footprints together" : " of footprint"));
     }
     const bool has_spread =
         std::ranges::any_of(tuning.cases, [](const TunedCase& one) { return one.baseline.spread.has_value(); });
@@ -174,6 +174,10 @@ std::string tune_text(const TuneResult& result, Paint paint) {
     for (const TuningCase& one : cases) {
         text += headline(one.name, *one.prepared, one.capacity());
     }
+    if (experiments.devices.size() > cases.size()) {
+        text += fmt::format("The answer was checked on the job's {} too.\n",
+                            count_of(experiments.devices.size() - cases.size(), "other trace"));
+    }
     if (lack_history(experiments)) {
         return text + '\n' + paragraph(no_history_text("what a setting would do", *cases.front().prepared));
     }
@@ -190,7 +194,7 @@ std::string tune_text(const TuneResult& result, Paint paint) {
             notes.push_back("With what it keeps from its recording, its line is " + own);
         }
         for (const std::string& note : notes) {
-            text += paragraph(cases.size() > 1 ? case_label(result, cases[index]) + ": " + note : note);
+            text += paragraph(cases.size() > 1 ? cases[index].name + ": " + note : note);
         }
     }
     return tuning.has_advice() ? text + '\n' + line + '\n' : text;

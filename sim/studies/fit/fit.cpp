@@ -5,8 +5,53 @@
 #include <fmt/format.h>
 
 namespace allocsim {
+namespace {
 
-FitOptions usual_search(const std::deque<Experiment>& experiments, std::size_t jobs) {
+Forecast forecast_for(Experiment& experiment, const FitRequest& request, std::size_t strategy, std::size_t jobs) {
+    return experiment.forecast(
+        request.strategies.empty() ? experiment.default_strategy() : request.strategies[strategy], jobs);
+}
+
+bool serves_on(std::span<const Forecast> forecasts, Bytes device) {
+    return attempt_all(forecasts, device).ending == Ending::Served;
+}
+
+void solve_fits(Fits& result, const FitRequest& request, const Listener& listener) {
+    Experiments& experiments = result.experiments;
+    FitOptions& search = result.search = usual_search(experiments, request.conditions.jobs);
+    search.step = request.step.value_or(search.step);
+    search.ceiling = request.conditions.capacity.value_or(std::max(search.ceiling, search.step));
+    result.fits.clear();
+    for (std::size_t index = 0; index < std::max<std::size_t>(request.strategies.size(), 1); ++index) {
+        std::vector<Forecast> forecasts;
+        forecasts.reserve(experiments.size());
+        for (Experiment& experiment : experiments) {
+            forecasts.push_back(forecast_for(experiment, request, index, search.jobs));
+        }
+        Fit& fit = result.fits.emplace_back(lack_history(experiments)
+                                                ? Fit{forecasts.front().strategy()}
+                                                : find_fit(forecasts, search, listener.begin("fitting")));
+        if (request.gpu && fit.capacity) {
+            fit.fits_gpu = request.gpu->usable() >= *fit.capacity && serves_on(forecasts, request.gpu->usable());
+        }
+    }
+}
+
+bool fits_hold_for(Experiment& experiment, const Fits& result, const FitRequest& request) {
+    for (std::size_t index = 0; index < result.fits.size(); ++index) {
+        const Fit& fit = result.fits[index];
+        const std::array forecast{forecast_for(experiment, request, index, 1)};
+        if ((fit.capacity && !serves_on(forecast, *fit.capacity)) ||
+            (request.gpu && fit.fits_gpu == true && !serves_on(forecast, request.gpu->usable()))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+FitOptions usual_search(const Experiments& experiments, std::size_t jobs) {
     Bytes peak;
     Bytes least;
     for (const Experiment& experiment : experiments) {
@@ -20,23 +65,24 @@ FitOptions usual_search(const std::deque<Experiment>& experiments, std::size_t j
             .jobs = jobs};
 }
 
-bool lack_history(const std::deque<Experiment>& experiments) {
+bool lack_history(const Experiments& experiments) {
     return std::ranges::all_of(experiments, [](const Experiment& one) { return one.prepared.lacks_history(); });
 }
 
-std::string why_at_least(const std::deque<Experiment>& experiments, Bytes answer) {
+std::string why_at_least(const Experiments& experiments, Bytes answer) {
     for (const Experiment& experiment : experiments) {
         const PreparedTrace& prepared = experiment.prepared;
         if (const Bytes held = prepared.recorded.peak_reserved.value_or(0_B);
             prepared.lacks_history() && held > answer) {
-            return fmt::format("{} has no history, and held {}", printable(prepared.trace().header.device),
+            return fmt::format("{} has no history, and held {}",
+                               experiments.files > 1 ? experiment.name : printable(prepared.trace().header.device),
                                format_size(held));
         }
         if (std::string reason = prepared.why_at_least(); !reason.empty()) {
             return reason;
         }
     }
-    return "";
+    return experiments.unreadable.empty() ? "" : count_of(experiments.unreadable.size(), "file") + " could not be read";
 }
 
 bool Fits::has_finding() const {
@@ -44,33 +90,22 @@ bool Fits::has_finding() const {
 }
 
 Fits study(const FitRequest& request, const Listener& listener) {
-    std::deque<Experiment> experiments;
-    add_every_gpu(experiments, request.source, request.conditions, listener);
-    FitOptions search = usual_search(experiments, request.conditions.jobs);
-    search.step = request.step.value_or(search.step);
-    search.ceiling = request.conditions.capacity.value_or(std::max(search.ceiling, search.step));
-    std::vector<Fit> fits;
-    for (std::size_t index = 0; index < std::max<std::size_t>(request.strategies.size(), 1); ++index) {
-        std::vector<Forecast> forecasts;
-        forecasts.reserve(experiments.size());
-        for (Experiment& experiment : experiments) {
-            forecasts.push_back(experiment.forecast(
-                request.strategies.empty() ? experiment.default_strategy() : request.strategies[index], search.jobs));
-        }
-        Fit& fit =
-            fits.emplace_back(lack_history(experiments) ? Fit{forecasts.front().strategy()}
-                                                        : find_fit(forecasts, search, listener.begin("fitting")));
-        if (request.gpu && fit.capacity) {
-            const Bytes usable = request.gpu->usable();
-            fit.fits_gpu = usable >= *fit.capacity && attempt_all(forecasts, usable).ending == Ending::Served;
-        }
-        // Every run of a search knows its capacity.
-        experiments.front().warn_of_idle_settings(fit.strategy, fit.capacity.value_or(search.step));
+    Fits result{.experiments = {}, .search = {}, .gpu = request.gpu};
+    std::size_t jobs = request.conditions.jobs;
+    for (const StrategyChoice& strategy : request.strategies) {
+        jobs = jobs_for(strategy, jobs);
     }
-    for (Experiment& experiment : experiments) {
+    solve_for_job(result.experiments, request.sources, request.conditions, listener,
+                  {[&] { solve_fits(result, request, listener); },
+                   [&](Experiment& other) { return fits_hold_for(other, result, request); }, jobs});
+    for (const Fit& fit : result.fits) {
+        // Every run of a search knows its capacity.
+        result.experiments.front().warn_of_idle_settings(fit.strategy, fit.capacity.value_or(result.search.step));
+    }
+    for (Experiment& experiment : result.experiments) {
         experiment.warn_of_caveat();
     }
-    return {std::move(experiments), search, request.gpu, std::move(fits)};
+    return result;
 }
 
 } // namespace allocsim

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/studies/fit/capacity_search.hpp"
-#include "sim/studies/shared/experiment.hpp"
+#include "sim/studies/shared/job.hpp"
 
 namespace allocsim {
 
@@ -16,7 +16,8 @@ struct Gpu {
 };
 
 struct FitRequest {
-    TraceSource source;
+    /// Files or folders, all of which the answer must serve.
+    std::vector<TraceSource> sources;
     /// On the model. A capacity is the largest to try.
     RunConditions conditions{};
     /// If there are none: the user's allocator, else the fallback.
@@ -27,28 +28,27 @@ struct FitRequest {
 };
 
 struct Fits {
-    /// One for each GPU of the recording.
-    std::deque<Experiment> experiments;
+    Experiments experiments;
     FitOptions search;
     std::optional<Gpu> gpu;
     /// One for each strategy.
     std::vector<Fit> fits{};
 
     /// The one that needs most.
-    [[nodiscard]] const PreparedTrace& prepared() const { return experiments.front().prepared; }
+    [[nodiscard]] const PreparedTrace& prepared() const { return experiments.neediest().prepared; }
     [[nodiscard]] bool has_finding() const;
 };
 
 /// The search that `fit` makes by default for a device that serves all of these.
-FitOptions usual_search(const std::deque<Experiment>& experiments, std::size_t jobs);
+FitOptions usual_search(const Experiments& experiments, std::size_t jobs);
 
 /// Whether no GPU of these has a history, without which their need is unknowable.
-bool lack_history(const std::deque<Experiment>& experiments);
+bool lack_history(const Experiments& experiments);
 
 /// Why the program may need more than `answer`, which serves these recordings; empty if there is no reason.
-std::string why_at_least(const std::deque<Experiment>& experiments, Bytes answer);
+std::string why_at_least(const Experiments& experiments, Bytes answer);
 
-/// The smallest device that serves every GPU of a recording. Throws InputError.
+/// The smallest device that serves every GPU of a job. Throws InputError.
 Fits study(const FitRequest& request, const Listener& listener = {});
 
 } // namespace allocsim

@@ -5,15 +5,15 @@
 namespace allocsim {
 namespace {
 
-/// `run(observers)`, with progress and with the request's own observer.
+/// `run(observers)`, with progress and with the request's own observers.
 template <class Run>
-Report observed(const Trace& trace, const ReplayRequest& request, const Listener& listener, Run run) {
-    RunProgress progress(listener.begin("replaying"), trace.events.size());
+Report observed(const PreparedTrace& prepared, const ReplayRequest& request, const Listener& listener, Run run) {
+    RunProgress progress(listener.begin("replaying"), prepared.trace().events.size());
     std::vector<RunObserver*> observers{&progress};
-    const std::unique_ptr<RunObserver> own = request.make_observer ? request.make_observer(trace) : nullptr;
-    if (own) {
-        observers.push_back(own.get());
+    for (const auto& make : request.observers) {
+        observers.push_back(make(prepared));
     }
+
     return run(observers);
 }
 
@@ -21,11 +21,11 @@ Report replay_exactly(Experiment& experiment, const ReplayRequest& request, cons
     const Trace& trace = experiment.trace();
     experiment.options.course = Course::Exact;
     const auto replay_under = [&](const StrategyChoice& strategy) {
-        return observed(trace, request, listener,
+        return observed(experiment.prepared, request, listener,
                         [&](const auto& observers) { return replay(trace, strategy, experiment.options, observers); });
     };
     const StrategyChoice recorded = experiment.default_strategy();
-    if (request.make_observer) {
+    if (!request.observers.empty()) {
         return replay_under(fit_to_recording(trace, recorded));
     }
     // The first variant nearly always fits, and then one run does.
@@ -43,14 +43,13 @@ Report predict(Experiment& experiment, const ReplayRequest& request, const Liste
     const Forecast forecast = experiment.forecast(request.strategy ? *request.strategy : experiment.default_strategy(),
                                                   request.conditions.jobs);
     experiment.warn_of_idle_settings(forecast.strategy(), capacity);
-    return observed(experiment.trace(), request, listener,
+    return observed(experiment.prepared, request, listener,
                     [&](const auto& observers) { return forecast.report(capacity, observers); });
 }
 
 } // namespace
 
-Replay study(const ReplayRequest& request, const Listener& listener) {
-    Experiment experiment(request.source, request.conditions, listener);
+Report run_replay(Experiment& experiment, const ReplayRequest& request, const Listener& listener) {
     ReplayOptions& options = experiment.options;
     options.has_spare_core = request.conditions.jobs > 1;
     options.moments = with_hint(Hint::AboutMoment, [&] { return find_moments(experiment.trace(), request.moments); });
@@ -63,6 +62,12 @@ Replay study(const ReplayRequest& request, const Listener& listener) {
     Report report = is_exact ? replay_exactly(experiment, request, listener) : predict(experiment, request, listener);
 
     experiment.warn_of_doubts(report);
+    return report;
+}
+
+Replay study(const ReplayRequest& request, const Listener& listener) {
+    Experiment experiment(request.source, request.conditions, listener);
+    Report report = run_replay(experiment, request, listener);
     return {std::move(experiment.prepared), std::move(report)};
 }
 

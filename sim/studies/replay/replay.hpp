@@ -12,14 +12,17 @@ struct ReplayRequest {
     /// Further moments to explain, each an event's number or a mark.
     std::vector<std::string> moments{};
     bool wants_picture = false;
-    /// If set, what it makes observes the run that is reported, and no other.
-    std::function<std::unique_ptr<RunObserver>(const Trace&)> make_observer{};
+    /// Each gives an observer for the run that is reported, and no other.
+    std::vector<std::function<RunObserver*(const PreparedTrace&)>> observers{};
 };
 
 struct Replay {
     PreparedTrace prepared;
     Report report;
 };
+
+/// Of an experiment that is ready, whatever the request's source.
+Report run_replay(Experiment& experiment, const ReplayRequest& request, const Listener& listener);
 
 /// Where one strategy's memory went. Throws InputError or MachineError.
 Replay study(const ReplayRequest& request, const Listener& listener = {});

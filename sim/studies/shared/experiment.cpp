@@ -46,6 +46,7 @@ void Experiment::set_capacity(const RunConditions& conditions) {
     Bytes& capacity = options.device.capacity;
     capacity = with_hint(Hint::AboutCapacity, [&] { return usable_capacity(trace().header, conditions.capacity); });
     options.driver = driver.get();
+    options.program = prepared.program;
     if (driver) {
         capacity = capacity_on(*driver, capacity, conditions.capacity.has_value());
     }
@@ -102,19 +103,23 @@ void Experiment::warn_of_doubts(const Report& report) {
     }
 }
 
-void add_every_gpu(std::deque<Experiment>& experiments, const TraceSource& source, const RunConditions& conditions,
-                   const Listener& listener) {
+std::deque<Experiment> experiments_on_every_gpu(const TraceSource& source, const RunConditions& conditions,
+                                                const Listener& listener, bool is_one_of_several) {
+    std::deque<Experiment> experiments;
     std::vector<LoadedTrace> traces = source.load_every_gpu(listener);
     for (LoadedTrace& loaded : traces) {
+        const std::string device = traces.size() > 1 ? printable(loaded.trace.header.device) : "";
+        const std::string name = device.empty() ? source.name() : fmt::format("{} ({})", source.name(), device);
         Listener own = listener;
-        if (traces.size() > 1) {
-            own.warn = [warn = listener.warn, device = printable(loaded.trace.header.device)](Notice notice) {
-                notice.fact = device + ": " + notice.fact;
+        if (is_one_of_several || !device.empty()) {
+            own.warn = [warn = listener.warn, place = is_one_of_several ? name : device](Notice notice) {
+                notice.fact = place + ": " + notice.fact;
                 warn(notice);
             };
         }
-        experiments.emplace_back(std::move(loaded), conditions, std::move(own)).prepared.ready_predictions();
+        experiments.emplace_back(std::move(loaded), conditions, std::move(own)).name = name;
     }
+    return experiments;
 }
 
 } // namespace allocsim

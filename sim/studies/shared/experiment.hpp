@@ -47,6 +47,8 @@ public:
 
     /// Null for the model.
     std::unique_ptr<Driver> driver;
+    /// Its file, and its device if that file has several. Ready to print.
+    std::string name;
     PreparedTrace prepared;
     ReplayOptions options;
 
@@ -56,8 +58,9 @@ private:
     Listener listener_;
 };
 
-/// Adds an experiment on the model for each GPU of the recording, ready for predictions. Throws InputError.
-void add_every_gpu(std::deque<Experiment>& experiments, const TraceSource& source, const RunConditions& conditions,
-                   const Listener& listener);
+/// An experiment on the model for each GPU of the recording. `is_one_of_several` says that there are other files, so
+/// that warnings must name this one. Throws InputError.
+std::deque<Experiment> experiments_on_every_gpu(const TraceSource& source, const RunConditions& conditions,
+                                                const Listener& listener, bool is_one_of_several);
 
 } // namespace allocsim

@@ -1,6 +1,5 @@
 #include "sim/studies/shared/prepared_trace.hpp"
 
-#include "sim/analysis/explain/growth.hpp"
 #include "sim/studies/shared/recorded_variant.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/model/devices.hpp"
@@ -40,10 +39,20 @@ std::vector<LoadedTrace> read_gpus(const TraceSource& source, const Listener& li
     options.every_device = true;
     std::vector<LoadedTrace> traces = load_recording({&source.path, 1}, options, listener.begin("reading")).traces;
     const auto is_cpu = [](const LoadedTrace& loaded) { return is_host(loaded.trace.header.device); };
+    std::string pinned;
     if (!std::ranges::all_of(traces, is_cpu)) {
+        for (const LoadedTrace& loaded : traces) {
+            if (loaded.trace.header.device == kPinnedDevice) {
+                pinned = format_size(peak_of(loaded.trace, summarize(loaded.trace)));
+            }
+        }
         std::erase_if(traces, is_cpu);
     }
     put_neediest_first(traces);
+    if (!pinned.empty()) {
+        traces.front().warnings.push_back(
+            fmt::format("it also has pinned memory, as the device {} (peak {})", kPinnedDevice, pinned));
+    }
     return traces;
 }
 
@@ -102,8 +111,8 @@ PreparedTrace::PreparedTrace(LoadedTrace read, const Preparation& preparation, c
     if (preparation.address_order) {
         order_start_state(loaded.trace, *preparation.address_order);
     }
-    if (preparation.finds_growth) {
-        growth = find_growth(loaded.trace);
+    if (preparation.studies_program) {
+        program = std::make_shared<Program>(study_program(loaded.trace, summary.peak_requested));
     }
     if (const std::optional<Nanos> lag = preparation.retire_lag) {
         if (loaded.trace.times.empty() && *lag > Nanos{}) {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "sim/analysis/explain/explanation.hpp"
+#include "sim/analysis/explain/program.hpp"
 #include "sim/analysis/explain/steady_state.hpp"
 #include "sim/studies/shared/notice.hpp"
 #include "strategies/models/registry.hpp"
 #include "traces/formats/trace_files.hpp"
 #include "traces/model/recorded_memory.hpp"
 #include "traces/model/summary.hpp"
+#include <memory>
 
 namespace allocsim {
 
@@ -30,7 +31,7 @@ struct Preparation {
     std::optional<AddressOrder> address_order = AddressOrder::Falling;
     std::optional<Nanos> retire_lag{};
     /// That takes time, so it is only for an output that shows it.
-    bool finds_growth = false;
+    bool studies_program = false;
 };
 
 /// A trace, with what every report says of it whatever the strategy.
@@ -72,7 +73,8 @@ struct PreparedTrace {
     /// Why the allocator that the trace names is not used.
     std::optional<Notice> unusable_allocator{};
     StepCount steps{};
-    Growth growth{};
+    /// Empty unless the preparation asked for it.
+    std::shared_ptr<const Program> program = std::make_shared<Program>();
     /// The studies' warnings. The reader's are in `loaded`.
     std::vector<Notice> notices{};
 };

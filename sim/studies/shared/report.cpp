@@ -15,11 +15,13 @@
 namespace allocsim {
 namespace {
 
-Explanation explain(const Trace& trace, const RunAnalysis& analysis, const Metrics& metrics) {
+Explanation explain(const Trace& trace, const RunAnalysis& analysis, const Metrics& metrics,
+                    const ReplayOptions& options) {
     Origins origins(trace);
     const auto explained = [&](HeapPicture picture) {
         std::vector<OwnerShare> owners = analysis.share_out(picture);
-        return explain_heap(trace, origins, std::move(picture), analysis.run_start().traits, std::move(owners));
+        return explain_heap(trace, origins, std::move(picture), analysis.run_start().traits, std::move(owners),
+                            options.program.get());
     };
     Explanation explanation;
     explanation.peak = explained(analysis.peak_picture());
@@ -98,7 +100,9 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
               std::vector<RunObserver*> observers) {
     std::optional<HistoryRecorder> history;
     if (options.picture) {
-        observers.push_back(&history.emplace(trace, options.picture->samples));
+        const std::span<const Category> categories =
+            options.program ? options.program->categories : std::span<const Category>{};
+        observers.push_back(&history.emplace(trace, options.picture->samples, categories));
     }
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments, options.recorded_gpu);
     std::optional<ObserverThread> beside;
@@ -134,7 +138,7 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
         add_real_outcome(report, std::move(*real), trace, options);
     }
     if (options.explains) {
-        report.explanation = explain(trace, analysis, report.metrics);
+        report.explanation = explain(trace, analysis, report.metrics, options);
     }
     if (history && options.picture) {
         report.picture =

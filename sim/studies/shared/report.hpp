@@ -37,6 +37,8 @@ struct ReplayOptions {
     /// The whole size of the GPU that the trace was recorded on, if the user has said.
     std::optional<Bytes> recorded_gpu{};
     bool explains = false;
+    /// With `explains` or a picture: the trace's, which gives categories, savings and stacks.
+    std::shared_ptr<const Program> program{};
     /// With `explains`: the positions of further events after which to explain the heap, rising.
     std::vector<std::size_t> moments{};
     /// Runs on this instead of the model, if the course is cold.

@@ -6,7 +6,7 @@ namespace allocsim {
 
 /// One trace that a setting must suit.
 struct TuningCase {
-    /// Of its file, ready to print.
+    /// Ready to print.
     std::string name;
     const PreparedTrace* prepared = nullptr;
     ReplayOptions options;

@@ -16,6 +16,28 @@ StrategyChoice strategy_to_tune(Experiment& experiment) {
     return StrategyChoice(experiment.default_strategy().info().name);
 }
 
+Forecast baseline_of(const TuningCase& one) { return {*one.prepared, one.baseline, one.options}; }
+
+/// Every rank gets the same line.
+Forecast winner_of(const TuningCase& one, const Tuning& tuning) {
+    if (tuning.keeps_baseline()) {
+        return baseline_of(one);
+    }
+    return {*one.prepared, on_recorded_platform(*one.prepared, tuning.cases.front().best.strategy), one.options};
+}
+
+/// Whether all that was found for other cases is true of this one too.
+bool holds_for(const TuningCase& one, const Tuning& tuning) {
+    const auto fits = [](const Forecast& forecast, std::optional<Bytes> device) {
+        return !device || attempt_all({&forecast, 1}, *device).ending == Ending::Served;
+    };
+    const Forecast winner = winner_of(one, tuning);
+    const bool must_serve = one.capacity() != kUnknownCapacity && tuning.best_serves();
+    return fits(winner, tuning.best_needs) &&
+           (tuning.keeps_baseline() || fits(baseline_of(one), tuning.baseline_needs)) &&
+           (!must_serve || winner.attempt(one.capacity()).ending == Ending::Served);
+}
+
 } // namespace
 
 std::size_t TuneResult::steps() const {
@@ -31,31 +53,36 @@ std::size_t TuneResult::steps() const {
 
 TuneResult study(const TuneRequest& request, const Listener& listener) {
     TuneResult result;
+    Experiments& experiments = result.experiments;
     std::optional<StrategyChoice> named = request.strategy;
-    for (const TraceSource& source : request.sources) {
-        add_every_gpu(result.experiments, source, request.conditions, listener);
-        while (result.cases.size() < result.experiments.size()) {
-            Experiment& experiment = result.experiments[result.cases.size()];
-            if (!named) {
-                named = strategy_to_tune(experiment);
-            }
-            result.cases.push_back(
-                tuning_case(source.name(), experiment.prepared, experiment.options, *named, experiment.prepared.own));
-            experiment.warn_of_idle_settings(*named, experiment.options.device.capacity);
+    const Aim aim = request.aim.value_or(request.conditions.capacity ? Aim::Time : Aim::Fit);
+    const auto case_of = [&](Experiment& experiment) {
+        if (!named) {
+            named = strategy_to_tune(experiment);
         }
-    }
-    const TuneOptions options{request.aim.value_or(request.conditions.capacity ? Aim::Time : Aim::Fit),
-                              usual_search(result.experiments, request.conditions.jobs), request.keys};
-    result.tuning = lack_history(result.experiments) ? untuned(result.cases, options)
-                                                     : tune(result.cases, options, listener.begin("tuning"));
+        experiment.warn_of_idle_settings(*named, experiment.options.device.capacity);
+        return tuning_case(experiment.name, experiment.prepared, experiment.options, *named, experiment.prepared.own);
+    };
+    const auto solve = [&] {
+        while (result.cases.size() < experiments.size()) {
+            result.cases.push_back(case_of(experiments[result.cases.size()]));
+        }
+        const TuneOptions options{aim, usual_search(experiments, request.conditions.jobs), request.keys};
+        result.tuning = lack_history(experiments) ? untuned(result.cases, options)
+                                                  : tune(result.cases, options, listener.begin("tuning"));
+    };
+    solve_for_job(experiments, request.sources, request.conditions, listener,
+                  {solve, [&](Experiment& other) { return holds_for(case_of(other), result.tuning); },
+                   named ? jobs_for(*named, request.conditions.jobs) : request.conditions.jobs});
     for (std::size_t index = 0; index < result.cases.size(); ++index) {
         // The aim of the smallest device does not rest on the recorded one's size.
-        if (Experiment& experiment = result.experiments[index]; options.aim == Aim::Fit) {
-            experiment.warn_of_caveat();
+        if (aim == Aim::Fit) {
+            experiments[index].warn_of_caveat();
         } else {
-            experiment.warn_of_doubts(result.tuning.cases[index].best);
+            experiments[index].warn_of_doubts(result.tuning.cases[index].best);
         }
     }
+
     return result;
 }
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "sim/studies/shared/experiment.hpp"
+#include "sim/studies/shared/job.hpp"
 #include "sim/studies/tune/tuning.hpp"
-
-#include <deque>
 
 namespace allocsim {
 
 struct TuneRequest {
-    /// One or more, which the same setting must suit.
+    /// Files or folders, which the same setting must suit.
     std::vector<TraceSource> sources;
     /// On the model.
     RunConditions conditions{};
@@ -20,11 +18,10 @@ struct TuneRequest {
 };
 
 struct TuneResult {
-    /// One for each GPU of each recording. The cases point into these.
-    std::deque<Experiment> experiments;
+    /// The cases point into these.
+    Experiments experiments;
     std::vector<TuningCase> cases;
     Tuning tuning;
-
     /// Of all the cases together; 0 unless each one's can be told.
     [[nodiscard]] std::size_t steps() const;
 };

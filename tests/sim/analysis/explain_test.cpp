@@ -19,7 +19,7 @@ Explanation explanation_of(std::string_view shorthand, std::string_view strategy
 }
 
 /// Writes a trace with labelled allocs, a line at a time.
-struct Program {
+struct LabelledRun {
     void alloc(const std::string& id, int size, const std::string& label) {
         lines += fmt::format(R"({{"op":"alloc","id":"{}","size":{}{}}})"
                              "\n",
@@ -35,14 +35,18 @@ struct Program {
                              "\n",
                              name);
     }
-    [[nodiscard]] Growth growth() const { return find_growth(read_lines(lines).trace); }
+    [[nodiscard]] Growth growth() const {
+        const Trace trace = read_lines(lines).trace;
+        Origins origins(trace);
+        return find_growth(trace, origins);
+    }
 
     std::string lines;
 };
 
 /// Ten steps, with state that the first two make and a result of varying size that each hands to the next.
-Program training(bool has_marks, int leak_every, const std::string& leak_label = R"("tag":"history")") {
-    Program program;
+LabelledRun training(bool has_marks, int leak_every, const std::string& leak_label = R"("tag":"history")") {
+    LabelledRun program;
     program.alloc("result", 500, R"("tag":"result")");
     for (int step = 1; step <= 10; ++step) {
         if (has_marks) {
@@ -136,11 +140,11 @@ TEST_CASE("a leak is found if it comes now and then or has no label") {
 }
 
 TEST_CASE("a leak is found beside a large free and under numbered tags but a sawtooth is none") {
-    Program leaking;
-    Program sawtooth;
+    LabelledRun leaking;
+    LabelledRun sawtooth;
     leaking.alloc("checkpoint", 1'000'000, "");
     for (int step = 0; step < 40; ++step) {
-        for (Program* program : {&leaking, &sawtooth}) {
+        for (LabelledRun* program : {&leaking, &sawtooth}) {
             program->mark("step");
             program->alloc(std::to_string(step), 10, fmt::format(R"("tag":"loss_{}")", step));
         }
@@ -162,7 +166,7 @@ TEST_CASE("a very long name is cut short") {
 
 TEST_CASE("activations that pile up over the layers of one pass are no leak") {
     const auto one_pass = [](const std::string& caller) {
-        Program program;
+        LabelledRun program;
         for (int layer = 0; layer < 12; ++layer) {
             program.alloc(
                 std::to_string(layer), 100,
@@ -173,7 +177,7 @@ TEST_CASE("activations that pile up over the layers of one pass are no leak") {
         return program;
     };
     CHECK(one_pass("forward").growth().sites.empty());
-    Program loop = one_pass("train");
+    LabelledRun loop = one_pass("train");
     CHECK(loop.growth().sites.size() == 1);
     for (int layer = 0; layer < 12; ++layer) {
         loop.free(std::to_string(layer));
@@ -182,7 +186,7 @@ TEST_CASE("activations that pile up over the layers of one pass are no leak") {
 }
 
 TEST_CASE("an event or a mark can be explained and the text shows users' words safely") {
-    Program program = training(true, 1, R"("tag":"loss\u001b[0m")");
+    LabelledRun program = training(true, 1, R"("tag":"loss\u001b[0m")");
     program.mark("step 1");
     const Scratch scratch;
     const std::string path = scratch.write("t.jsonl", program.lines);

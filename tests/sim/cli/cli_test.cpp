@@ -26,6 +26,10 @@ TEST_CASE("a report has every public key with its worked value") {
     json report = json_of({"replay", two_queues(), "-s", "lds", "--capacity", "10MiB", "--no-stall"}, 1);
     CHECK(report["digest"].get<std::string>().size() == 16);
     report.erase("digest");
+    CHECK_THAT(report["summary"].dump(), has("at event 21") && has("still in use") && has("synchronise"));
+    report.erase("summary");
+    CHECK(report["explanation"]["advice"].size() == 1);
+    report["explanation"].erase("advice");
     json& explanation = report["explanation"];
     CHECK(explanation["peak"]["owners"] == json::parse(R"([
         {"queue": null, "pool": null, "requested": 0, "pending": 4194304, "free": 0},
@@ -55,12 +59,14 @@ TEST_CASE("a report has every public key with its worked value") {
         "hardware": null, "touch": null,
         "explanation": {
             "fatal_oom": null, "retries": [],
-            "peak": {"site_count": 1, "pins": [], "sites": [
-                {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304, "parts": [
+            "trend": "unknown",
+            "peak": {"site_count": 1, "pins": [], "categories": null, "sites": [
+                {"site": "allocated after 'batch N'", "bytes": 6291456, "blocks": 3, "largest_block": 4194304,
+                 "saves": 5242880, "stack": [], "parts": [
                     {"via": "blocks of 4.00 MiB", "bytes": 4194304, "blocks": 1, "largest_block": 4194304},
                     {"via": "blocks of 1.00 MiB", "bytes": 2097152, "blocks": 2, "largest_block": 1048576}]}]},
             "first_oom": {"request": {"site": "allocated after 'read back'", "via": null},
-                          "site_count": 0, "sites": [], "pins": []},
+                          "site_count": 0, "sites": [], "pins": [], "categories": null},
             "at": [], "growth": null}})"));
 }
 
@@ -167,7 +173,7 @@ TEST_CASE("bad usage exits 2 with the cause and the nearest valid name") {
         {"repaly $1 --json", "did you mean 'replay'"},
         {"replay", "TRACE is required"},
         {"replay $1 --capasity 1G", "did you mean '--capacity'"},
-        {"replay $1 extra", "unexpected argument 'extra'"},
+        {"info $1 extra", "unexpected argument 'extra'"},
         {"replay $1 -s tslf", "did you mean 'tlsf'"},
         {"compare $1 -s lds -s pow2", "did you mean 'pow2-bins'"},
         {"replay $1 -s tlsf:slab_size=1M", "did you mean 'slab-size'"},
@@ -233,7 +239,7 @@ TEST_CASE("the text report points at a rejected request and at holes that fronti
     const std::string pipeline = "allocsim gen pipeline --events 5k | allocsim ";
     CHECK_THAT(run_script(pipeline + "replay -").out, has("one busy free"));
     CHECK_THAT(run_script(pipeline + "compare -").out, has("one busy free"));
-    CHECK_THAT(run_script(pipeline + "replay - -s bump").out, has("stranded") && !has("one busy free"));
+    CHECK_THAT(run_script(pipeline + "replay - -s bump").out, has("idle") && !has("one busy free"));
 }
 
 TEST_CASE("every command has help with examples and strategies lists its parameters") {

@@ -59,6 +59,7 @@ void check_details(const Trace& trace) {
     JsonTexts texts(trace);
     for (const AllocDetail& detail : trace.details) {
         require(detail.align > 0_B, "an alignment is 0");
+        require(detail.category <= Category::Other, "a category is unknown");
         require(raw(detail.tag) < trace.texts.size(), "a text is missing");
         texts.check(detail.pool);
         texts.check(detail.stack);

@@ -30,11 +30,12 @@ enum class Key : std::uint8_t {
     Addr,
     Failed,
     Call,
-    InFlush
+    InFlush,
+    Category
 };
 constexpr auto kKeyNames =
     std::to_array<std::string_view>({"op", "id", "t", "size", "queue", "after", "value", "on", "align", "tag", "name",
-                                     "pool", "stack", "addr", "failed", "call", "in_flush"});
+                                     "pool", "stack", "addr", "failed", "call", "in_flush", "category"});
 
 /// The position of `name` in a constant table, or the table's size. Unrolled, so that each test is a comparison with
 /// a constant; the inlining is forced, because GCC gives it up as callers are added.
@@ -193,6 +194,10 @@ void EventReader::read_event(const JsonValue& object) {
 
 Trace EventReader::finish(std::vector<std::string>& warnings) && {
     misspelt_.append_warnings(warnings);
+    if (!unknown_category_.empty()) {
+        warnings.push_back("a category such as " + unknown_category_ +
+                           " is ignored; write parameters, gradients, optimizer, activations, temporaries or other");
+    }
     if (has_fallen_) {
         warnings.emplace_back("times fall by seconds, but events are taken in the order of their lines; if the file "
                               "was sorted, sort it by \"t\" again");
@@ -247,6 +252,12 @@ AllocDetail EventReader::detail_of(const Fields& fields) {
     }
     if (const JsonValue* stack = fields.find(Key::Stack)) {
         detail.stack = builder_.text(minified(*stack));
+    }
+    if (const JsonValue* category = fields.find(Key::Category)) {
+        detail.category = category_named(category->content);
+        if (detail.category == Category::None && unknown_category_.empty()) {
+            unknown_category_ = in_quotes(category->content.empty() ? category->source : category->content);
+        }
     }
     return detail;
 }

@@ -39,6 +39,8 @@ private:
     std::set<std::pair<BlockName::Kind, std::uint64_t>> failed_;
     std::vector<FrontierEntry> frontier_;
     MisspeltKeys misspelt_;
+    /// The first, in quotes.
+    std::string unknown_category_;
     bool has_fallen_ = false;
 };
 

@@ -103,6 +103,9 @@ private:
         if (detail.tag != TextId::None) {
             add_json("tag", json_string(trace_.text(detail.tag)));
         }
+        if (detail.category != Category::None) {
+            add_json("category", json_string(category_name(detail.category)));
+        }
         if (detail.pool != TextId::None) {
             add_json("pool", trace_.text(detail.pool));
         }

@@ -2,6 +2,7 @@
 
 #include "traces/formats/shared/start_state_json.hpp"
 #include "traces/io/text/near_names.hpp"
+#include "traces/model/category.hpp"
 
 #include <array>
 
@@ -41,6 +42,7 @@ constexpr auto kOptionalEventKeys = std::to_array<OptionalKey>({
     {"addr", is_count},
     {"stack", kIsList},
     {"tag", kIsText},
+    {"category", [](const JsonValue& value) { return category_named(value.content) != Category::None; }},
 });
 
 constexpr auto kOptionalHeaderKeys = std::to_array<OptionalKey>({

@@ -64,10 +64,13 @@ LoadedTrace trace_of_device(KinetoProfile& profile, const std::string& device) {
         }
     };
     BlockPairer pairer(builder);
+    ProfileCalls::Reader stacks(profile.calls, builder);
     for (const MemoryEvent& event : events) {
         mark_until(event.time);
         builder.advance_to(event.time - start);
-        pairer.add(event.action, {.size = event.size, .address = event.address});
+        const TextId stack =
+            event.action == BlockAction::Free ? TextId::None : stacks.stack_at(event.thread, event.time);
+        pairer.add(event.action, {.size = event.size, .address = event.address, .detail = {.stack = stack}});
     }
     mark_until(Nanos{kMaxUint64});
 

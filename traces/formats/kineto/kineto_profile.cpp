@@ -17,6 +17,10 @@ namespace {
 using MemoryEvent = KinetoProfile::MemoryEvent;
 
 constexpr std::string_view kStepPrefix = "ProfilerStep#";
+constexpr std::string_view kBackwardPrefix = "autograd::engine::evaluate_function";
+constexpr std::string_view kOptimizerPrefix = "Optimizer.step#";
+constexpr std::string_view kPythonCategory = "python_function";
+constexpr std::string_view kStackKey = "Call stack";
 
 bool contains(std::string_view text, std::string_view part) {
     return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
@@ -59,9 +63,16 @@ std::optional<std::uint64_t> micros_to_nanos(std::string_view decimal) {
     return parse_scaled(decimal.substr(0, mark), scale);
 }
 
+std::string_view plain_text(const JsonValue* value) {
+    if (value == nullptr) {
+        return "";
+    }
+    return value->type == JsonValue::Type::String ? trim(value->content) : value->source;
+}
+
 Nanos time_of(const JsonValue& event) {
     const JsonValue& stamp = at_any_case(event, "ts");
-    const auto nanos = micros_to_nanos(stamp.type == JsonValue::Type::String ? trim(stamp.content) : stamp.source);
+    const auto nanos = micros_to_nanos(plain_text(&stamp));
     if (!nanos) {
         stamp.refuse("is not a time; expected microseconds as a plain decimal");
     }
@@ -96,6 +107,7 @@ public:
             read_members();
         }
         stream_.expect_end();
+        profile_.calls.finish();
         return std::move(profile_);
     }
 
@@ -131,7 +143,10 @@ private:
 
     void read_event(std::string_view text) {
         const bool may_be_memory = contains(text, R"("[memory]")") || contains(text, R"("[OutOfMemory]")");
-        if (!may_be_memory && !contains(text, kStepPrefix)) {
+        const bool may_be_step = contains(text, kStepPrefix);
+        const auto has = [text](std::string_view part) { return contains(text, part); };
+        if (!may_be_memory && !may_be_step &&
+            std::ranges::none_of(std::array{kPythonCategory, kBackwardPrefix, kOptimizerPrefix, kStackKey}, has)) {
             return;
         }
         try {
@@ -144,19 +159,21 @@ private:
                 read_memory_event(event, name->content != "[memory]");
             } else if (name->content.starts_with(kStepPrefix)) {
                 read_step(event, name->content);
+            } else {
+                read_call(event, name->content);
             }
         } catch (const JsonSyntaxError& error) {
             if (may_be_memory) {
                 throw InputError("malformed JSON in a memory event", error);
             }
-            ++profile_.unreadable_steps;
+            profile_.unreadable_steps += may_be_step ? 1U : 0U;
         }
     }
 
     void read_memory_event(const JsonValue& event, bool is_failure) {
         const JsonValue& args = at_any_case(event, "args");
         const JsonValue& bytes = at_any_case(args, "Bytes");
-        MemoryEvent memory{.time = time_of(event), .size = Bytes{bytes.magnitude()}};
+        MemoryEvent memory{.time = time_of(event), .size = Bytes{bytes.magnitude()}, .thread = thread_of(event)};
         if (is_failure) {
             memory.action = BlockAction::Failure;
         } else if (bytes.is_negative()) {
@@ -183,6 +200,30 @@ private:
         const bool is_gpu_twin = category != nullptr && category->content == "gpu_user_annotation";
         if (phase != nullptr && phase->content == "X" && !is_gpu_twin) {
             profile_.steps.push_back({time_of(event), std::string(name)});
+        }
+    }
+
+    ProfileCalls::Thread thread_of(const JsonValue& event) {
+        return profile_.calls.thread_named(plain_text(find_any_case(event, "tid")));
+    }
+
+    /// A call only names blocks, so one that makes no sense is passed over.
+    void read_call(const JsonValue& event, std::string_view name) {
+        const auto start = micros_to_nanos(plain_text(find_any_case(event, "ts")));
+        const auto length = micros_to_nanos(plain_text(find_any_case(event, "dur")));
+        const std::string_view category = plain_text(find_any_case(event, "cat"));
+        if (!start || !length || category == "gpu_user_annotation") {
+            return;
+        }
+        const Nanos end = saturating_add(Nanos{*start}, Nanos{*length});
+        const JsonValue* args = find_any_case(event, "args");
+        const JsonValue* stack =
+            args != nullptr && args->type == JsonValue::Type::Object ? find_any_case(*args, kStackKey) : nullptr;
+        if (name.starts_with(kBackwardPrefix) || name.starts_with(kOptimizerPrefix) ||
+            (category == kPythonCategory && !name.starts_with("<built-in"))) {
+            profile_.calls.add(thread_of(event), Nanos{*start}, end, name);
+        } else if (stack != nullptr && !stack->content.empty()) {
+            profile_.calls.add_with_stack(thread_of(event), Nanos{*start}, end, stack->content);
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/formats/kineto/calls.hpp"
 #include "traces/formats/shared/block_pairer.hpp"
 #include "traces/io/input.hpp"
 
@@ -15,6 +16,7 @@ struct KinetoProfile {
         Nanos time;
         BlockAction action = BlockAction::Alloc;
         Bytes size;
+        ProfileCalls::Thread thread = 0;
         /// Files of mid-2021 have none of these.
         std::optional<Address> address{};
         std::optional<Bytes> total_allocated{};
@@ -29,10 +31,11 @@ struct KinetoProfile {
     /// By the device's name.
     std::map<std::string, std::vector<MemoryEvent>> devices;
     std::vector<Step> steps;
+    ProfileCalls calls;
     std::size_t unreadable_steps = 0;
 };
 
-/// Streams the file, and parses only the few events that matter. Throws InputError, naming the line.
+/// Streams the file, and parses only the events that matter. Throws InputError, naming the line.
 KinetoProfile read_kineto_profile(Input& input);
 
 } // namespace allocsim

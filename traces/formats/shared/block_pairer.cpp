@@ -54,6 +54,7 @@ Slot BlockPairer::append_alloc(const RecordedBlock& block, bool failed) {
     return builder_.alloc({.name = {.value = ++allocs_},
                            .size = block.size,
                            .queue = builder_.queue(block.queue_label),
+                           .detail = block.detail,
                            .address = block.address,
                            .failed = failed});
 }

@@ -12,6 +12,7 @@ struct RecordedBlock {
     Bytes size;
     std::optional<Address> address{};
     std::uint64_t queue_label = 0;
+    AllocDetail detail{};
 };
 
 /// Pairs a recording's frees with their allocs: by address, or without one, with the newest live block of that size.

@@ -86,7 +86,7 @@ private:
         }
         const AllocDetail& was = old_details_[old];
         const AllocDetail made{was.align, was.tag == TextId::None ? was.tag : add_text(edit_(old_texts_[raw(was.tag)])),
-                               kept(was.pool), stack(was.stack)};
+                               kept(was.pool), stack(was.stack), was.category};
         if (made == AllocDetail{}) {
             return position.emplace(0);
         }

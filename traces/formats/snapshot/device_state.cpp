@@ -34,6 +34,8 @@ struct Parts {
     Value histories;
     Value settings;
     Value annotations;
+    Value host_segments;
+    Value host_history;
 };
 
 /// What is known of a device before it is chosen.
@@ -45,14 +47,15 @@ struct DeviceOutline {
 };
 
 Parts parts_of(const pickle::Objects& objects, Value top) {
-    RecordReader<4> reader(objects, "the top dict",
-                           {"segments", "device_traces", "allocator_settings", "external_annotations"});
-    const auto [segments, histories, settings, annotations] =
-        kind_of(top) == Kind::Dict ? reader.read(top) : RecordReader<4>::Values{top};
+    RecordReader<6> reader(
+        objects, "the top dict",
+        {"segments", "device_traces", "allocator_settings", "external_annotations", "host_segments", "host_traces"});
+    const auto [segments, histories, settings, annotations, host_segments, host_history] =
+        kind_of(top) == Kind::Dict ? reader.read(top) : RecordReader<6>::Values{top};
     if (kind_of(segments) != Kind::List) {
         throw InputError(std::string(kNotASnapshot));
     }
-    return {segments, histories, settings, annotations};
+    return {segments, histories, settings, annotations, host_segments, host_history};
 }
 
 /// Tells a history's actions. A name that the pickle shares is looked at once.
@@ -116,6 +119,12 @@ std::map<std::uint64_t, DeviceOutline> outline_devices(const pickle::Objects& ob
     return found;
 }
 
+bool has_host_memory(const pickle::Objects& objects, const Parts& parts) {
+    return (is_given(parts.host_segments) && is_given(objects.first(parts.host_segments, "'host_segments'"))) ||
+           (is_given(parts.host_history) &&
+            ActionReader(objects).has(parts.host_history, [](Action action) { return action == Action::Alloc; }));
+}
+
 class DeviceReader {
 public:
     DeviceReader(const pickle::Objects& objects, DeviceState& device)
@@ -139,10 +148,22 @@ public:
         }
     }
 
+    void read_host(const Parts& parts) {
+        device_.is_host = true;
+        if (is_given(parts.host_segments)) {
+            read_items(objects_, parts.host_segments, "'host_segments'", numbered("host segment"),
+                       [&](Value segment) { read_segment(segment, 0); });
+        }
+        if (is_given(parts.host_history)) {
+            read_items(objects_, parts.host_history, "'host_traces'", numbered("host event"),
+                       [&](Value event) { read_event(event); });
+        }
+    }
+
 private:
     void read_segment(Value dict, std::uint64_t chosen) {
         const auto [device, address, size, stream, type, pool, expandable, blocks] = segment_reader_.read(dict);
-        if (number_or_zero(device, "'device'") != chosen) {
+        if (!device_.is_host && number_or_zero(device, "'device'") != chosen) {
             return;
         }
         const AddressRange range = range_of(address, "'address'", size, "'total_size'");
@@ -169,7 +190,7 @@ private:
 
     /// Blocks tile their segment, so this one starts `rest`. Returns its end.
     Address read_block(Value dict, AddressRange rest) {
-        const auto [address, size, requested, state, frames, history] = block_reader_.read(dict);
+        const auto [address, size, requested, state, frames, history, category] = block_reader_.read(dict);
         const AddressRange range{rest.address, Bytes{objects_.as_unsigned(size, "'size'")}};
         if (range.size == 0_B || range.size > rest.size ||
             (is_given(address) && Address{objects_.as_handle(address, "'address'")} != rest.address)) {
@@ -188,12 +209,15 @@ private:
         if (requested_size > range.size) {
             throw InputError("the snapshot contradicts itself: the block is shorter than its 'requested_size'");
         }
-        device_.blocks.push_back({range, requested_size, stacks_.stack_of(is_given(frames) ? frames : newest[1])});
+        device_.blocks.push_back(
+            {range,
+             requested_size,
+             {.stack = stacks_.stack_of(is_given(frames) ? frames : newest[1]), .category = category_of(category)}});
         return range.end();
     }
 
     void read_event(Value dict) {
-        const auto [action, address, size, stream, frames, time, pool, metadata, device_free] =
+        const auto [action, address, size, stream, frames, time, pool, metadata, device_free, category] =
             event_reader_.read(dict);
         HistoryEvent event{.action = actions_.action_of(action)};
         device_.has_action.at(raw(event.action)) = true;
@@ -213,8 +237,9 @@ private:
         event.pool = pool_of(pool);
         if (event.action == Action::Alloc || event.action == Action::Oom) {
             event.label = static_cast<std::uint32_t>(device_.labels.size());
-            device_.labels.push_back(
-                {stacks_.stack_of(frames), kind_of(metadata) == Kind::Text ? text_of(metadata, false) : TextId::None});
+            device_.labels.push_back({stacks_.stack_of(frames),
+                                      kind_of(metadata) == Kind::Text ? text_of(metadata, false) : TextId::None,
+                                      category_of(category)});
         } else if (event.is_release()) {
             event.releaser = stacks_.releaser_in(frames);
         } else if (event.action == Action::FreeRequested && !has_seen_free_ && is_given(frames) &&
@@ -241,6 +266,11 @@ private:
             *id = text.empty() ? TextId::None : builder_.text(is_end ? std::string(kEndMarkPrefix) + text : text);
         }
         return *id;
+    }
+
+    [[nodiscard]] Category category_of(Value name) const {
+        return kind_of(name) == Kind::Text ? category_named(objects_.as_text(name, "'category'").substr(0, 32))
+                                           : Category::None;
     }
 
     TextId pool_of(Value pair) {
@@ -289,12 +319,13 @@ private:
         objects_,
         "it",
         {"device", "address", "total_size", "stream", "segment_type", "segment_pool_id", "is_expandable", "blocks"}};
-    RecordReader<6> block_reader_{objects_, "it", {"address", "size", "requested_size", "state", "frames", "history"}};
+    RecordReader<7> block_reader_{
+        objects_, "it", {"address", "size", "requested_size", "state", "frames", "history", "category"}};
     RecordReader<2> history_reader_{objects_, "an entry of 'history'", {"real_size", "frames"}};
-    RecordReader<9> event_reader_{
-        objects_,
-        "it",
-        {"action", "addr", "size", "stream", "frames", "time_us", "pool_id", "user_metadata", "device_free"}};
+    RecordReader<10> event_reader_{objects_,
+                                   "it",
+                                   {"action", "addr", "size", "stream", "frames", "time_us", "pool_id", "user_metadata",
+                                    "device_free", "category"}};
     RecordReader<4> annotation_reader_{objects_, "it", {"name", "stage", "device", "time_us"}};
     /// Each segment's start, by its end.
     std::map<Address, Address> segment_ends_;
@@ -311,7 +342,8 @@ std::string event_place(std::size_t index) { return fmt::format("event {} of the
 ChosenDevices read_devices(const pickle::Objects& objects, Value top, const ReadOptions& options) {
     const Parts parts = parts_of(objects, top);
     const std::map<std::uint64_t, DeviceOutline> found = outline_devices(objects, parts);
-    if (found.empty()) {
+    const bool has_host = has_host_memory(objects, parts);
+    if (found.empty() && !has_host) {
         return {};
     }
     const bool has_history = std::ranges::any_of(found, [](const auto& entry) { return entry.second.events > 0; });
@@ -329,11 +361,19 @@ ChosenDevices read_devices(const pickle::Objects& objects, Value top, const Read
         devices.push_back(
             {fmt::format("{}:{}", kind, number), has_history ? outline.events : raw(outline.reserved), has_failure});
     }
+    if (has_host) {
+        devices.push_back({std::string(kPinnedDevice)});
+    }
     ChosenDevices chosen;
     std::vector<std::uint64_t> numbers;
     for (const std::size_t index : choose_devices(devices, options.device, options.every_device)) {
-        const auto& [number, outline] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(index));
         DeviceState& device = chosen.states.emplace_back();
+        if (index == found.size()) {
+            DeviceReader(objects, device).read_host(parts);
+            device.builder.header().device = kPinnedDevice;
+            continue;
+        }
+        const auto& [number, outline] = *std::next(found.begin(), static_cast<std::ptrdiff_t>(index));
         DeviceReader(objects, device).read(parts, number, outline.history);
         kind = device.settings.platform == Platform::Ascend ? "npu" : kind;
         numbers.push_back(number);
@@ -343,6 +383,9 @@ ChosenDevices read_devices(const pickle::Objects& objects, Value top, const Read
     }
     for (const auto& [number, outline] : found) {
         chosen.all_names.push_back(fmt::format("{}:{}", kind, number));
+    }
+    if (has_host) {
+        chosen.all_names.emplace_back(kPinnedDevice);
     }
     return chosen;
 }

@@ -52,12 +52,13 @@ struct HistoryEvent {
 struct Label {
     TextId stack{};
     TextId tag{};
+    Category category{};
 };
 
 struct FinalBlock {
     AddressRange range;
     Bytes requested;
-    TextId stack{};
+    Label label;
 };
 
 /// A segment, or one mapped run of an expandable one.
@@ -96,6 +97,8 @@ struct DeviceState {
     bool may_have_mem_pools = false;
     /// Unless PyTorch records the context of frees, a free or a release has the frames of the request that made it.
     bool frees_have_own_frames = true;
+    /// It is the pinned memory of the host, which another allocator serves.
+    bool is_host = false;
     RecordedSettings settings;
 
     [[nodiscard]] bool has(Action action) const { return has_action.at(raw(action)); }

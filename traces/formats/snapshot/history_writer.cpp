@@ -128,7 +128,7 @@ private:
         add_alloc({.name = {.value = ++requests_},
                    .size = event.range.size,
                    .queue = event.queue,
-                   .detail = {.tag = label.tag, .pool = event.pool, .stack = label.stack},
+                   .detail = {.tag = label.tag, .pool = event.pool, .stack = label.stack, .category = label.category},
                    .address = failed ? std::nullopt : std::optional{event.range.address},
                    .failed = failed});
         is_flushing_ = false;

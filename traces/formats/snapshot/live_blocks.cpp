@@ -6,7 +6,7 @@ namespace allocsim::snapshot {
 
 LiveBlocks::LiveBlocks(const DeviceState& device) : settings_(device.settings) {
     for (const FinalBlock& block : device.blocks) {
-        blocks_.insert(raw(block.range.address), {block.requested, block.range.size, block.stack, true});
+        blocks_.insert(raw(block.range.address), {block.requested, block.range.size, block.label, true});
     }
 }
 

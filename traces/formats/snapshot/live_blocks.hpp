@@ -13,7 +13,7 @@ public:
         /// The true length of a block of the final state. Of any other: how far off the first block to land just
         /// behind it began, or 0.
         Bytes length;
-        TextId stack{};
+        Label label{};
         bool is_final = false;
         bool is_let_go = false;
 

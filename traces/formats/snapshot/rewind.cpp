@@ -107,12 +107,13 @@ private:
 
     void add_start_alloc(Address address, const LiveBlocks::Block& block) {
         const Memory* memory = memory_.holding({address, 1_B});
-        result_.allocs.push_back(
-            {.name = {BlockName::Kind::Negative, result_.allocs.size() + 1},
-             .size = block.requested,
-             .queue = memory != nullptr ? memory->queue : QueueId{},
-             .detail = {.pool = memory != nullptr ? memory->pool : TextId::None, .stack = block.stack},
-             .address = address});
+        result_.allocs.push_back({.name = {BlockName::Kind::Negative, result_.allocs.size() + 1},
+                                  .size = block.requested,
+                                  .queue = memory != nullptr ? memory->queue : QueueId{},
+                                  .detail = {.pool = memory != nullptr ? memory->pool : TextId::None,
+                                             .stack = block.label.stack,
+                                             .category = block.label.category},
+                                  .address = address});
     }
 
     void add_start() {

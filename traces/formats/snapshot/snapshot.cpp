@@ -5,6 +5,7 @@
 #include "traces/formats/snapshot/ages.hpp"
 #include "traces/formats/snapshot/collection.hpp"
 #include "traces/formats/snapshot/history_writer.hpp"
+#include "traces/formats/snapshot/pinned_memory.hpp"
 #include <fmt/ranges.h>
 
 namespace allocsim {
@@ -100,7 +101,9 @@ Recording SnapshotReader::finish() && {
     for (auto& [name, devices] : ranks_) {
         Recording& recording = recordings.emplace_back(RankRecording{name, {}}).recording;
         for (DeviceState& device : devices.states) {
-            const auto convert = [&] { return trace_of(std::move(device)); };
+            const auto convert = [&] {
+                return device.is_host ? trace_of_host(std::move(device)) : trace_of(std::move(device));
+            };
             recording.traces.push_back(ranks_.size() > 1 ? at_place(name, convert) : convert());
             recording.traces.back().devices = devices.all_names;
         }

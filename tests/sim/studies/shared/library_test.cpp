@@ -25,7 +25,7 @@ TEST_CASE("a study needs no command line, and tells its listener of warnings and
                                 return Progress{};
                             }};
     const Fits result =
-        study(FitRequest{{path}, {.retire_lag = Nanos{5}}, {StrategyChoice("direct")}, 1_KiB}, listener);
+        study(FitRequest{{{path}}, {.retire_lag = Nanos{5}}, {StrategyChoice("direct")}, 1_KiB}, listener);
 
     CHECK(result.fits.at(0).capacity == 4_KiB);
     CHECK(stages == Words{"reading", "fitting"});

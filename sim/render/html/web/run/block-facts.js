@@ -3,7 +3,7 @@
 import { make } from "../common/dom.js";
 import { countOf, exactSize, formatCount, formatSize } from "../common/format.js";
 import { factList } from "../common/tooltip.js";
-import { originName, tickName, timeBetween } from "./words.js";
+import { categoryName, originName, tickName, timeBetween } from "./words.js";
 
 const FRAMES_SHOWN = 16;
 
@@ -12,16 +12,17 @@ const FRAMES_SHOWN = 16;
  * @param {Model} model
  * @param {Run} run
  * @param {number} block
+ * @param {number} mostFrames
  * @returns {Child[]}
  */
-export function blockFacts(model, { blocks, hasSegments }, block) {
+export function blockFacts(model, { blocks, hasSegments }, block, mostFrames = FRAMES_SHOWN) {
   const label = model.labels[blocks.label[block]];
   const [size, length, offset] = [blocks.size[block], blocks.length[block], blocks.offset[block]];
   const [from, to] = [blocks.from[block], blocks.from[block] + blocks.ticks[block]];
   const until = to < model.trace.end ? tickName(to) : "the end";
   const time = timeBetween(model, from, to);
   const place = Number.isSafeInteger(offset) ? formatCount(offset) : `about ${formatSize(offset)}`;
-  const frames = label.stack.length > FRAMES_SHOWN ? [...label.stack.slice(0, FRAMES_SHOWN), "..."] : label.stack;
+  const frames = label.stack.length > mostFrames ? [...label.stack.slice(0, mostFrames), "..."] : label.stack;
   return [
     make("b", {}, `id ${blocks.id[block]}`),
     factList([
@@ -31,6 +32,7 @@ export function blockFacts(model, { blocks, hasSegments }, block) {
       ["place", hasSegments && `segment ${blocks.segment[block]}, offset ${place}`],
       ["queue", label.queue],
       ["tag", label.tag],
+      ["category", categoryName(label.category)],
       ["site", originName(label)],
     ]),
     frames.length > 0 && make("div", { class: "stack" }, ...frames.map((frame) => make("div", {}, frame))),

@@ -3,15 +3,20 @@
 /** @import { Label, Model, Run } from "./model.js" */
 import { formatCount } from "../common/format.js";
 import { themeColour } from "../common/theme.js";
+import { CATEGORIES } from "./types.js";
+import { categoryColour, categoryName } from "./words.js";
 
 /** @typedef {{legend: {colour: string, name: string}[], entryOf: (block: number) => number}} Colouring */
 
 /** Okabe and Ito's, without their purple, which is too near that of pending memory. */
-const CATEGORY_COLOURS = ["#0f77b8", "#e69f00", "#009e73", "#6cbfee", "#d55e00", "#e3d63b"];
+const NAME_COLOURS = ["#0f77b8", "#e69f00", "#009e73", "#6cbfee", "#d55e00", "#e3d63b"];
 /** After viridis, whose lightness falls evenly. */
 const RAMP_COLOURS = ["#f5e339", "#8ccf5f", "#26a585", "#2d7596", "#4350a8", "#5a2a82"];
 
-export const COLOURINGS = ["site", "lifetime", "tag", "queue"];
+/** @param {Model} model */
+export function coloursOffered({ hasCategories }) {
+  return ["site", ...(hasCategories ? ["category"] : []), "lifetime", "tag", "queue"];
+}
 
 /**
  * The names that cover most of the map get a colour each.
@@ -19,15 +24,15 @@ export const COLOURINGS = ["site", "lifetime", "tag", "queue"];
  * @param {string[]} names By label.
  * @returns {Colouring}
  */
-function byCategory({ blocks }, names) {
+function byName({ blocks }, names) {
   /** @type {Map<string, number>} */
   const areas = new Map();
   blocks.label.forEach((label, block) => {
     areas.set(names[label], (areas.get(names[label]) ?? 0) + blocks.length[block] * blocks.ticks[block]);
   });
   const ranked = [...areas].sort(([, a], [, b]) => b - a).map(([name]) => name);
-  const named = ranked.slice(0, CATEGORY_COLOURS.length);
-  const legend = named.map((name, at) => ({ name, colour: CATEGORY_COLOURS[at] }));
+  const named = ranked.slice(0, NAME_COLOURS.length);
+  const legend = named.map((name, at) => ({ name, colour: NAME_COLOURS[at] }));
   if (ranked.length > named.length) {
     legend.push({ name: `${formatCount(ranked.length - named.length)} more`, colour: themeColour("other") });
   }
@@ -56,18 +61,28 @@ function byLifetime({ blocks }, end) {
 }
 
 /**
- * @param {string} way One of COLOURINGS.
+ * @param {string} way One of those offered.
  * @param {Model} model
  * @param {Run} run
  */
 export function colouringBy(way, model, run) {
+  if (way === "category") {
+    const entries = model.labels.map((label) => CATEGORIES.findIndex((category) => category === label.category));
+    return {
+      legend: CATEGORIES.map((category) => ({
+        name: categoryName(category),
+        colour: themeColour(categoryColour(category)),
+      })),
+      entryOf: (/** @type {number} */ block) => entries[run.blocks.label[block]],
+    };
+  }
   /** @type {Record<string, (label: Label) => string>} */
   const namers = {
     site: ({ site }) => site,
     tag: ({ tag }) => tag || "no tag",
     queue: ({ queue }) => `queue ${queue}`,
   };
-  return way in namers ? byCategory(run, model.labels.map(namers[way])) : byLifetime(run, model.trace.end);
+  return way in namers ? byName(run, model.labels.map(namers[way])) : byLifetime(run, model.trace.end);
 }
 
 /**

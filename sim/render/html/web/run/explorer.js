@@ -2,18 +2,20 @@
 
 /** @import { Model, Run } from "./model.js" */
 /** @import { Piece } from "./heap.js" */
-/** @import { Breakdown, ExplainedMoment, Heap } from "./types.js" */
+/** @import { Breakdown, Categories, ExplainedMoment, Heap } from "./types.js" */
 import { heapAt } from "./heap.js";
-import { breakdownOf, isWholeAt, knownTick, lastAtMost, spansAt } from "./model.js";
+import { breakdownOf, categoriesOf, isWholeAt, knownTick, lastAtMost, spansAt } from "./model.js";
 
 /** @typedef {{from: number, to: number}} Interval */
-/** @typedef {"run" | "window" | "moment" | "look"} Change */
+/** @typedef {"run" | "window" | "moment" | "look" | "pinned"} Change */
 
 /**
  * @typedef {object} Moment
  * @property {number} tick
  * @property {ExplainedMoment | null} explained If it is one that the report explains.
  * @property {Breakdown} breakdown
+ * @property {Categories | null} categories
+ * @property {boolean} isWhole The page has every block of it.
  * @property {Heap | null} heap Null where the page lacks some of its blocks.
  * @property {Piece[]} pieces
  * @property {number[]} live The page's blocks of that tick, by address.
@@ -51,6 +53,40 @@ export function shifted({ from, to }, share) {
   return { from: from + (to - from) * share, to: to + (to - from) * share };
 }
 
+/**
+ * @param {Model} model
+ * @param {Run} run
+ * @param {number} tick One whose figures the page has.
+ * @param {ExplainedMoment | null} explained
+ * @returns {Moment}
+ */
+function momentAt(model, run, tick, explained) {
+  const whole = isWholeAt(run, tick) ? heapAt(run, model.labels, tick, model.trace.end) : null;
+  const heap = explained ?? whole?.heap ?? null;
+  const sample = lastAtMost(run.timeline.tick, tick);
+  return {
+    tick,
+    explained,
+    heap,
+    breakdown: heap ?? breakdownOf(run.timeline, sample),
+    categories: heap ? heap.categories : categoriesOf(run.timeline, sample),
+    isWhole: whole !== null,
+    pieces: whole?.pieces ?? [],
+    live: spansAt(run.blocks, tick).sort((a, b) => run.blocks.place[a] - run.blocks.place[b]),
+  };
+}
+
+/**
+ * A run at that tick, or at the nearest whose figures the page has.
+ * @param {Model} model
+ * @param {Run} run
+ * @param {number} tick
+ */
+export function momentNear(model, run, tick) {
+  const explained = run.moments.find((moment) => moment.tick === tick);
+  return momentAt(model, run, explained ? tick : knownTick(run, tick), explained ?? null);
+}
+
 export class Explorer {
   /** @type {Set<Change>} */
   #changes = new Set();
@@ -66,7 +102,11 @@ export class Explorer {
     this.run = run;
     this.ticks = { from: 0, to: model.trace.end };
     this.places = { from: 0, to: Math.max(run.height, 1) };
-    this.moment = this.#firstMoment();
+    this.moment = momentNear(model, run, run.moments[0].tick);
+    /** What the reader chose, which another run may lack. */
+    this.wantedTick = this.moment.tick;
+    /** @type {number | null} The block whose facts stay on the page. */
+    this.pinned = null;
     /** @type {number | null} The block under the pointer, or the one that the keys have reached. */
     this.block = null;
     /** @type {{ticks: Interval, places: Interval | null} | null} What is being dragged out to zoom to. */
@@ -102,9 +142,16 @@ export class Explorer {
 
   /** @param {Run} run */
   choose(run) {
+    const [{ id, from }, pinned] = [this.run.blocks, this.pinned];
+    // An id may be used again, but not in the same event.
+    const twin =
+      pinned === null
+        ? -1
+        : run.blocks.id.findIndex((other, at) => other === id[pinned] && run.blocks.from[at] === from[pinned]);
+    this.pinned = twin < 0 ? null : twin;
     this.run = run;
     this.block = null;
-    this.moment = this.#firstMoment();
+    this.moment = momentNear(this.model, run, this.wantedTick);
     this.show(this.ticks, { from: 0, to: run.height });
     this.tell("run");
   }
@@ -131,7 +178,8 @@ export class Explorer {
   pick(tick, explained = null) {
     const wanted = Math.min(Math.max(Math.floor(tick), 0), this.model.trace.end - 1);
     const asked = explained ?? this.run.moments.find((moment) => moment.kind === "asked" && moment.tick === wanted);
-    this.moment = this.#momentAt(asked ? wanted : knownTick(this.run, wanted), asked ?? null);
+    this.moment = momentAt(this.model, this.run, asked ? wanted : knownTick(this.run, wanted), asked ?? null);
+    this.wantedTick = this.moment.tick;
     const { from, to } = this.ticks;
     if (this.moment.tick + 1 <= from || this.moment.tick >= to) {
       this.show(shifted(this.ticks, (this.moment.tick - from) / (to - from) - 0.5));
@@ -147,27 +195,9 @@ export class Explorer {
     }
   }
 
-  #firstMoment() {
-    const [first] = this.run.moments;
-    return this.#momentAt(first.tick, first);
-  }
-
-  /**
-   * @param {number} tick
-   * @param {ExplainedMoment | null} explained
-   * @returns {Moment}
-   */
-  #momentAt(tick, explained) {
-    const { run, model } = this;
-    const whole = isWholeAt(run, tick) ? heapAt(run, model.labels, tick, model.trace.end) : null;
-    const heap = explained ?? whole?.heap ?? null;
-    return {
-      tick,
-      explained,
-      heap,
-      breakdown: heap ?? breakdownOf(run.timeline, lastAtMost(run.timeline.tick, tick)),
-      pieces: whole?.pieces ?? [],
-      live: spansAt(run.blocks, tick).sort((a, b) => run.blocks.place[a] - run.blocks.place[b]),
-    };
+  /** @param {number | null} block */
+  pin(block) {
+    this.pinned = block;
+    this.tell("pinned");
   }
 }

@@ -13,12 +13,18 @@ const LEAST_SEGMENT = 6;
  * The footprint of one moment, segment after segment, wrapped like text.
  * @param {HTMLCanvasElement} canvas
  * @param {Piece[]} pieces
+ * @param {number} leastBytes What the canvas stands for, if that is more than the pieces.
  */
-export function drawHeapStrip(canvas, pieces) {
+export function drawHeapStrip(canvas, pieces, leastBytes = 0) {
   const context = freshContext(canvas);
   const width = Math.max(canvas.width, 1);
   const line = new Raster(width * STRIP_ROWS, 1);
-  const scale = line.width / pieces.reduce((sum, { start, end }) => sum + (end - start), 0);
+  const scale =
+    line.width /
+    Math.max(
+      pieces.reduce((sum, { start, end }) => sum + (end - start), 0),
+      leastBytes,
+    );
   const colours = Object.fromEntries(PARTS.map((part) => [part, rgbOf(themeColour(part))]));
   const card = rgbOf(themeColour("card"));
   const seams = [0];

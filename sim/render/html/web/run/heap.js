@@ -2,7 +2,7 @@
 
 /** @import { Label, Layer, Run } from "./model.js" */
 /** @import { Heap, Part, Pin, SiteShare, ViaShare } from "./types.js" */
-import { spansAt } from "./model.js";
+import { categoriesBy, spansAt } from "./model.js";
 
 /** @typedef {{segment: number, start: number, end: number}} Extent */
 /** @typedef {Extent & {block: number}} BlockExtent */
@@ -219,6 +219,16 @@ export function heapAt(run, labels, tick, end) {
     sites: sites.slice(0, MOST_SITES),
     site_count: sites.length,
     pins: pinsOf(run, labels, pinningIslands(run, live, parts.stranded), end).slice(0, MOST_PINS),
+    categories:
+      run.timeline.categories.length === 0
+        ? null
+        : categoriesBy((category) =>
+            live.reduce(
+              (sum, { block }) =>
+                sum + (labels[run.blocks.label[block]].category === category ? run.blocks.size[block] : 0),
+              0,
+            ),
+          ),
   };
   const pieces = Object.entries(parts).flatMap(([part, extents]) =>
     extents

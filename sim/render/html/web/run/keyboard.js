@@ -7,7 +7,7 @@ import { button, byId, fill } from "../common/dom.js";
 import { hideTooltip, showTooltip } from "../common/tooltip.js";
 import { blockFacts } from "./block-facts.js";
 import { scaled, shifted } from "./explorer.js";
-import { knownTick } from "./model.js";
+import { knownTicks, lastAtMost } from "./model.js";
 
 /** Shares of the window. */
 const PAN_STEP = 0.2;
@@ -31,19 +31,44 @@ function zoomBy(explorer, factor, hasAddresses) {
 }
 
 /**
+ * The first and the last whole tick in the window.
+ * @param {Explorer} explorer
+ */
+function ticksInView({ ticks }) {
+  return [Math.ceil(ticks.from - 0.5), Math.floor(ticks.to - 0.5)];
+}
+
+/**
+ * Picks the tick in the window that is nearest to this one, among those whose figures the page has. If it has to go
+ * by a neighbour, that is the one in the given direction.
+ * @param {Explorer} explorer
+ * @param {number} tick
+ * @param {number} direction
+ */
+function pickInView(explorer, tick, direction) {
+  const [first, last] = ticksInView(explorer);
+  const wanted = Math.min(Math.max(tick, first), last);
+  const known = knownTicks(explorer.run)?.filter((one) => one >= first && one <= last) ?? [wanted];
+  const before = lastAtMost(known, wanted);
+  const at = direction > 0 && known[before] !== wanted ? before + 1 : before;
+  explorer.point(null);
+  if (known.length > 0) {
+    explorer.pick(known[Math.min(Math.max(at, 0), known.length - 1)]);
+  }
+}
+
+/**
  * @param {Explorer} explorer
  * @param {number} direction
  * @param {boolean} isLong
  */
 function stepMoment(explorer, direction, isLong) {
-  const { ticks, moment, run, model } = explorer;
-  let tick = moment.tick + direction * (isLong ? Math.ceil((ticks.to - ticks.from) * LONG_STEP) : 1);
-  // A thinned timeline lacks most ticks.
-  while (tick < model.trace.end - 1 && direction > 0 && knownTick(run, tick) <= moment.tick) {
-    tick += 1;
-  }
-  explorer.point(null);
-  explorer.pick(tick);
+  const { ticks, moment } = explorer;
+  pickInView(
+    explorer,
+    moment.tick + direction * (isLong ? Math.ceil((ticks.to - ticks.from) * LONG_STEP) : 1),
+    direction,
+  );
 }
 
 /**
@@ -54,10 +79,11 @@ function stepMoment(explorer, direction, isLong) {
  */
 export function visitBlock(explorer, map, block) {
   const { run, model, moment, places } = explorer;
-  const place = run.blocks.place[block] + run.blocks.length[block] / 2;
-  if (place < places.from || place > places.to) {
-    explorer.show(explorer.ticks, shifted(places, (place - places.from) / (places.to - places.from) - 0.5));
+  const [low, high] = [run.blocks.place[block], run.blocks.place[block] + run.blocks.length[block]];
+  if (high < places.from || low > places.to) {
+    explorer.show(explorer.ticks, shifted(places, ((low + high) / 2 - places.from) / (places.to - places.from) - 0.5));
   }
+  const place = (Math.max(low, explorer.places.from) + Math.min(high, explorer.places.to)) / 2;
   explorer.point(block);
   const [plot, corner] = [map.plot(), map.canvas.getBoundingClientRect()];
   const x = Math.min(Math.max(plot.x(moment.tick + 0.5), plot.left), plot.right);
@@ -70,7 +96,13 @@ export function visitBlock(explorer, map, block) {
  * @param {number} direction
  */
 function stepBlock(explorer, map, direction) {
-  const { live } = explorer.moment;
+  const [first, last] = ticksInView(explorer);
+  if (explorer.moment.tick < first || explorer.moment.tick > last) {
+    pickInView(explorer, Math.round((first + last) / 2), 1);
+  }
+  const { place, length } = explorer.run.blocks;
+  const { from, to } = explorer.places;
+  const live = explorer.moment.live.filter((block) => place[block] < to && place[block] + length[block] >= from);
   const at = explorer.block === null ? -1 : live.indexOf(explorer.block);
   if (live.length > 0) {
     visitBlock(explorer, map, live[(Math.max(at, direction > 0 ? -1 : 0) + direction + live.length) % live.length]);
@@ -90,8 +122,9 @@ export function followKeys(explorer, { canvas, hasAddresses }, map) {
       arrowright: () => stepMoment(explorer, 1, event.shiftKey),
       arrowup: () => stepBlock(explorer, map, 1),
       arrowdown: () => stepBlock(explorer, map, -1),
-      home: () => explorer.pick(0),
-      end: () => explorer.pick(Infinity),
+      home: () => pickInView(explorer, 0, 1),
+      end: () => pickInView(explorer, Infinity, -1),
+      enter: () => explorer.pin(explorer.block),
       "+": () => zoomBy(explorer, 0.5, hasAddresses),
       "=": () => zoomBy(explorer, 0.5, hasAddresses),
       "-": () => zoomBy(explorer, 2, hasAddresses),

@@ -10,12 +10,13 @@ const LEAST_VIA_SHARE = 0.01;
 /**
  * Who holds the memory at the picked moment.
  * @param {Moment} moment
+ * @param {Map<string, number>} savings By site.
  */
-export function showLiveSites(moment) {
+export function showLiveSites(moment, savings) {
   const { sites, site_count: count, requested } = moment.heap ?? { sites: [], site_count: 0, requested: 0 };
   const row = (
     /** @type {string} */ name,
-    /** @type {{bytes: number, blocks: number}} */ { bytes, blocks },
+    /** @type {{bytes: number, blocks: number, site?: string}} */ { bytes, blocks, site },
     isVia = false,
   ) =>
     make(
@@ -25,6 +26,7 @@ export function showLiveSites(moment) {
       numberCell(formatCount(blocks)),
       numberCell(sizeElement(bytes)),
       numberCell(formatShare(bytes, requested)),
+      numberCell(site !== undefined && sizeElement(savings.get(site) ?? 0)),
       meterCell([{ colour: isVia ? "idle" : "requested", share: bytes / Math.max(sites[0].bytes, 1) }]),
     );
   const rows = sites.flatMap((share) => {
@@ -38,7 +40,7 @@ export function showLiveSites(moment) {
   const remark = (/** @type {string} */ text) => make("tr", {}, make("td", { class: "faint" }, text));
   byId("sites-title").textContent = `Live memory by site, ${momentName(moment)}`;
   fill(byId("sites"), [
-    titleRow(["site", ">blocks", ">requested", ">", ""]),
+    titleRow(["site", ">blocks", ">requested", ">", ">peak falls without it", ""]),
     ...rows,
     count > sites.length && remark(`and ${countOf(count - sites.length, "other site")}`),
     count === 0 && remark(moment.heap ? "Nothing is live." : "The page cannot list this moment's blocks."),

@@ -2,14 +2,19 @@
 import { embeddedData } from "../common/dom.js";
 import { startTheme } from "../common/theme.js";
 import { Explorer } from "./explorer.js";
+import { showFailures } from "./failures.js";
+import { startFlameGraph } from "./flame.js";
 import { addZoomButtons, followKeys } from "./keyboard.js";
 import { showLiveSites } from "./live-sites.js";
 import { MapChart } from "./map.js";
 import { loadModel } from "./model.js";
 import { startMomentPanel } from "./moment-panel.js";
 import { showOverview } from "./overview.js";
+import { showPinnedBlock } from "./pinned-block.js";
 import { followPointer } from "./pointer.js";
 import { firstRun, startRanking } from "./ranking.js";
+import { showRanks } from "./ranks.js";
+import { startSideBySide } from "./side-by-side.js";
 import { showAnswer, showRunSummary } from "./summary.js";
 import { TimelineChart } from "./timeline.js";
 
@@ -19,6 +24,9 @@ async function main() {
   let started = null;
   startTheme(() => started?.tell("look"));
   showAnswer(data);
+  if (data.ranks) {
+    showRanks(data.ranks);
+  }
 
   const model = await loadModel(data);
   const explorer = new Explorer(model, firstRun(model.runs));
@@ -26,6 +34,8 @@ async function main() {
   explorer.on([], () => showRunSummary(model, explorer.run));
   if (model.comparison) {
     startRanking(explorer);
+    showFailures(explorer);
+    startSideBySide(explorer);
   }
   const map = new MapChart(explorer);
   for (const chart of [new TimelineChart(explorer), map]) {
@@ -34,7 +44,9 @@ async function main() {
   }
   addZoomButtons(explorer);
   startMomentPanel(explorer, map);
-  explorer.on(["moment"], () => showLiveSites(explorer.moment));
+  explorer.on(["moment"], () => showLiveSites(explorer.moment, model.savings));
+  explorer.on(["pinned"], () => showPinnedBlock(explorer));
+  startFlameGraph(explorer);
   addEventListener("resize", () => explorer.tell("look"));
 
   started = explorer;

@@ -5,7 +5,7 @@ import { byId, control, fill, keyed, make } from "../common/dom.js";
 import { formatCount } from "../common/format.js";
 import { themeColour } from "../common/theme.js";
 import { blockFacts } from "./block-facts.js";
-import { colouringBy, COLOURINGS, firstColouring } from "./colouring.js";
+import { colouringBy, coloursOffered, firstColouring } from "./colouring.js";
 import { paintMap } from "./map-painter.js";
 import { freshContext, Plot, SIDE_MARGINS } from "./plot.js";
 import { Raster } from "./raster.js";
@@ -30,12 +30,12 @@ export class MapChart {
     this.explorer = explorer;
     fill(
       this.#way,
-      COLOURINGS.map((way) => make("option", {}, way)),
+      coloursOffered(explorer.model).map((way) => make("option", {}, way)),
     );
     this.#way.value = firstColouring(explorer.model);
     this.#way.addEventListener("change", () => explorer.tell("look"));
     explorer.on(["look"], () => this.#recolour());
-    explorer.on(["window", "moment", "look"], () => this.#draw());
+    explorer.on(["window", "moment", "look", "pinned"], () => this.#draw());
   }
 
   plot() {
@@ -80,7 +80,7 @@ export class MapChart {
   }
 
   #draw() {
-    const { run, model, moment, ticks, block, box } = this.explorer;
+    const { run, model, moment, ticks, block, pinned, box } = this.explorer;
     const [context, plot] = [freshContext(this.canvas), this.plot()];
     const [width, height] = [plot.width, plot.height].map((length) => Math.ceil(length * devicePixelRatio));
     if (width !== this.#raster.width || height !== this.#raster.height) {
@@ -101,8 +101,10 @@ export class MapChart {
     this.#drawWholeTicks(context, plot);
     plot.drawMoment(context, moment.tick);
     this.#drawPins(context, plot);
-    if (block !== null) {
-      this.#outline(context, plot, block);
+    for (const marked of [block, pinned]) {
+      if (marked !== null) {
+        this.#outline(context, plot, marked);
+      }
     }
     if (box) {
       plot.outline(context, box.ticks, box.places ?? plot.bytes);

@@ -1,13 +1,14 @@
 // Turns what the program wrote into what the views read.
 
-/** @import { BlockColumns, Breakdown, Column, PageData, Part, RunReport } from "./types.js" */
+/** @import { BlockColumns, Breakdown, Categories, Category, Column, PageData, Part, RunReport } from "./types.js" */
 /** @import { StoredLabels, StoredLayer, StoredPicture, StoredTrace } from "./types.js" */
 import { unpack } from "../common/unpack.js";
+import { CATEGORIES } from "./types.js";
 
 /** @typedef {Omit<StoredLayer, "from" | "place"> & {from: number[], place: number[]}} Layer */
 /** @typedef {Layer & BlockColumns} Blocks */
-/** @typedef {Record<Part | "footprint" | "tick" | "settled", number[]> & {stride: number}} Timeline */
-/** @typedef {{site: string, via: string, tag: string, queue: string, stack: string[]}} Label */
+/** @typedef {Record<Part | "footprint" | "tick" | "settled", number[]> & {stride: number, categories: number[][]}} Timeline */
+/** @typedef {{site: string, via: string, tag: string, queue: string, category: Category | "", stack: string[]}} Label */
 /** @typedef {Awaited<ReturnType<typeof loadRun>>} Run */
 /** @typedef {Awaited<ReturnType<typeof loadModel>>} Model */
 
@@ -40,6 +41,7 @@ async function loadRun(report) {
     pending: valuesOf(samples.pending),
     stranded: valuesOf(samples.stranded),
     idle: valuesOf(samples.idle),
+    categories: samples.categories.map(valuesOf),
   };
   /** @type {Blocks} */
   const blocks = { ...stored.blocks, ...loadLayer(stored.blocks) };
@@ -58,11 +60,12 @@ async function loadRun(report) {
  */
 function loadLabels({ texts, stacks, labels }) {
   const frames = stacks.map((stack) => stack.map((frame) => texts[frame]));
-  return labels.map(([site, via, tag, queue, stack]) => ({
+  return labels.map(([site, via, tag, queue, category, stack]) => ({
     site: texts[site],
     via: texts[via],
     tag: texts[tag],
     queue: texts[queue],
+    category: /** @type {Category | ""} */ (texts[category]),
     stack: frames[stack],
   }));
 }
@@ -76,7 +79,9 @@ export async function loadModel(data) {
   ]);
   const trace = /** @type {StoredTrace} */ (overview);
   const clock = trace.clock && { stride: trace.clock.stride, times: valuesOf(trace.clock.times) };
-  return { ...data, runs, labels: loadLabels(/** @type {StoredLabels} */ (labels)), trace: { ...trace, clock } };
+  const stored = /** @type {StoredLabels} */ (labels);
+  const savings = new Map(stored.savings.map(([site, saves]) => [stored.texts[site], saves]));
+  return { ...data, runs, labels: loadLabels(stored), savings, trace: { ...trace, clock } };
 }
 
 /**
@@ -110,6 +115,24 @@ export function breakdownOf({ footprint, requested, rounding, pending, stranded,
 }
 
 /**
+ * @param {(category: Category, at: number) => number} bytesOf
+ * @returns {Categories}
+ */
+export function categoriesBy(bytesOf) {
+  return /** @type {Categories} */ (
+    Object.fromEntries(CATEGORIES.map((category, at) => [category, bytesOf(category, at)]))
+  );
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {number} sample
+ */
+export function categoriesOf({ categories }, sample) {
+  return categories.length > 0 ? categoriesBy((_, at) => categories[at][sample]) : null;
+}
+
+/**
  * The positions of the spans that are there at a tick.
  * @param {Layer} layer
  * @param {number} tick
@@ -134,18 +157,24 @@ export function isWholeAt(run, tick) {
 }
 
 /**
- * The nearest tick before this one, or itself, whose figures the page has.
+ * The ticks whose figures the page has, rising; null if it has them all.
+ * @param {Run} run
+ */
+export function knownTicks({ timeline, wholeTicks, isExact, moments }) {
+  if (timeline.stride === 1 || (isExact && !wholeTicks)) {
+    return null;
+  }
+  const sampled = timeline.tick.filter((_, sample) => timeline.settled[sample]);
+  const asked = moments.filter(({ kind }) => kind === "asked").map(({ tick }) => tick);
+  return [...new Set([...sampled, ...asked, ...((isExact && wholeTicks) || [])])].sort((a, b) => a - b);
+}
+
+/**
+ * The nearest of those before this tick, or itself.
  * @param {Run} run
  * @param {number} tick
  */
 export function knownTick(run, tick) {
-  const { timeline } = run;
-  if (timeline.stride === 1 || isWholeAt(run, tick)) {
-    return tick;
-  }
-  let sample = lastAtMost(timeline.tick, tick);
-  while (sample >= 0 && !timeline.settled[sample]) {
-    sample -= 1;
-  }
-  return timeline.tick[sample >= 0 ? sample : timeline.settled.indexOf(1)];
+  const known = knownTicks(run);
+  return known ? known[Math.max(lastAtMost(known, tick), 0)] : tick;
 }

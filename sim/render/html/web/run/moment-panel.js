@@ -10,7 +10,8 @@ import { countOf, formatCount, formatShare, formatSize, sizeElement } from "../c
 import { scaled } from "./explorer.js";
 import { drawHeapStrip } from "./heap-strip.js";
 import { visitBlock } from "./keyboard.js";
-import { momentName, originName, partsOf, tickName, withoutFolders } from "./words.js";
+import { CATEGORIES } from "./types.js";
+import { categoryColour, categoryName, momentName, originName, partsOf, tickName, withoutFolders } from "./words.js";
 
 /** How many times its own size a pin's surroundings are, when the map goes to it. */
 const PIN_SURROUNDINGS = 6;
@@ -21,7 +22,7 @@ function choiceName({ kind, tick }) {
 }
 
 /** @param {Explorer} explorer */
-function breakdownTable({ model, run, moment: { breakdown, heap, explained } }) {
+function breakdownTable({ model, run, moment: { breakdown, categories, heap, explained } }) {
   const row = (
     /** @type {string} */ key,
     /** @type {Child} */ name,
@@ -47,12 +48,25 @@ function breakdownTable({ model, run, moment: { breakdown, heap, explained } }) 
         meaning,
       ),
     );
+  const kinds = CATEGORIES.filter((category) => categories?.[category]).map((category) => {
+    const bytes = categories?.[category] ?? 0;
+    const element = row(
+      category,
+      keyed(`var(--${categoryColour(category)})`, categoryName(category)),
+      bytes,
+      formatShare(bytes, breakdown.footprint),
+    );
+    element.classList.add("category");
+    return element;
+  });
   return make(
     "table",
     { id: "breakdown" },
     run.hasSegments &&
       row("footprint", make("b", {}, explained?.kind === "failure" ? "held" : "footprint"), breakdown.footprint),
-    ...parts,
+    parts[0],
+    ...kinds,
+    ...parts.slice(1),
     run.hasSegments && heap && row("largest_free", "largest free range", heap.largest_free),
   );
 }

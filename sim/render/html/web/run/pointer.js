@@ -87,6 +87,9 @@ export function followPointer(explorer, chart) {
       explorer.show(explorer.box.ticks, explorer.box.places ?? explorer.places);
     } else if (press && !press.hasMoved) {
       pickNear(explorer, press.plot, press.x);
+      if (hasAddresses && chart.describe(press.x, press.y).length > 0) {
+        explorer.pin(explorer.block);
+      }
     }
   });
   canvas.addEventListener("lostpointercapture", () => {

@@ -4,17 +4,50 @@
 /** @import { Plot } from "./plot.js" */
 import { themeColour } from "../common/theme.js";
 import { lastAtMost } from "./model.js";
-import { partsOf } from "./words.js";
+import { CATEGORIES } from "./types.js";
+import { categoryColour, categoryName, partsOf } from "./words.js";
+
+/** @typedef {{name: string, colour: string, bytesAt: (sample: number) => number}} Band */
+
+/**
+ * The bands of a run's stack, from the bottom.
+ * @param {Run} run
+ * @param {boolean} byCategory
+ * @returns {Band[]}
+ */
+export function bandsOf(run, byCategory) {
+  const { timeline } = run;
+  const parts = partsOf(run).map((part) => ({
+    name: part,
+    colour: part,
+    bytesAt: (/** @type {number} */ sample) => timeline[part][sample],
+  }));
+  if (!byCategory) {
+    return parts;
+  }
+  return [
+    ...CATEGORIES.map((category, at) => ({
+      name: categoryName(category),
+      colour: categoryColour(category),
+      bytesAt: (/** @type {number} */ sample) => timeline.categories[at][sample],
+    })),
+    {
+      name: "not requested",
+      colour: "held",
+      bytesAt: (sample) => parts.slice(1).reduce((sum, { bytesAt }) => sum + bytesAt(sample), 0),
+    },
+  ];
+}
 
 /**
  * For each part and column, the highest that its top reaches there. So a peak shows, however many samples share a pixel.
  * @param {Run} run
  * @param {Plot} plot
  * @param {number} columns
+ * @param {Band[]} parts
  */
-function stackTops(run, plot, columns) {
+function stackTops(run, plot, columns, parts) {
   const { tick, settled, footprint } = run.timeline;
-  const parts = partsOf(run).map((part) => run.timeline[part]);
   const tops = parts.map(() => new Float64Array(columns));
   const scale = columns / (plot.ticks.to - plot.ticks.from);
   let sample = Math.max(lastAtMost(tick, Math.floor(plot.ticks.from) - 1), 0);
@@ -26,7 +59,7 @@ function stackTops(run, plot, columns) {
     let height = 0;
     for (let part = 0; part < parts.length; part += 1) {
       // Blocks that overlap add up to more than the footprint.
-      height = Math.min(height + parts[part][sample], run.hasSegments ? footprint[sample] : Infinity);
+      height = Math.min(height + parts[part].bytesAt(sample), run.hasSegments ? footprint[sample] : Infinity);
       for (let column = first; column < end; column += 1) {
         tops[part][column] = Math.max(tops[part][column], height);
       }
@@ -39,12 +72,13 @@ function stackTops(run, plot, columns) {
  * @param {CanvasRenderingContext2D} context
  * @param {Plot} plot
  * @param {Run} run
+ * @param {Band[]} bands
  */
-export function drawStack(context, plot, run) {
+export function drawStack(context, plot, run, bands = bandsOf(run, false)) {
   const columns = Math.round(plot.width * devicePixelRatio);
   const width = plot.width / columns;
-  const tops = stackTops(run, plot, columns);
-  for (const [at, part] of [...partsOf(run).entries()].reverse()) {
+  const tops = stackTops(run, plot, columns, bands);
+  for (const [at, { colour }] of [...bands.entries()].reverse()) {
     context.beginPath();
     context.moveTo(plot.left, plot.bottom);
     tops[at].forEach((bytes, column) => {
@@ -53,7 +87,7 @@ export function drawStack(context, plot, run) {
       context.lineTo(plot.left + (column + 1) * width, y);
     });
     context.lineTo(plot.right, plot.bottom);
-    context.fillStyle = themeColour(part);
+    context.fillStyle = themeColour(colour);
     context.fill();
   }
 }

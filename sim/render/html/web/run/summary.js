@@ -4,6 +4,7 @@
 /** @import { Answer, PageData } from "./types.js" */
 import { byId, fill, make, tile } from "../common/dom.js";
 import { formatCount, formatShare, sizeElement } from "../common/format.js";
+import { withoutFolders } from "./words.js";
 
 /**
  * @param {Answer} answer
@@ -14,13 +15,19 @@ function answerElements({ verdict, details, isBad }, heading) {
 }
 
 /** @param {PageData} data */
-export function showAnswer({ headline, warnings, comparison, runs }) {
+export function showAnswer({ headline, warnings, comparison, ranks, runs }) {
+  const ofRanks = ranks && {
+    verdict: ranks.summary[0],
+    details: ranks.summary.slice(1),
+    advice: [],
+    isBad: ranks.rows[0].isBad || ranks.unreadable.length > 0,
+  };
   fill(
     byId("headline"),
     headline.map((line) => make("div", {}, line)),
   );
   fill(byId("answer"), [
-    ...answerElements(comparison ?? runs[0].answer, "h1"),
+    ...answerElements(ofRanks ?? comparison ?? runs[0].answer, "h1"),
     ...warnings.map((warning) => make("p", { class: "note" }, `Warning: ${warning}`)),
   ]);
 }
@@ -58,7 +65,13 @@ function caveatsOf({ trace }, { timeline, blocks, wholeTicks, isExact, hasSegmen
 export function showRunSummary(model, run) {
   const { footprint, requested, efficiency, driverCalls, failed, stalls, violations, corrupted } = run.figures;
   const { lowest, highest } = run.figures;
-  fill(byId("run-answer"), model.comparison ? answerElements(run.answer, "h2") : []);
+  const verdict = model.ranks ? `${model.ranks.rows[0].name}: ${run.answer.verdict}` : run.answer.verdict;
+  fill(byId("run-answer"), model.comparison || model.ranks ? answerElements({ ...run.answer, verdict }, "h2") : []);
+  fill(byId("advice"), [
+    make("ul", {}, ...run.answer.advice.map((tip) => make("li", { title: tip }, withoutFolders(tip)))),
+    run.answer.advice.length === 0 && make("p", { class: "faint" }, "Nothing in this trace stands out."),
+    make("p", { id: "leak" }, make("b", {}, "Leak: "), `${model.leak.replace(": ", "; ")}.`),
+  ]);
   fill(byId("figures"), [
     tile("peak footprint", sizeElement(footprint)),
     lowest < highest && tile("over all runs", make("span", {}, sizeElement(lowest), " to ", sizeElement(highest))),
@@ -66,9 +79,10 @@ export function showRunSummary(model, run) {
     requested !== model.lowerBound && tile("to serve every request", sizeElement(model.lowerBound)),
     tile("efficiency", formatShare(efficiency, 1)),
     tile("driver calls", formatCount(driverCalls)),
-    tile("stalls", formatCount(stalls)),
-    tile("failed requests", formatCount(failed), failed > 0),
-    tile("violations", violations === null ? "not checked" : formatCount(violations), Boolean(violations)),
+    stalls > 0 && tile("stalls", formatCount(stalls)),
+    failed > 0 && tile("failed requests", formatCount(failed), true),
+    violations !== 0 &&
+      tile("violations", violations === null ? "not checked" : formatCount(violations), Boolean(violations)),
     corrupted !== null && tile("corrupted blocks", formatCount(corrupted), corrupted > 0),
   ]);
   fill(

@@ -7,8 +7,8 @@ import { themeColour } from "../common/theme.js";
 import { factList } from "../common/tooltip.js";
 import { breakdownOf, lastAtMost } from "./model.js";
 import { freshContext, Plot, SIDE_MARGINS } from "./plot.js";
-import { drawLevel, drawStack } from "./stack.js";
-import { partsOf, tickName, timeBetween } from "./words.js";
+import { bandsOf, drawLevel, drawStack } from "./stack.js";
+import { tickName, timeBetween } from "./words.js";
 
 /** Each differs in shape as well as in colour. */
 const SIGNS = {
@@ -44,11 +44,15 @@ export class TimelineChart {
   hasAddresses = false;
   /** @type {ReturnType<typeof signsOf>} */
   #signs = [];
+  #way = control("timeline-by", HTMLSelectElement);
 
   /** @param {Explorer} explorer */
   constructor(explorer) {
     this.explorer = explorer;
-    explorer.on([], () => this.#showRun());
+    byId("timeline-choice").hidden = !explorer.model.hasCategories;
+    this.#way.value = explorer.model.hasCategories ? "category" : "part";
+    this.#way.addEventListener("change", () => explorer.tell("look"));
+    explorer.on(["look"], () => this.#showRun());
     explorer.on(["window", "moment", "look"], () => this.#draw());
   }
 
@@ -77,7 +81,10 @@ export class TimelineChart {
     const { marks, markCount } = model.trace;
     const time = timeBetween(model, 0, shown);
     /** @type {[Child, Child][]} */
-    const parts = partsOf(run).map((part) => [keyed(`var(--${part})`, part), sizeElement(breakdown[part])]);
+    const parts = this.#bands().map(({ name, colour, bytesAt }) => [
+      keyed(`var(--${colour})`, name),
+      sizeElement(bytesAt(sample)),
+    ]);
     return [
       make("b", {}, `${shown === 0 ? "At" : run.timeline.settled[sample] ? "After" : "During"} ${tickName(shown)}`),
       time && make("span", { class: "faint" }, `, ${time} in`),
@@ -100,12 +107,18 @@ export class TimelineChart {
     ];
   }
 
+  #bands() {
+    return bandsOf(this.explorer.run, this.#way.value === "category");
+  }
+
   #showRun() {
     const { run, model } = this.explorer;
     this.#signs = signsOf(run);
-    const parts = model.parts.filter(({ name }) => partsOf(run).includes(name));
+    const meaningOf = (/** @type {string} */ name) => model.parts.find((part) => part.name === name)?.meaning ?? "";
     fill(byId("timeline-legend"), [
-      ...parts.map(({ name, meaning }) => make("span", { title: meaning }, keyed(`var(--${name})`, name))),
+      ...this.#bands().map(({ name, colour }) =>
+        make("span", { title: meaningOf(name) }, keyed(`var(--${colour})`, name)),
+      ),
       ...[...new Set(this.#signs.map(({ sign }) => sign))].map(({ name, glyph, colour }) =>
         make("span", {}, make("span", { class: colour }, glyph), ` ${name}`),
       ),
@@ -117,7 +130,7 @@ export class TimelineChart {
     const [context, plot] = [freshContext(this.canvas), this.plot()];
     plot.drawByteAxis(context, true);
     plot.drawEventAxis(context);
-    drawStack(context, plot, run);
+    drawStack(context, plot, run, this.#bands());
     this.#drawMarks(context, plot);
     const { footprint } = run.figures;
     const showsCapacity = run.capacity <= plot.bytes.to;

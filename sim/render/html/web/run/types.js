@@ -2,7 +2,9 @@
 
 /** @typedef {"requested" | "rounding" | "pending" | "stranded" | "idle"} Part */
 /** @typedef {Record<Part | "footprint", number>} Breakdown */
-/** @typedef {{verdict: string, details: string[], isBad: boolean}} Answer */
+/** @typedef {"parameters" | "gradients" | "optimizer" | "activations" | "temporaries" | "other"} Category */
+/** @typedef {Record<Category, number>} Categories */
+/** @typedef {{verdict: string, details: string[], advice: string[], isBad: boolean}} Answer */
 
 /**
  * The blocks of one origin that strand memory, as in the report's JSON.
@@ -19,7 +21,10 @@
 
 /** @typedef {{via: string, bytes: number, blocks: number}} ViaShare */
 /** @typedef {{site: string, bytes: number, blocks: number, parts: ViaShare[]}} SiteShare */
-/** @typedef {Breakdown & {largest_free: number, sites: SiteShare[], site_count: number, pins: Pin[]}} Heap */
+/**
+ * @typedef {Breakdown & {largest_free: number, sites: SiteShare[], site_count: number, pins: Pin[],
+ *   categories: Categories | null}} Heap
+ */
 /** @typedef {Heap & {kind: "peak" | "failure" | "asked", tick: number, request?: number}} ExplainedMoment */
 
 /**
@@ -37,12 +42,39 @@
  * @property {boolean} hasSegments Without them, nothing is known of the memory between the blocks.
  * @property {ExplainedMoment[]} moments The failure that matters, if any, the peak, and those of --at.
  * @property {{tick: number, name: string, text: string}[]} violations The first hundred.
+ * @property {{tick: number, size: number, cause: string, why: string, site: string} | null} failure
  * @property {string} text
  * @property {string} picture A packed `StoredPicture`.
  */
 
+/** @typedef {{name: string, worst: number, median: number}} RankGap */
+
+/**
+ * @typedef {object} RankRow
+ * @property {string} name
+ * @property {number} footprint
+ * @property {number} requested
+ * @property {Categories | null} categories When it asks for most.
+ * @property {string} outcome Empty if all is well.
+ * @property {boolean} isBad
+ */
+
+/**
+ * The ranks of a job. The rest of the page is of the first, which is the worst.
+ * @typedef {object} Ranks
+ * @property {string[]} summary
+ * @property {RankRow[]} rows
+ * @property {{name: string, error: string}[]} unreadable
+ * @property {number} median A position in `rows`.
+ * @property {RankGap[]} categoryGaps
+ * @property {RankGap[]} siteGaps
+ */
+
 /**
  * @typedef {object} PageData
+ * @property {Ranks | null} ranks
+ * @property {string} leak The verdict, in words.
+ * @property {boolean} hasCategories
  * @property {string[]} headline
  * @property {string[]} warnings
  * @property {number} lowerBound
@@ -73,7 +105,8 @@
 
 /**
  * @typedef {object} StoredPicture
- * @property {Record<Part | "footprint" | "tick", Column> & {stride: number, settled: number[]}} timeline
+ * @property {Record<Part | "footprint" | "tick", Column> & {stride: number, settled: number[],
+ *   categories: Column[]}} timeline It has a column for each category, or none.
  * @property {Incident[]} incidents
  * @property {number} height
  * @property {{rows: number, densest: number}} haze It has twice as many columns as rows.
@@ -83,7 +116,7 @@
  * @property {StoredLayer} held
  */
 
-/** @typedef {{texts: string[], stacks: number[][], labels: number[][]}} StoredLabels */
+/** @typedef {{texts: string[], stacks: number[][], labels: number[][], savings: number[][]}} StoredLabels */
 /** @typedef {{count: number, bytes: number, largest: number}} Tally */
 
 /**
@@ -99,3 +132,6 @@
 
 /** @type {Part[]} From the bottom of a stack. */
 export const PARTS = ["requested", "rounding", "pending", "stranded", "idle"];
+
+/** @type {Category[]} The same. */
+export const CATEGORIES = ["parameters", "gradients", "optimizer", "activations", "temporaries", "other"];

@@ -53,3 +53,16 @@ export function timeBetween({ trace: { clock } }, from, to) {
 export function partsOf(run) {
   return run.hasSegments ? PARTS : ["requested", "pending"];
 }
+
+/** @param {string} category */
+export function categoryName(category) {
+  return category === "optimizer" ? "optimizer state" : category;
+}
+
+/**
+ * The name of its colour in the style sheet.
+ * @param {string} category
+ */
+export function categoryColour(category) {
+  return `category-${category}`;
+}

@@ -1,0 +1,158 @@
+#include "sim/render/text/summary_text.hpp"
+
+#include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/explanation_text.hpp"
+#include "sim/render/text/failure_text.hpp"
+#include "sim/render/text/phrases.hpp"
+#include "traces/base/quantities.hpp"
+
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+/// The one or two largest categories, or else the largest site.
+std::string holders_clause(const HeapExplanation& heap, Bytes requested, std::size_t most) {
+    const auto share = [&](Bytes bytes) { return fmt::format("{:.0f}%", 100 * ratio(bytes, requested)); };
+    if (heap.categories) {
+        const CategoryBytes& bytes = *heap.categories;
+        std::array order = kCategories;
+        std::ranges::stable_sort(order, std::greater{}, [&](Category category) { return bytes[category]; });
+        if (order[0] != Category::Other && bytes[order[0]] > 0_B) {
+            const bool has_second = most > 1 && order[1] != Category::Other && ratio(bytes[order[1]], requested) >= 0.1;
+            return fmt::format("{} {} {} of the requests{}", category_text(order[0]),
+                               order[0] == Category::Optimizer ? "is" : "are", share(bytes[order[0]]),
+                               has_second ? fmt::format(", and {} {}", category_text(order[1]), share(bytes[order[1]]))
+                                          : "");
+        }
+    }
+    if (heap.sites.empty() || heap.sites.front().whole.name == kUnlabelledSite ||
+        heap.sites.front().whole.name == kNoOwnFrame) {
+        return "";
+    }
+    const Share& site = heap.sites.front().whole;
+    return fmt::format("{} of the requests are {}{}", share(site.bytes),
+                       site.name.starts_with("allocated ") ? "" : "from ", short_site(site.name));
+}
+
+std::string waste_clause(const Report& report) {
+    constexpr double kNotableShare = 0.2;
+    const Breakdown& peak = report.metrics.at_peak;
+    const auto waste = std::span(kBreakdownParts).subspan<1>();
+    const BreakdownPart& worst =
+        *std::ranges::max_element(waste, {}, [&](const auto& part) { return peak.*part.bytes; });
+    return report.traits.has_segments && ratio(peak.*worst.bytes, peak.total) >= kNotableShare
+               ? fmt::format("{} is {}", format_size(peak.*worst.bytes), worst.name)
+               : "";
+}
+
+std::string why_line(const std::string& first, const std::string& second) {
+    const std::string both = first + (first.empty() || second.empty() ? "" : "; ") + second;
+    return both.empty() ? "" : "Why: " + both + '.';
+}
+
+std::string failure_line(const Report& report, const Oom& oom) {
+    std::string lead = "Out of memory";
+    if (const std::optional<Spread>& spread = report.spread; spread && spread->failed_runs < spread->runs) {
+        lead = fmt::format("{} of {} predicted runs are out of memory", spread->failed_runs, spread->runs);
+    } else if (spread && report.course != Course::Exact) {
+        lead = "It would be out of memory";
+    }
+    return fmt::format("{} {}: a request for {} fails, with {} held.", lead,
+                       oom.is_in_start ? "at the start" : fmt::format("at event {}", oom.event), format_size(oom.size),
+                       format_size(report.traits.has_segments ? oom.held.total : oom.held.requested));
+}
+
+std::string peak_line(const PreparedTrace& prepared, const Report& report) {
+    const std::string requested = format_size(report.metrics.peak_requested);
+    if (prepared.lacks_history()) {
+        return fmt::format("The snapshot shows one moment, and no peak: {} held, for {} of requests.",
+                           format_size(report.metrics.peak_footprint), requested);
+    }
+    const std::optional<Bytes> real = report.fidelity ? prepared.recorded.peak_reserved : std::nullopt;
+    const bool is_lower_bound = !report.fidelity && !prepared.why_at_least().empty();
+    const char* verb =
+        !report.fidelity && (report.spread || prepared.recorded.peak_reserved || prepared.trace().header.margin_percent)
+            ? "Memory would peak at"
+            : "Memory peaks at";
+    const Bytes baseline = prepared.trace().header.baseline;
+    std::string line =
+        fmt::format("{} {}, for {} of requests{}.", is_lower_bound ? "The peak is at least" : verb,
+                    real ? format_size(*real) : format_range(report.lowest_footprint(), report.highest_footprint()),
+                    requested, baseline > 0_B ? fmt::format(", on top of {} from before", format_size(baseline)) : "");
+    if (report.fidelity && report.metrics.survived_oom > 0) {
+        return line + fmt::format(" It survived {}.", count_of(report.metrics.survived_oom, "failure"));
+    }
+    return prepared.program->growth.trend() == LeakTrend::Growing ? line + " It grows with the steps." : line;
+}
+
+/// What happened and why, where the strategy or the device is at fault; nothing otherwise.
+std::vector<std::string> fault_lines(const Trace& trace, const Report& report) {
+    if (report.verdict && report.verdict->count > 0) {
+        const Violation& first = report.verdict->listed.front();
+        return {fmt::format("The verifier finds {}, the first at event {}.",
+                            count_of(report.verdict->count, "violation"), first.event),
+                fmt::format("Why: {}.", violation_text(trace, first)),
+                "Next: allocsim shrink cuts the trace to the few events that show it."};
+    }
+    if (report.corrupted_blocks() > 0) {
+        return {fmt::format("The device shows corrupted bytes in {}.", count_of(report.corrupted_blocks(), "block"))};
+    }
+    if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected;
+        rejected && !report.metrics.first_unmet) {
+        return {fmt::format("The strategy rejects a request for {} at event {}.", format_size(rejected->size),
+                            rejected->event),
+                "Why: it cannot express that size or alignment.",
+                "Next: change its parameters; allocsim strategies lists them."};
+    }
+    return {};
+}
+
+} // namespace
+
+std::vector<std::string> summary_of(const PreparedTrace& prepared, const Report& report) {
+    std::vector<std::string> lines = fault_lines(prepared.trace(), report);
+    if (!lines.empty()) {
+        return lines;
+    }
+    if (const std::optional<Oom>& oom = report.metrics.first_unmet) {
+        const auto explained = report.explanation.ooms.find(oom->block);
+        const bool is_too_much = oom->cause == OomCause::Capacity && explained != report.explanation.ooms.end();
+        lines = {failure_line(report, *oom),
+                 why_line(brief_cause(prepared, report, *oom),
+                          is_too_much ? holders_clause(explained->second.heap, oom->held.requested, 1) : "")};
+    } else if (report.is_overruled) {
+        lines = {"The recorded program ran out of memory with as much or more, though this run does not."};
+    } else {
+        const std::string waste = waste_clause(report);
+        lines = {
+            peak_line(prepared, report),
+            why_line(holders_clause(report.explanation.peak, report.metrics.at_peak.requested, waste.empty() ? 2 : 1),
+                     waste)};
+    }
+    if (const std::vector<Tip> tips = advice_for(prepared, report); !tips.empty()) {
+        lines.push_back("Next: " + tips.front().brief);
+    }
+    std::erase(lines, "");
+    return lines;
+}
+
+std::string summary_text(const std::vector<std::string>& lines, bool is_bad, Paint paint) {
+    std::string text = paint(is_bad ? Tone::Bad : Tone::Strong, lines.front()) + '\n';
+    for (const std::string& line : std::span(lines).subspan(1)) {
+        text += line + '\n';
+    }
+    return text + '\n';
+}
+
+std::string trend_text(const Growth& growth) {
+    if (growth.trend() == LeakTrend::Unknown) {
+        return "unknown: too few steps to tell, which takes four";
+    }
+    if (growth.trend() == LeakTrend::Steady) {
+        return fmt::format("none: live memory is steady over {}", count_of(growth.steps, "step"));
+    }
+    return fmt::format("likely: live memory is growing over {}", count_of(growth.steps, "step"));
+}
+
+} // namespace allocsim
