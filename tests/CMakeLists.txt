@@ -74,6 +74,7 @@ add_subdirectory(manual)
 
 if(NOT ALLOCSIM_SANITIZE)
     add_subdirectory(cluster)
+    add_subdirectory(python)
 
     file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
     add_executable(allocsim_benchmarks EXCLUDE_FROM_ALL ${benchmark_sources} support/files.cpp)

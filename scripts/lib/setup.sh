@@ -132,6 +132,23 @@ provide_cuda_headers() {
     [[ ! -d $root/build/tools/cuda ]] || export CUDA_HOME=$root/build/tools/cuda/targets/x86_64-linux
 }
 
+# The Python that tests and packages the Python package, once provide_python has made it.
+readonly python=$root/build/tools/python/bin/python
+
+provide_python() {
+    local both=(transformers pytest pandas scikit-build-core) prefix=${python%/bin/python}
+    install_from_conda python python=3.12 pytorch-cpu python-build pip "${both[@]}"
+    [[ ! -f $prefix/installed ]] || return 0
+    say "installing with pip: build/tools/python"
+    if ! { python3 -m venv --clear "$prefix" &&
+        "$python" -m pip install -q torch --index-url https://download.pytorch.org/whl/cpu &&
+        "$python" -m pip install -q build "${both[@]}"; } >&2 </dev/null; then
+        say "could not install PyTorch; that needs micromamba, or Python's venv and pip"
+        exit 3
+    fi
+    echo pip >"$prefix/installed"
+}
+
 # cached BUILD_FOLDER VARIABLE
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }
 

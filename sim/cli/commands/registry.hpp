@@ -21,6 +21,7 @@ namespace allocsim {
     COMMAND(dashboard) \
     COMMAND(fuzz) \
     COMMAND(shrink) \
+    COMMAND(dry_run) \
     COMMAND(record) \
     COMMAND(probe) \
     COMMAND(info) \

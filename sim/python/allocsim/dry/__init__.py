@@ -1,0 +1,36 @@
+"""Runs PyTorch code on fake tensors, and notes what a GPU would have allocated. Only this file loads without torch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..errors import InputError
+from ..recording import Recording
+from ..training import import_torch
+
+DEFAULT_STEPS = 3
+
+#: The dry run in progress, if there is one.
+running: list[Recording] = []
+
+
+@contextmanager
+def dry_run(*, steps: int | None = DEFAULT_STEPS, world_size: int | None = None, gpu: int | str | None = None,
+            corrections: bool = True) -> Iterator[Recording]:
+    """Runs the block without a GPU, and predicts its trace. The block ends early, after `steps` optimizer steps.
+
+    `world_size` runs it as the first of that many ranks. `gpu` is the size that `torch.cuda` reports.
+    `corrections=False` leaves out all that CUDA does otherwise than a CPU.
+    """
+    if running:
+        raise InputError("a dry run is in progress, and another cannot start inside it")
+    if (steps or 0) < 0 or (world_size is not None and world_size < 1):
+        raise InputError("the steps cannot be negative, and the world size must be 1 or more")
+    import_torch("a dry run")
+    from .session import session
+
+    with session(steps or None, world_size, gpu, corrections) as recording:
+        running.append(recording)
+        try:
+            yield recording
+        finally:
+            running.clear()

@@ -1,0 +1,1 @@
+"""What needs a real GPU: recording it, and explaining its failures."""
