@@ -20,6 +20,31 @@ defaults:
     shell: bash
 
 jobs:
+  # This job needs no GPU, and stands alone: keep only it if you have no recordings.
+  predict:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ env.ALLOCSIM_REPOSITORY }}
+          ref: ${{ env.ALLOCSIM_REF }}
+          path: .allocsim
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install allocsim and PyTorch
+        run: |
+          .allocsim/scripts/install-libraries
+          pip install torch --index-url https://download.pytorch.org/whl/cpu
+          pip install ./.allocsim pytest # CHANGE: add your own packages
+
+      - name: Does the training fit?
+        run: | # CHANGE: your GPU and your script
+          { echo '```text'; allocsim dry-run --gpu 24GB -- train.py; } | tee -a "$GITHUB_STEP_SUMMARY"
+      - name: Tests with a limit on memory
+        run: pytest -m gpu_memory # CHANGE: remove this step if you have none
+
   check:
     runs-on: ubuntu-24.04 # CHANGE: a runner with a GPU, if recording needs one
     steps:

@@ -69,4 +69,5 @@ check_torch() {
     check_snapshot collection default garbage_collection_threshold:0.6 --limit-mib "$limit_mib"
     # Its requests are others, so it can only be predicted from itself.
     check_snapshot record_stream record_stream '' --record-stream
+    check_python
 }

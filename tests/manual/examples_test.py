@@ -32,6 +32,8 @@ FINDINGS = {
 RUNNABLE = ("scripts/allocsim ", "allocsim ", "cc ", "echo ", "export PYTORCH_CUDA_ALLOC_CONF=")
 # It is what runs this test.
 TEST_SUITE = "scripts/test"
+# These need PyTorch, and tests/python/installed.py runs them.
+OF_THE_PACKAGE = re.compile(r"pip install|allocsim dry-run|import allocsim")
 
 
 def matches(shown, printed):
@@ -105,6 +107,8 @@ class ExamplesTest(unittest.TestCase):
         """Returns what its commands printed."""
         outputs, latest = [], None
         for language, lines in blocks_of(page):
+            if OF_THE_PACKAGE.search(lines[0]):
+                continue
             if language == "sh":
                 printed = [self.run_command(line) for line in lines]
                 latest = printed[0]

@@ -98,12 +98,27 @@ def test_save_pretrained(before):
     assert after == before
 
 
+def test_a_trainers_checkpoint_folders_are_not_left_to_resume_from(before):
+    with allocsim.dry_run():
+        llama().cuda().save_pretrained("run/checkpoint-1")
+    assert contents() == before and not Path("run/checkpoint-1").exists()
+
+
 def test_a_name_imported_earlier_is_refused(before):
     with allocsim.dry_run():
         for harm in (lambda: remove("run/last.pt"), lambda: BUILT_IN("run/last.pt", "w")):
             with pytest.raises(PermissionError, match="a dry run does not change"):
                 harm()
     assert contents() == before
+
+
+def test_a_name_imported_meanwhile_works_afterwards(before):
+    with allocsim.dry_run():
+        from io import open as kept
+        kept("run/last.pt", "w").close()
+    with kept("run/last.pt", "w") as file:
+        file.write("newer")
+    assert Path("run/last.pt").read_text() == "newer"
 
 
 def test_the_script_reads_back_what_it_wrote(before):

@@ -60,6 +60,14 @@ def test_fsdp2_holds_its_share_and_gathers_a_few_layers(on_meta):
     assert allocsim.replay(recording).trace.queues > 1
 
 
+def test_synchronised_batch_norm():
+    with allocsim.dry_run(world_size=2) as recording:
+        dist.init_process_group("nccl")
+        model = nn.SyncBatchNorm.convert_sync_batchnorm(nn.Sequential(mlp(), nn.BatchNorm1d(512)))
+        train(nn.parallel.DistributedDataParallel(model.cuda()), regress)
+    assert peaks_of(recording)["optimizer"] == 2 * weight_bytes(model)
+
+
 def test_a_script_that_spawns_its_ranks_runs_the_first():
     seen = []
 

@@ -245,6 +245,17 @@ def test_a_shape_that_depends_on_data_names_its_line(select):
         select(nn.Linear(8, 8).cuda()(torch.randn(4, 8).cuda()))
 
 
+def test_lazy_modules_distributions_and_packed_sequences():
+    with allocsim.dry_run() as recording:
+        model = nn.ModuleList([nn.LazyLinear(16), nn.LSTM(16, 32)]).cuda()
+        hidden = torch.distributions.Normal(model[0](torch.randn(10, 3, 8).cuda()), 1.0).rsample()
+        assert torch.isfinite(hidden).all() and not (~torch.isfinite(hidden)).any()
+        packed = model[1](nn.utils.rnn.pack_padded_sequence(hidden, torch.tensor([10, 4, 2])))[0]
+        assert packed.data.shape == (16, 32)
+        packed.data.sum().backward()
+    assert peaks_of(recording)["gradients"] == weight_bytes(model) and "recurrent" in "".join(recording.notes)
+
+
 def test_a_loop_that_waits_for_a_value_is_stopped(monkeypatch):
     monkeypatch.setattr("allocsim.dry.values.MOST_BRANCHES", 50)
     with pytest.raises(allocsim.DataDependentError, match="may never end"), allocsim.dry_run():

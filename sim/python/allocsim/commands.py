@@ -1,4 +1,4 @@
-"""The program's commands as functions. A keyword is an option with `_` for `-`; a list repeats it, and True sets a flag."""
+"""The program's commands. A keyword is an option with `_` for `-`; a list repeats it, and True sets a flag."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ def compare(trace: Source, **options: object) -> Result:
 
 
 def fit(trace: Source, *more: Source, **options: object) -> Result:
-    """Finds the smallest capacity that serves. With `gpu="24GB"`, the result's `gpu.fits` says whether that one does."""
+    """Finds the smallest capacity that serves. With `gpu="24GB"`, `gpu.fits` says whether that one does."""
     return _answer("fit", [trace, *more], options)
 
 

@@ -1,4 +1,4 @@
-"""Finds and runs the program. It has its own process, so that it can neither crash the caller nor share its libraries."""
+"""Finds and runs the program. In its own process, it can neither crash the caller nor share its libraries."""
 
 import os
 import shutil

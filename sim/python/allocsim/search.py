@@ -2,6 +2,7 @@
 
 import bisect
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -69,7 +70,7 @@ def _estimate(curve: list[Point], usable: int) -> float | None:
 
 def search(run: Callable[[int], Recording], values: Sequence[int], gpu: int | str,
            allowance: int | str | None) -> Largest:
-    """Memory is nearly linear in most sizes, so this interpolates, and halves the interval where that gains little."""
+    """Memory is nearly linear in most sizes, so this interpolates, and splits the interval where that gains little."""
     if not values or values[0] > values[-1]:
         raise InputError("the values to try must rise, and there must be one")
     fitting, failing = -1, len(values)
@@ -88,7 +89,13 @@ def search(run: Callable[[int], Recording], values: Sequence[int], gpu: int | st
         widths.append(failing - fitting)
         is_slow = len(widths) > 4 and 2 * widths[-1] > widths[-4]
         estimate = None if is_slow else _estimate(curve, usable)
-        position = (fitting + failing) // 2 if estimate is None else bisect.bisect(values, estimate) - 1
+        if estimate is None and failing == len(values) and len(curve) > 2:
+            position = failing - 1
+        elif estimate is None or (failing < len(values) and not values[max(fitting, 0)] <= estimate < values[failing]):
+            # The middle of their ratio. A second run then stays small, and so is quick.
+            position = math.isqrt((fitting + 1) * (failing + 1)) - 1
+        else:
+            position = bisect.bisect(values, estimate) - 1
         position = min(max(position, fitting + 1), failing - 1)
     margin = json.loads(bytes(kept).partition(b"\n")[0])["margin_percent"]
     curve.sort(key=lambda point: point.value)

@@ -99,7 +99,7 @@ TEST_CASE("bash offers what the help and the listings name") {
     }
     const std::string word = "([^|]+)";
     const std::string help = run_program({"--help"}).out;
-    const std::set<std::string> commands = matches_in(help.substr(0, help.find("Examples")), "\n  ([a-z]+) ");
+    const std::set<std::string> commands = matches_in(help.substr(0, help.find("Examples")), "\n  ([a-z][a-z-]*) ");
     std::vector<std::string> lines{kInsertAll, std::string("fuzz -s ") + kInsertAll};
     for (const std::string& command : commands) {
         lines.push_back(command + " --" + kInsertAll);

@@ -74,6 +74,8 @@ def _show_failure(error: BaseException) -> None:
 
 def _be_the_script(script: list[str], options: Options, answer: IO[bytes]) -> NoReturn:
     status = Error.status
+    # So that the dry run removes its fake checkpoints.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with dry_run(steps=options.get("steps", DEFAULT_STEPS), world_size=options.get("world_size"),
                      gpu=options.get("gpu")) as recording:

@@ -97,6 +97,15 @@ def _is_on_gpu(args: Args) -> bool:
     return any(isinstance(tensor, Fake) and tensor.place != devices.HOST for tensor in tensors_in(args))
 
 
+def _borrow(ledger: Ledger, held: list[Block | None], sizes: Sequence[int]) -> None:
+    for size in sizes:
+        if size >= 0:
+            held.append(ledger.alloc(size, "temporaries"))
+        elif early := next((block for block in held if block and block.size == -size), None):
+            held.remove(early)
+            ledger.free(early)
+
+
 class Corrections:
     def __init__(self, table: Sequence[Correction]) -> None:
         self._table = table
@@ -137,21 +146,14 @@ class Corrections:
             plain = {key: value for key, value in kwargs.items() if key != "out"}
             return functions[packet](result, *args, **plain) if packet in functions else otherwise
 
-        def borrow(sizes: Sequence[int]) -> None:
-            for size in sizes:
-                if size >= 0:
-                    held.append(ledger.alloc(size, "temporaries"))
-                else:
-                    ledger.free(held.pop(next(at for at, block in enumerate(held) if block and block.size == -size)))
-
         for row in rows:
             result = ask(row.reshapes, result)
-            borrow(ask(row.borrows_first, ()))
+            _borrow(ledger, held, ask(row.borrows_first, ()))
         yield result
         is_backward = torch._C._current_graph_task_id() != -1
         for row in rows:
             if size := ask(row.keeps, 0):
                 ledger.alloc_once((row.what, is_backward, ledger.current.stream), size)
-            borrow(ask(row.borrows, ()))
+            _borrow(ledger, held, ask(row.borrows, ()))
         for block in reversed(held):
             ledger.free(block)

@@ -1,6 +1,7 @@
 """Answers a program's questions to `torch.cuda` and `torch.accelerator`, as one Hopper GPU would."""
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -78,12 +79,19 @@ def _generator() -> type:
 
     class AnyGenerator(type):
         def __call__(cls, device: Any = None) -> Any:
-            return real()
+            return real() if devices.StandIn.is_in_force or device is None else real(device)
 
         def __instancecheck__(cls, instance: Any) -> bool:
             return isinstance(instance, real)
 
     return AnyGenerator("Generator", (), {})
+
+
+def _forget_answers() -> None:
+    """Transformers asks only once whether there is a GPU."""
+    for name, function in list(getattr(sys.modules.get("transformers.utils.import_utils"), "__dict__", {}).items()):
+        if any(word in name for word in ("cuda", "gpu", "tf32")) and hasattr(function, "cache_clear"):
+            function.cache_clear()
 
 
 @contextmanager
@@ -111,8 +119,11 @@ def installed(ledger: Ledger, total: int, count: int) -> Iterator[None]:
     }
     cuda = torch.cuda
     with ExitStack() as undo:
+        _forget_answers()
+        undo.callback(_forget_answers)
         for module in (cuda, cuda.memory, cuda.random, cuda.nvtx, cuda.profiler, torch.accelerator):
-            undo.enter_context(patch.multiple(module, **{name: members[name] for name in members.keys() & vars(module)}))
+            for name in members.keys() & vars(module):
+                undo.enter_context(patch.object(module, name, members[name]))
         undo.enter_context(patch.multiple(torch, Generator=_generator(), Event=streams.Event))
         undo.enter_context(patch.object(torch._C, "_get_accelerator", members["current_accelerator"]))
         undo.enter_context(patch.object(torch.Tensor, "record_stream", nothing))

@@ -15,6 +15,8 @@ META = torch.device("meta")
 class StandIn:
     #: It is `cpu` while the corrections are off, so that operators choose the CPU's kernels.
     kind = "meta"
+    #: Threads and imported names can outlive a dry run, and must then reach the real GPU.
+    is_in_force = False
 
 
 def is_stand_in(device: torch.device) -> bool:
@@ -23,6 +25,8 @@ def is_stand_in(device: torch.device) -> bool:
 
 def inward(device: Any) -> Any:
     """What C++ is shown. Whatever names no GPU is left as it is."""
+    if not StandIn.is_in_force:
+        return device
     if type(device) is int:
         return torch.device(StandIn.kind, device)
     if isinstance(device, (str, torch.device)) and (parsed := torch.device(device)).type == "cuda":

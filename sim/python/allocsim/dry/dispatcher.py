@@ -15,6 +15,7 @@ from .tensor import Fake, Memory, memory_of, unseen
 
 aten = torch.ops.aten
 DEVICE_OF = torch.ops.prim.device.default
+PLAIN = torch._C._disabled_torch_dispatch_impl
 
 # On the host, weights are fake from the first size on, so that a model costs neither memory nor time to make. Other
 # tensors are data, and stay real up to the second.
@@ -47,7 +48,8 @@ class Dispatcher:
         if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None:
             # PyTorch is working out shapes for itself, as DTensor does.
             return operator(*args, **kwargs)
-        if not all(issubclass(kind, Fake) or kind in (torch.Tensor, torch.nn.Parameter) for kind in types):
+        if not all(issubclass(kind, Fake) or kind.__torch_dispatch__ is PLAIN for kind in types):
+            # A wrapper, such as DTensor, will come back with the tensors inside it.
             return NotImplemented
         if traits_of(operator).is_composite and (types or kwargs.get("device") is not None):
             with Mode():
@@ -95,7 +97,8 @@ class Dispatcher:
             return self._shapes.run(operator, args, kwargs)
         except RuntimeError as error:
             has_dynamic_shape = traits_of(operator).has_dynamic_shape and operator is not aten.index.Tensor
-            if not has_dynamic_shape and not isinstance(error, NotImplementedError):
+            needs_values = has_dynamic_shape or operator is aten._pack_padded_sequence.default
+            if not needs_values and not isinstance(error, NotImplementedError):
                 raise
         try:
             if (result := values.run_for_shapes(operator, args, kwargs, has_dynamic_shape)) is not None:
@@ -111,7 +114,7 @@ class Dispatcher:
         fresh: list[Memory] = []
 
         def as_fake(meta: torch.Tensor) -> torch.Tensor:
-            if isinstance(meta, Fake):
+            if isinstance(meta, Fake) or not meta.is_meta:
                 return meta
             if meta.layout != torch.strided:
                 raise DryRunError(f"{programs_line()}: a dry run cannot follow sparse tensors; use dense ones")

@@ -41,6 +41,7 @@ class Shield:
         self._scratch = scratch
         self._note = note
         self._made = {scratch}
+        self._is_lowered = False
         #: What is read and written in place of each protected file.
         self._stand_ins: dict[str, str] = {}
         self._writers: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
@@ -48,7 +49,7 @@ class Shield:
         self._open, self._os_open, self._replace = io.open, os.open, os.replace
 
     def _is_protected(self, path: str) -> bool:
-        if not os.path.islink(path) and not os.path.isfile(path) and not os.path.isdir(path):
+        if self._is_lowered or not (os.path.islink(path) or os.path.isfile(path) or os.path.isdir(path)):
             return False
         return not any(str(part) in self._made for part in (path, *Path(path).parents))
 
@@ -99,8 +100,10 @@ class Shield:
         else:
             self._replace(source, target)
             self._stand_ins.pop(target, None)
-            self._with_fakes = {target + path[len(source):] if Path(path).is_relative_to(source) else path
-                                for path in self._with_fakes}
+            is_folder = os.path.isdir(target)
+            for paths in (self._with_fakes, self._made):
+                moved = {path for path in paths if path.startswith(source + os.sep)} if is_folder else set()
+                paths |= {target + path[len(source):] for path in moved | (paths & {source})}
 
     def sparing(self, remove: Callable[..., None]) -> Callable[..., None]:
         def run(path: Any, *args: Any, **kwargs: Any) -> None:
@@ -141,11 +144,19 @@ class Shield:
         for file in [file for file in list(self._writers) if not file.closed][-1:]:
             self.taint(file)
 
+    def lower(self) -> None:
+        """A module that was imported meanwhile may have kept these functions."""
+        self._is_lowered = True
+        self._stand_ins.clear()
+
     def remove_fakes(self) -> None:
-        for path in self._with_fakes:
+        """With what else the program put into a folder that it made for them, since a resume would choose that."""
+        folders = {os.path.dirname(path) for path in self._with_fakes} & self._made
+        beside = {path for path in self._made if os.path.dirname(path) in folders}
+        for path in [*(self._with_fakes | beside) - folders, *sorted(folders, reverse=True)]:
             if not self._is_protected(path):
                 with suppress(OSError):
-                    os.remove(path)
+                    (os.rmdir if path in folders else os.remove)(path)
 
 
 _shields: list[Shield] = []
@@ -191,14 +202,15 @@ def installed(note: Callable[..., None]) -> Iterator[None]:
     with ExitStack() as undo:
         scratch = undo.enter_context(tempfile.TemporaryDirectory(prefix="allocsim-"))
         shield = Shield(os.path.realpath(scratch), note)
+        undo.callback(shield.lower)
         undo.callback(shield.remove_fakes)
         if importlib.util.find_spec("safetensors"):
             _shield_safetensors(shield, undo)
         for module in (builtins, io):
             undo.enter_context(patch.object(module, "open", shield.open))
-        undo.enter_context(patch.multiple(
-            os, open=shield.os_open, rename=shield.replace, replace=shield.replace,
-            **{name: shield.sparing(getattr(os, name)) for name in ("remove", "unlink", "rmdir", "truncate")}))
+        undo.enter_context(patch.multiple(os, open=shield.os_open, rename=shield.replace, replace=shield.replace))
+        for name in ("remove", "unlink", "rmdir", "truncate", "chmod", "utime"):
+            undo.enter_context(patch.object(os, name, shield.sparing(getattr(os, name))))
         undo.enter_context(patch.object(torch.serialization, "_open_zipfile_writer",
                                         _writing_from_python(shield, torch.serialization._open_zipfile_writer)))
         _shields.append(shield)

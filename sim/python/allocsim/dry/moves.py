@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils import _device as default_device
 
 from . import devices
 from .dispatcher import Mode
@@ -43,8 +44,11 @@ def _sizes_in(name: str, args: Args) -> Any:
 class Calls(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Args = (), kwargs: Kwargs | None = None) -> Any:
         kwargs = kwargs or {}
-        if kwargs.get("device") is not None:
-            kwargs = kwargs | {"device": devices.inward(kwargs["device"])}
+        device = kwargs.get("device")
+        if device is None and default_device.CURRENT_DEVICE and function in default_device._device_constructors():
+            device = default_device.CURRENT_DEVICE
+        if device is not None:
+            kwargs = kwargs | {"device": devices.inward(device)}
         if kwargs.get("pin_memory"):
             kwargs = kwargs | {"pin_memory": False}
         if _is_made_up(_sizes_in(getattr(function, "__name__", ""), args)):
@@ -66,6 +70,9 @@ def modes() -> Iterator[None]:
 
 
 def _to(tensor: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    if torch.nn.parameter.is_lazy(tensor):
+        tensor.like = _to(getattr(tensor, "like", tensor.data), *args, **kwargs)
+        return tensor
     if "device" in kwargs:
         kwargs["device"] = devices.inward(kwargs["device"])
     return Base.to(tensor, *map(devices.inward, args[:1]), *args[1:], **kwargs)
@@ -109,6 +116,8 @@ def _place_of(tensor: torch.Tensor) -> torch.device:
 
 def _set_data(tensor: torch.Tensor, data: torch.Tensor) -> None:
     """Even across devices the Python object stays, as on a GPU, so tied weights and optimizers still hold it."""
+    if tensor is data:
+        return
     if isinstance(tensor, Fake) == isinstance(data, Fake):
         Base.data.__set__(tensor, data)
     else:
@@ -132,6 +141,13 @@ def _set_data(tensor: torch.Tensor, data: torch.Tensor) -> None:
                 setattr(tensor, hooks, getattr(tensor, hooks))
     if isinstance(data, Fake):
         tensor.place = data.place
+
+
+def _materialise(lazy: Any, shape: Any, device: Any = None, dtype: torch.dtype | None = None) -> None:
+    """A lazy module's parameter, where it was last moved to."""
+    like = vars(lazy).pop("like", lazy.data)
+    lazy.__class__ = lazy.cls_to_become
+    lazy.data = torch.empty(shape, device=device or like.device, dtype=dtype or like.dtype)
 
 
 def _resize(storage: torch.UntypedStorage, size: int) -> Any:
@@ -190,10 +206,12 @@ def installed() -> Iterator[None]:
                        "device": property(shown), "is_cuda": is_on("cuda"), "is_cpu": is_on("cpu"),
                        "is_meta": is_on("meta"), "data": property(Base.data.__get__, _set_data)},
         torch.cuda: {name: _old_cuda_type(getattr(torch, name)) for name in OLD_TYPES},
+        torch.nn.parameter.UninitializedTensorMixin: {"materialize": _materialise},
         torch.UntypedStorage: {"resize_": _resize, "data_ptr": _address},
         torch: {"load": _loading_to_host(torch.load),
                 "_has_compatible_shallow_copy_type":
-                    lambda old, new: isinstance(old, Fake) or isinstance(new, Fake) or is_compatible(old, new)},
+                    lambda old, new: old is new or isinstance(old, Fake) or isinstance(new, Fake)
+                    or is_compatible(old, new)},
         torch.autograd: {"_engine_run_backward": _with_calls(torch.autograd._engine_run_backward)},
         threading.Thread: {"start": _starting_with_modes(threading.Thread.start)},
     }

@@ -76,6 +76,8 @@ def installed(world_size: int | None) -> Iterator[None]:
         undo.enter_context(patch.object(c10d, "_new_process_group_helper", make_fake_group))
         undo.enter_context(patch.multiple(dist, is_nccl_available=lambda: True,
                                           _verify_params_across_processes=lambda *_: None))
+        # It keeps the same tensors, but by kernels that tell no shapes.
+        undo.enter_context(patch.object(torch.nn.SyncBatchNorm, "forward", torch.nn.BatchNorm2d.forward))
         # It would warn that it cannot time this device.
         undo.enter_context(patch.object(dist.Logger, "set_runtime_stats_and_log", lambda _: None))
         undo.enter_context(patch.multiple(torch.multiprocessing, spawn=_spawn_first, start_processes=_spawn_first))

@@ -105,10 +105,12 @@ def session(steps: int | None, world_size: int | None, gpu: int | str | None, co
 
     def serialise() -> bytes:
         watcher.take_census()
-        recording.notes = ledger.notes
-        # Scripts often choose the settings themselves, before they import PyTorch.
-        with suppress(InputError):
+        try:
+            # Scripts often choose the settings themselves.
             header["allocator"] = _allocator_and_size(gpu)[0]
+        except InputError as error:
+            ledger.note(f"the allocator's settings that the program chose are left out: {error}")
+        recording.notes = ledger.notes
         return ledger.serialise()
 
     def finish() -> None:
@@ -118,7 +120,7 @@ def session(steps: int | None, world_size: int | None, gpu: int | str | None, co
     recording = Recording("dry-run.jsonl", serialise, ledger.mark)
     with ExitStack() as undo:
         undo.callback(lambda: setattr(recording, "notes", ledger.notes))
-        undo.enter_context(patch.object(devices.StandIn, "kind", "meta" if corrects else "cpu"))
+        undo.enter_context(patch.multiple(devices.StandIn, kind="meta" if corrects else "cpu", is_in_force=True))
         undo.enter_context(patch.object(Fake, "dispatch", Dispatcher(ledger, in_force)))
         for part in (files.installed(ledger.note), _eagerly(ledger), ranks.installed(world_size),
                      cuda_api.installed(ledger, total, world_size or 1), in_force.installed(), watcher.watching(),

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -78,7 +79,18 @@ def _run(operator: Any, args: Args, kwargs: Kwargs) -> Any:
         kwargs["device"] = devices.META
     with torch._C._PreserveDispatchKeyGuard():
         torch._C._set_meta_in_tls_dispatch_include(True)
+        if operator.name() == "aten::_grouped_mm":
+            # Mixtures of experts use it in any precision, but its meta kernel knows only one.
+            return operator(*(matrix.bfloat16() for matrix in args[:2]), *args[2:], **kwargs).to(args[0].dtype)
         return operator(*args, **kwargs)
+
+
+def _nothing(args: Args) -> None:
+    pass
+
+
+def _fresh_like(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.new_empty_strided(tensor.shape, tensor.stride())
 
 
 class Shapes:
@@ -101,11 +113,10 @@ class Shapes:
         result = _run(operator, args, kwargs)
         if traits.writes:
             if (result is None or result is args[0]) and key[2] == _key(args):
-                self._answers[key] = (lambda args: None) if result is None else (lambda args: args[0])
+                self._answers[key] = _nothing if result is None else itemgetter(0)
         elif all(self._is_fresh(tensor) for tensor in tensors_in(result)):
-            recipe = mapped(result, lambda tensor: tensor.new_empty_strided(tensor.shape, tensor.stride()))
-            self._answers[key] = lambda args: mapped(recipe, lambda like: like.new_empty_strided(like.shape,
-                                                                                                 like.stride()))
+            recipe = mapped(result, _fresh_like)
+            self._answers[key] = lambda args: mapped(recipe, _fresh_like)
         return result
 
     @staticmethod

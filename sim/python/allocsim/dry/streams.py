@@ -1,4 +1,4 @@
-"""CUDA's streams and events. Work takes no time in a dry run, so only the current stream matters: it owns new blocks."""
+"""CUDA's streams and events. Work takes no time in a dry run, so all that matters is who owns a new block."""
 
 import itertools
 from collections.abc import Iterator

@@ -26,6 +26,8 @@ MOST_BRANCHES = 20_000
 SHAPED_LIKE = {aten.empty_like, aten.zeros_like, aten.ones_like, aten.full_like, aten.new_empty, aten.new_zeros,
                aten.new_ones, aten.new_full, aten.new_empty_strided}
 UNINITIALISED = {aten.empty, aten.empty_strided, aten.empty_like, aten.new_empty, aten.new_empty_strided}
+# Programs ask whether all is well, and whether anything is wrong.
+VERDICTS = {aten.all: True, aten._is_all_true: True, aten.any: False, aten._is_any_true: False}
 OVERWRITING = {aten.copy_, aten.fill_, aten.zero_}
 
 
@@ -41,7 +43,7 @@ def _has_values(tensor: torch.Tensor) -> bool:
 
 
 def _may_be_made_up(tensor: torch.Tensor, packet: Any) -> bool:
-    """A lone number, or a few flags or tokens, on which a loop may wait. Counting them would give a zero to divide by."""
+    """A lone number, or a few flags or tokens that a loop may wait on. Their count would be a zero to divide by."""
     is_few = not tensor.is_floating_point() and tensor.numel() <= MOST_MADE_UP and packet is not aten.sum
     return bool(tensor.numel() == 1 or is_few)
 
@@ -73,6 +75,9 @@ def follow(operator: Any, args: Args, kwargs: Kwargs, written: list[torch.Tensor
         written = list(args[0])
     made = [tensor for tensor in tensors_in(result) if isinstance(tensor, Fake) and not written]
     read = [] if packet in SHAPED_LIKE else list(tensors_in((args, kwargs)))
+    if packet in VERDICTS and made and _is_small(made[0]) and args[0].numel() > 1 and not is_known(args[0]):
+        _keep(made[0], torch.tensor(VERDICTS[packet]), is_made_up=True)
+        return
     if packet in OVERWRITING and _is_small(args[0]) and args[0].nbytes == args[0].untyped_storage().nbytes():
         _keep(args[0], None, is_made_up=False)
 
@@ -93,9 +98,6 @@ def follow(operator: Any, args: Args, kwargs: Kwargs, written: list[torch.Tensor
             return
     for tensor in made + written:
         memory_of(tensor).values = None
-    if packet is aten.all and made and _is_small(made[0]):
-        # Programs ask whether all is well, or whether anything is wrong.
-        _keep(made[0], torch.tensor(True), is_made_up=True)
 
 
 def read(operator: Any, args: Args, kwargs: Kwargs, ledger: Ledger | None) -> Any:
@@ -136,4 +138,8 @@ def run_for_shapes(operator: Any, args: Args, kwargs: Kwargs, has_dynamic_shape:
         raise data_dependent(f"the shape that {operator.overloadpacket.__name__} returns")
     if sum(tensor.nbytes for tensor in inputs) > MOST_BYTES_TO_RUN:
         return None
-    return mapped(on_host(operator, args, kwargs), lambda tensor: tensor.to(devices.META))
+    result = on_host(operator, args, kwargs)
+    if operator is aten._pack_padded_sequence.default:
+        # Its sizes of batches stay on the host.
+        return result[0].to(devices.META), result[1]
+    return mapped(result, lambda tensor: tensor.to(devices.META))

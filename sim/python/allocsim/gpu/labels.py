@@ -24,6 +24,12 @@ def _lives(history: Sequence[Entry], first: int) -> Iterator[tuple[Entry, Life]]
             live.pop(entry["addr"]).died = now
 
 
+def since(history: list[Entry], allocs: int) -> list[Entry]:
+    """The end of a history that has that many allocs, for one that was already being kept."""
+    positions = [position for position, entry in enumerate(history) if entry["action"] == "alloc"]
+    return history[positions[-allocs - 1] + 1:] if allocs < len(positions) else history
+
+
 def label(snapshot: dict[str, Any], device: int, allocs: int, phases: Sequence[tuple[int, Phase]],
           sightings: Sequence[Sighting]) -> None:
     """Time is the device's count of allocs, which is `allocs` at the snapshot. A history may have lost its start."""

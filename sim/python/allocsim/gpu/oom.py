@@ -65,7 +65,7 @@ class Explainer:
     def _failure_in(self, error: BaseException | None) -> BaseException | None:
         seen = set()
         while error is not None and id(error) not in seen:
-            if isinstance(error, self._torch.cuda.OutOfMemoryError):
+            if issubclass(type(error), self._torch.cuda.OutOfMemoryError):
                 return error
             seen.add(id(error))
             error = error.__cause__ or error.__context__

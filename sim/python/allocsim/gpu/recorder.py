@@ -12,7 +12,7 @@ from ..recording import Recording
 from ..training import import_torch
 from ..training.categories import Phase
 from . import history
-from .labels import Sighting, label
+from .labels import Sighting, label, since
 
 if TYPE_CHECKING:
     from ..training.watcher import Claims
@@ -28,6 +28,7 @@ class Recorder:
         self._devices = range(torch.cuda.device_count())
         self._phases: list[deque[tuple[int, Phase]]] = [deque(maxlen=max_entries) for _ in self._devices]
         self._sightings: list[deque[Sighting]] = [deque(maxlen=max_entries) for _ in self._devices]
+        self._starts = self._clocks()
         self.watcher = Watcher(self._begin, self._claim)
 
     def _clocks(self) -> list[int]:
@@ -57,6 +58,7 @@ class Recorder:
         self.watcher.take_census()
         snapshot = self._torch.cuda.memory._snapshot()
         for device, now in enumerate(self._clocks()[:len(snapshot["device_traces"])]):
+            snapshot["device_traces"][device] = since(snapshot["device_traces"][device], now - self._starts[device])
             label(snapshot, device, now, list(self._phases[device]), list(self._sightings[device]))
         return pickle.dumps(snapshot)
 
