@@ -65,6 +65,8 @@ CUDA = (
                borrows=dict.fromkeys((aten.index_put, aten.index_put_, aten._index_put_impl_), scratch.sorted_indices)),
     Correction("Softmax's backward pass multiplies the gradient by the output first", PUBLIC,
                borrows={aten._softmax_backward_data: scratch.softmax_product}),
+    Correction("The softmax of plain attention marks its masked scores, with a byte each", PUBLIC,
+               borrows={aten._safe_softmax: lambda result, *args: [result.numel()]}),
     Correction("RMS norm, and the backward passes of SiLU and Mish, are single kernels",
                "RMS norm is " + PUBLIC, setting=kernels.fused),
     Correction("Products copy a matrix that BLAS cannot stride", PUBLIC,
