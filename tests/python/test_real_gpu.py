@@ -75,7 +75,7 @@ def test_a_fatal_failure_is_shown_and_then_explained(gpu, capsys):
         sys.excepthook(RuntimeError, error, None)
     shown = capsys.readouterr().err
     assert shown.startswith("RuntimeError\n") and shown.count("the GPU ran out of memory. Its") == 1
-    assert "test_real_gpu.py" in shown and allocsim.replay("allocsim-oom").fatal_oom.cause in shown
+    assert "Cause: capacity" in shown and allocsim.replay("allocsim-oom").fatal_oom.size == 32 << 20
 
 
 def test_a_recording_inside_it_has_only_its_block_and_leaves_the_history_on(gpu):
