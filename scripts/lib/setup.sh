@@ -137,11 +137,11 @@ readonly python=$root/build/tools/python/bin/python
 
 provide_python() {
     local both=(transformers pytest pandas scikit-build-core) prefix=${python%/bin/python}
-    install_from_conda python python=3.12 pytorch-cpu python-build pip "${both[@]}"
+    install_from_conda python python=3.12 pytorch-cpu=2.13 python-build pip "${both[@]}"
     [[ ! -f $prefix/installed ]] || return 0
     say "installing with pip: build/tools/python"
     if ! { python3 -m venv --clear "$prefix" &&
-        "$python" -m pip install -q torch --index-url https://download.pytorch.org/whl/cpu &&
+        "$python" -m pip install -q "torch==2.13.*" --index-url https://download.pytorch.org/whl/cpu &&
         "$python" -m pip install -q build "${both[@]}"; } >&2 </dev/null; then
         say "could not install PyTorch; that needs micromamba, or Python's venv and pip"
         exit 3

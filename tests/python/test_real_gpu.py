@@ -14,7 +14,7 @@ import allocsim
 from allocsim.gpu import history, oom
 from models import mlp, regress, train
 from stand_in import stand_in
-from traces import allocs_of, weight_bytes
+from traces import H200, allocs_of, weight_bytes
 
 
 @pytest.mark.parametrize("max_entries", [10_000, 150])
@@ -75,7 +75,13 @@ def test_a_fatal_failure_is_shown_and_then_explained(gpu, capsys):
         sys.excepthook(RuntimeError, error, None)
     shown = capsys.readouterr().err
     assert shown.startswith("RuntimeError\n") and shown.count("the GPU ran out of memory. Its") == 1
+    assert "ALLOC_CONF" not in shown
     assert "Cause: capacity" in shown and allocsim.replay("allocsim-oom").fatal_oom.size == 32 << 20
+
+
+def test_a_setting_is_advised_where_one_helps():
+    failed = H200 / "oom.pickle.zst"
+    assert oom.setting_advice(failed).endswith(f"\n{allocsim.tune(failed).env}\n")
 
 
 def test_a_recording_inside_it_has_only_its_block_and_leaves_the_history_on(gpu):

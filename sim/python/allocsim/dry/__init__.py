@@ -1,16 +1,27 @@
 """Runs PyTorch code on fake tensors, and notes what a GPU would have allocated. Only this file loads without torch."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, MachineError
 from ..recording import Recording
 from ..training import import_torch
 
 DEFAULT_STEPS = 3
+OLDEST_TORCH = "2.8"
 
 #: The dry run in progress, if there is one.
 running: list[Recording] = []
+
+
+def load() -> Any:
+    """The module `session`, and with it PyTorch."""
+    version = import_torch("a dry run").__version__
+    if version < OLDEST_TORCH:
+        raise MachineError(f"a dry run needs PyTorch {OLDEST_TORCH} or later, and this is {version}")
+    return importlib.import_module(".session", __package__)
 
 
 @contextmanager
@@ -25,10 +36,7 @@ def dry_run(*, steps: int | None = DEFAULT_STEPS, world_size: int | None = None,
         raise InputError("a dry run is in progress, and another cannot start inside it")
     if (steps or 0) < 0 or (world_size is not None and world_size < 1):
         raise InputError("the steps cannot be negative, and the world size must be 1 or more")
-    import_torch("a dry run")
-    from .session import session
-
-    with session(steps or None, world_size, gpu, corrections) as recording:
+    with load().session(steps or None, world_size, gpu, corrections) as recording:
         running.append(recording)
         try:
             yield recording

@@ -1,6 +1,5 @@
 """`allocsim dry-run`, once the program has checked its options."""
 
-import importlib
 import json
 import os
 import re
@@ -18,8 +17,7 @@ from ..errors import DryRunError, Error, InputError
 from ..invocation import Invocation
 from ..recording import Recording
 from ..search import search
-from ..training import import_torch
-from . import DEFAULT_STEPS, dry_run
+from . import DEFAULT_STEPS, dry_run, load
 
 PLACEHOLDER = "{}"
 Options = dict[str, Any]
@@ -153,8 +151,7 @@ def _run(options: Options, output: str, script: list[str]) -> int:
         options["vary"] = _values_of(options["vary"])
         if not any(PLACEHOLDER in word for word in script):
             raise InputError(f"--vary: write {PLACEHOLDER} among the script's arguments, where the value goes")
-    import_torch("a dry run")
-    importlib.import_module(".session", __package__)
+    load()
     recording, text, fits = (_vary if "vary" in options else _once)(script, options)
     for note in recording.notes:
         _say("note: " + note)

@@ -73,8 +73,8 @@ CUDA = (
                borrows=dict.fromkeys(PRODUCTS, scratch.blas_copies)),
     Correction("Norms and softmax copy an input that is not contiguous", SOURCE,
                borrows_first=dict.fromkeys((aten.native_layer_norm, aten._softmax, aten._log_softmax,
-                                            aten._log_softmax_backward_data, aten._fused_rms_norm_backward,
-                                            aten.embedding_dense_backward), scratch.contiguous_copies(1))
+                                            aten._log_softmax_backward_data, aten.embedding_dense_backward),
+                                           scratch.contiguous_copies(1))
                | {aten.native_layer_norm_backward: scratch.contiguous_copies(2)}),
     Correction("Dropout keeps a mask of bytes", SOURCE, replaces={aten.dropout.default: kernels.dropout}),
     Correction("Softmax widens float16 as it reads", SOURCE,

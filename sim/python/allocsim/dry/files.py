@@ -9,13 +9,13 @@ import builtins
 import importlib.util
 import io
 import os
+import pathlib
 import shutil
 import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -51,7 +51,7 @@ class Shield:
     def _is_protected(self, path: str) -> bool:
         if self._is_lowered or not (os.path.islink(path) or os.path.isfile(path) or os.path.isdir(path)):
             return False
-        return not any(str(part) in self._made for part in (path, *Path(path).parents))
+        return not any(str(part) in self._made for part in (path, *pathlib.Path(path).parents))
 
     def _spare(self, path: str) -> None:
         if "__pycache__" not in path and not path.endswith(".lock"):
@@ -211,6 +211,10 @@ def installed(note: Callable[..., None]) -> Iterator[None]:
         undo.enter_context(patch.multiple(os, open=shield.os_open, rename=shield.replace, replace=shield.replace))
         for name in ("remove", "unlink", "rmdir", "truncate", "chmod", "utime"):
             undo.enter_context(patch.object(os, name, shield.sparing(getattr(os, name))))
+        # Python 3.10's pathlib has its own references to these.
+        if accessor := getattr(pathlib, "_normal_accessor", None):
+            for name in ("open", "rename", "replace", "unlink", "rmdir", "chmod"):
+                undo.enter_context(patch.object(accessor, name, getattr(io if name == "open" else os, name)))
         undo.enter_context(patch.object(torch.serialization, "_open_zipfile_writer",
                                         _writing_from_python(shield, torch.serialization._open_zipfile_writer)))
         _shields.append(shield)

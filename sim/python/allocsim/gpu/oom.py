@@ -1,5 +1,6 @@
 """Explains the failure that ends a program. Nothing here may raise into that program."""
 
+import json
 import os
 import pickle
 import sys
@@ -19,6 +20,15 @@ from . import history
 POLL_SECONDS = 0.5
 # A launcher ends the other ranks once this one has gone, so they get this long to save theirs.
 GRACE_SECONDS = 2.0
+
+
+def setting_advice(snapshot: Path) -> str:
+    """Empty unless some setting of the allocator would have got past the failure."""
+    tuned = json.loads(Invocation("tune", [snapshot], {}).run(json=True).text)
+    capacity = tuned["baseline"]["capacity"]
+    if not tuned["improves"] or tuned["best_needs"] is None or tuned["best_needs"] > capacity:
+        return ""
+    return f"\nWith this setting, the recorded work is predicted to need less (see allocsim tune):\n{tuned['env']}\n"
 
 
 class Explainer:
@@ -83,8 +93,8 @@ class Explainer:
                 self._failure_flag.touch()
                 time.sleep(GRACE_SECONDS)
                 self._failure_flag.unlink(missing_ok=True)
-            for command in ("replay", "tune"):
-                print("\n" + Invocation(command, [path], {}).run().text, end="", file=sys.stderr, flush=True)
+            print("\n" + Invocation("replay", [path], {}).run().text, end="", file=sys.stderr, flush=True)
+            print(setting_advice(path), end="", file=sys.stderr, flush=True)
         except (Exception, KeyboardInterrupt) as trouble:
             with suppress(Exception):
                 print(f"allocsim: could not explain the failure: {trouble!r}", file=sys.stderr)

@@ -27,7 +27,8 @@ class Recorder:
         self._torch = torch
         self._devices = range(torch.cuda.device_count())
         self._phases: list[deque[tuple[int, Phase]]] = [deque(maxlen=max_entries) for _ in self._devices]
-        self._sightings: list[deque[Sighting]] = [deque(maxlen=max_entries) for _ in self._devices]
+        self._sightings: list[deque[Sighting]] = [deque() for _ in self._devices]
+        self._max_entries = max_entries
         self._starts = self._clocks()
         self.watcher = Watcher(self._begin, self._claim)
 
@@ -41,6 +42,10 @@ class Recorder:
 
     def _claim(self, claims: "Claims") -> None:
         clocks = self._clocks()
+        for sightings, now in zip(self._sightings, clocks):
+            # The history has lost those blocks too.
+            while sightings and sightings[0][0] < now - self._max_entries:
+                sightings.popleft()
         for tensor, category in claims:
             if tensor.is_cuda:
                 try:
