@@ -117,4 +117,5 @@ def test_largest_finds_the_edge_in_few_runs():
 def test_largest_of_curves_that_are_no_lines(mib, answer):
     found = allocsim.largest(lambda value: torch.empty(mib(value) << 20, dtype=torch.uint8, device="cuda"),
                              gpu="2GiB", allowance=0, values=range(1, 257))
-    assert found.value == answer and len(found.curve) <= 14
+    assert found.value == answer and len(found.curve) <= 12
+    assert ("stopped growing" in str(found)) == (answer == 256)

@@ -10,7 +10,7 @@ from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
 
 import allocsim
 from models import mlp, regress, train
-from traces import peaks_of, steps_of, weight_bytes
+from traces import allocs_of, peaks_of, steps_of, weight_bytes
 
 WEIGHTS = 8 * weight_bytes(mlp())
 
@@ -35,6 +35,7 @@ def test_ddp_keeps_buckets_beside_the_gradients(options, copies):
         gathered = [None] * 4
         dist.all_gather_object(gathered, {"rank": dist.get_rank()})
         assert gathered == [{"rank": 0}] * 4
+    assert "Sequential.*.0" in {alloc["tag"] for alloc in allocs_of(recording)}
     assert steps_of(recording) == 3 and not dist.is_initialized() and "RANK" not in os.environ
 
 

@@ -286,10 +286,12 @@ def test_questions_to_torch_cuda():
 
 
 def test_the_allocators_settings_are_the_traces(monkeypatch):
+    conf = "roundup_power2_divisions:[8:1,64:2,>:8],expandable_segments:True"
     with allocsim.dry_run() as recording:
-        monkeypatch.setenv("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True")
+        monkeypatch.setenv("PYTORCH_CUDA_ALLOC_CONF", conf)
         torch.ones(9, device="cuda")
-    assert "expandable_segments=True" in allocsim.replay(recording).strategy
+    assert allocsim.replay(recording).strategy == allocsim.replay(recording, alloc_conf=conf).strategy
+    assert "max_split" not in str(allocsim.fit(recording))
 
 
 def test_compile_runs_eagerly_and_says_so():
@@ -298,7 +300,8 @@ def test_compile_runs_eagerly_and_says_so():
             train(wrap(mlp().cuda()), wrap(regress))
         return sizes_of(recording), any("torch.compile" in note for note in recording.notes)
 
-    assert sizes(lambda what: torch.compile(what, mode="max-autotune")) == (sizes(lambda what: what)[0], True)
+    with pytest.warns(allocsim.TraceWarning, match="torch.compile"):
+        assert sizes(lambda what: torch.compile(what, mode="max-autotune")) == (sizes(lambda what: what)[0], True)
 
 
 def test_a_hugging_face_model_generates():

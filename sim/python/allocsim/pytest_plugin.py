@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from .dry import dry_run
+from .dry import quiet_dry_run
 from .errors import Error
 from .gpu.recorder import record
 from .invocation import Invocation
@@ -30,7 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _watch(how: str, limit: int | str, world_size: int | None = None) -> tuple[AbstractContextManager[Recording], Any]:
     cuda = import_torch(f"the mark {MARK}").cuda
     if how == "dry" or (how == "auto" and (world_size or not cuda.is_available())):
-        return dry_run(steps=None, world_size=world_size), limit
+        return quiet_dry_run(steps=None, world_size=world_size), limit
     if cuda.is_available():
         # What earlier tests left in the cache is not this one's.
         cuda.empty_cache()

@@ -33,21 +33,27 @@ class Largest:
     #: What the GPU leaves the allocator, after the allowance.
     usable: int
     margin_percent: int
+    #: As in `fit`: the answer's run shows only a lower bound.
+    at_least: bool
     #: Of the answer, or without one of the smallest value.
     recording: Recording
 
     @property
     def json(self) -> dict[str, Any]:
         return {"value": self.value, "usable": self.usable, "margin_percent": self.margin_percent,
-                "curve": [asdict(point) for point in self.curve]}
+                "at_least": self.at_least, "curve": [asdict(point) for point in self.curve]}
 
     def __repr__(self) -> str:
         if self.value is None:
             answer = f"Not even {self.curve[0].value} fits."
         elif self.curve[-1].fits:
             answer = f"Every value fits, up to {self.value}."
+            if len(self.curve) > 1 and (self.curve[-1].needs or 0) <= (self.curve[-2].needs or 0):
+                answer += " But memory stopped growing with it; does the data have that many samples?"
         else:
             answer = f"The largest value that fits is {self.value}."
+        if self.at_least:
+            answer += " The runs have too few steps to reach a steady state, so a real one may need more."
         lines = [answer, f"This is a prediction from dry runs, with a margin of {self.margin_percent}%. "
                  f"The GPU leaves {self.usable >> 20:,} MiB after its allowance.", "", "   value  needs, MiB  fits"]
         most = max(self.usable, *(point.needs or 0 for point in self.curve), 1)
@@ -83,7 +89,7 @@ def search(run: Callable[[int], Recording], values: Sequence[int], gpu: int | st
         usable = max(answer["gpu"]["size"] - answer["gpu"]["allowance"], 0)
         curve.append(Point(values[position], answer["capacity"], bool(answer["gpu"]["fits"])))
         if curve[-1].fits or position == 0:
-            kept = recording
+            kept, at_least = recording, answer["at_least"]
         fitting, failing = (position, failing) if curve[-1].fits else (fitting, position)
 
         widths.append(failing - fitting)
@@ -99,7 +105,7 @@ def search(run: Callable[[int], Recording], values: Sequence[int], gpu: int | st
         position = min(max(position, fitting + 1), failing - 1)
     margin = json.loads(bytes(kept).partition(b"\n")[0])["margin_percent"]
     curve.sort(key=lambda point: point.value)
-    return Largest(values[fitting] if fitting >= 0 else None, curve, usable, margin, kept)
+    return Largest(values[fitting] if fitting >= 0 else None, curve, usable, margin, at_least, kept)
 
 
 def largest(fn: Callable[[int], object], *, gpu: int | str, values: Sequence[int] = range(1, 4097),

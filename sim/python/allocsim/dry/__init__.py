@@ -1,11 +1,12 @@
 """Runs PyTorch code on fake tensors, and notes what a GPU would have allocated. Only this file loads without torch."""
 
 import importlib
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..errors import InputError, MachineError
+from ..errors import InputError, MachineError, TraceWarning
 from ..recording import Recording
 from ..training import import_torch
 
@@ -25,13 +26,9 @@ def load() -> Any:
 
 
 @contextmanager
-def dry_run(*, steps: int | None = DEFAULT_STEPS, world_size: int | None = None, gpu: int | str | None = None,
-            corrections: bool = True) -> Iterator[Recording]:
-    """Runs the block without a GPU, and predicts its trace. The block ends early, after `steps` optimizer steps.
-
-    `world_size` runs it as the first of that many ranks. `gpu` is the size that `torch.cuda` reports.
-    `corrections=False` leaves out all that CUDA does otherwise than a CPU.
-    """
+def quiet_dry_run(steps: int | None, world_size: int | None, gpu: int | str | None = None,
+                  corrections: bool = True) -> Iterator[Recording]:
+    """For a caller that shows the notes itself."""
     if running:
         raise InputError("a dry run is in progress, and another cannot start inside it")
     if (steps or 0) < 0 or (world_size is not None and world_size < 1):
@@ -42,3 +39,17 @@ def dry_run(*, steps: int | None = DEFAULT_STEPS, world_size: int | None = None,
             yield recording
         finally:
             running.clear()
+
+
+@contextmanager
+def dry_run(*, steps: int | None = DEFAULT_STEPS, world_size: int | None = None, gpu: int | str | None = None,
+            corrections: bool = True) -> Iterator[Recording]:
+    """Runs the block without a GPU, and predicts its trace. The block ends early, after `steps` optimizer steps.
+
+    `world_size` runs it as the first of that many ranks. `gpu` is the size that `torch.cuda` reports.
+    `corrections=False` leaves out all that CUDA does otherwise than a CPU.
+    """
+    with quiet_dry_run(steps, world_size, gpu, corrections) as recording:
+        yield recording
+    for note in recording.notes:
+        warnings.warn(note, TraceWarning, stacklevel=3)

@@ -17,7 +17,7 @@ from ..errors import DryRunError, Error, InputError
 from ..invocation import Invocation
 from ..recording import Recording
 from ..search import search
-from . import DEFAULT_STEPS, dry_run, load
+from . import DEFAULT_STEPS, load, quiet_dry_run
 
 PLACEHOLDER = "{}"
 Options = dict[str, Any]
@@ -75,8 +75,8 @@ def _be_the_script(script: list[str], options: Options, answer: IO[bytes]) -> No
     # So that the dry run removes its fake checkpoints.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with dry_run(steps=options.get("steps", DEFAULT_STEPS), world_size=options.get("world_size"),
-                     gpu=options.get("gpu")) as recording:
+        steps = options.get("steps", DEFAULT_STEPS)
+        with quiet_dry_run(steps, options.get("world_size"), options.get("gpu")) as recording:
             _execute(script)
         answer.write(json.dumps(recording.notes).encode() + b"\n" + bytes(recording))
         answer.flush()

@@ -104,7 +104,7 @@ class Ledger:
         blocks = list(dict.fromkeys(event for event in events if isinstance(event, Block)))
         categories = dict(zip(blocks, settle([block.life for block in blocks], self._phases)))
         ids: dict[Block, int] = {}
-        lines = [self._header | {"stack_frames": self.stacks.frames}]
+        lines = [self._header | {"notes": self.notes, "stack_frames": self.stacks.frames}]
         for event in events:
             if isinstance(event, dict):
                 lines.append(event)

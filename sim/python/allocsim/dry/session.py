@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -35,9 +36,12 @@ class Enough(BaseException):
 def _allocator_and_size(gpu: int | str | None) -> tuple[str, int]:
     """The program reads the settings and the size, as it will later."""
     conf = os.environ.get("PYTORCH_CUDA_ALLOC_CONF") or os.environ.get("PYTORCH_ALLOC_CONF")
-    options = {"gpu": gpu or DEFAULT_GPU, "json": True} | ({"alloc_conf": conf} if conf else {"strategy": "caching"})
+    options = {"strategy": "caching", "alloc_conf": conf or None, "gpu": gpu or DEFAULT_GPU, "json": True}
     answer = json.loads(program.run(["fit", "-", *program.spell(options)], b'{"op":"mark","name":"none"}').text)
-    return answer["results"][0]["strategy"] if conf else "caching", answer["gpu"]["size"]
+    # It spells out every parameter, and a list's commas are inside its brackets.
+    usual, chosen = (re.findall(r"\w+=(?:\[.*?\]|[^,]*)", answer["results"][at]["strategy"]) for at in (0, -1))
+    changed = ",".join(item for item in chosen if item not in usual)
+    return f"caching:{changed}".rstrip(":"), answer["gpu"]["size"]
 
 
 def _claim(claims: Claims) -> None:

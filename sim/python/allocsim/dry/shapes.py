@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -85,8 +84,12 @@ def _run(operator: Any, args: Args, kwargs: Kwargs) -> Any:
         return operator(*args, **kwargs)
 
 
-def _nothing(args: Args) -> None:
-    pass
+def _nothing(args: Args) -> Any:
+    return None
+
+
+def _first(args: Args) -> Any:
+    return args[0]
 
 
 def _fresh_like(tensor: torch.Tensor) -> torch.Tensor:
@@ -113,7 +116,7 @@ class Shapes:
         result = _run(operator, args, kwargs)
         if traits.writes:
             if (result is None or result is args[0]) and key[2] == _key(args):
-                self._answers[key] = _nothing if result is None else itemgetter(0)
+                self._answers[key] = _nothing if result is None else _first
         elif all(self._is_fresh(tensor) for tensor in tensors_in(result)):
             recipe = mapped(result, _fresh_like)
             self._answers[key] = lambda args: mapped(recipe, _fresh_like)

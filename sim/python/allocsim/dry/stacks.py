@@ -17,6 +17,8 @@ import torch
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 LIBRARIES = (sysconfig.get_path("stdlib"), os.path.dirname(torch.__file__))
 MODULE_FILE = torch.nn.modules.module.__file__
+# What DDP, torch.compile and the checkpoint wrapper call the module inside them.
+WRAPPED = ("module", "_orig_mod", "_checkpoint_wrapped_module")
 
 
 class Origin(NamedTuple):
@@ -29,6 +31,10 @@ class ModulePath(NamedTuple):
     exact: str
     #: With `*` for the position of a repeated layer, so that a model's layers add up to one site.
     general: str
+
+
+def _root(module: torch.nn.Module) -> ModulePath:
+    return ModulePath(type(module).__name__, type(module).__name__)
 
 
 class Calls(threading.local):
@@ -89,14 +95,16 @@ class Stacks:
         self._paths[module] = path
         kinds = Counter(type(child) for child in module.children() if next(child.children(), None) is not None)
         for name, child in module.named_children():
-            if child not in self._paths:
+            if child not in self._paths and name in WRAPPED:
+                self._name(child, path if "." in path.exact else _root(child))
+            elif child not in self._paths:
                 general = "*" if name.isdigit() and kinds[type(child)] > 1 else name
                 self._name(child, ModulePath(f"{path.exact}.{name}", f"{path.general}.{general}"))
 
     @contextmanager
     def calling(self, module: torch.nn.Module) -> Iterator[None]:
         if module not in self._paths:
-            self._name(module, ModulePath(type(module).__name__, type(module).__name__))
+            self._name(module, _root(module))
         self._calls.modules.append(self._paths[module])
         try:
             yield
