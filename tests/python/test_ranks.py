@@ -6,6 +6,7 @@ import pytest
 import torch
 import torch.distributed as dist
 from torch import nn
+from torch.distributed import checkpoint
 from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
 
 import allocsim
@@ -55,10 +56,11 @@ def test_fsdp2_holds_its_share_and_gathers_a_few_layers(on_meta):
             assert nn.utils.clip_grad_norm_(model.parameters(), 1.0).full_tensor().item() > 0
             optimizer.step()
             optimizer.zero_grad()
+            checkpoint.save(model.state_dict(), checkpoint_id="saved")
     peaks = peaks_of(recording)
     assert (peaks["optimizer"], peaks["gradients"]) == (2 * WEIGHTS // 8, WEIGHTS // 8)
     assert WEIGHTS // 8 + WEIGHTS // 16 <= peaks["parameters"] <= WEIGHTS // 8 + WEIGHTS // 8
-    assert allocsim.replay(recording).trace.queues > 1
+    assert allocsim.replay(recording).trace.queues > 1 and not os.listdir()
 
 
 def test_synchronised_batch_norm():

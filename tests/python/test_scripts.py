@@ -31,7 +31,7 @@ def test_a_storage_lives_as_long_as_any_view_of_it():
 def test_every_way_to_say_cuda():
     host = torch.ones(2, 3)
     with allocsim.dry_run() as recording:
-        made = [host.cuda(), host.cuda(0), host.to("cuda:0"), host.to(0), host.to(device=torch.device("cuda")),
+        made = [host.cuda(), host.cuda(0), host.to("cuda:0"), host.to(0), host.to(device=torch.device(0)),
                 host.pin_memory().to("cuda", non_blocking=True), torch.zeros_like(host, device="cuda"),
                 torch.tensor([[1.0] * 3] * 2, device="cuda"), torch.as_tensor(host.numpy(), device="cuda"),
                 torch.randn(2, 3, device="cuda", generator=torch.Generator(device="cuda").manual_seed(1))]

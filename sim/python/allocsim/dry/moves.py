@@ -44,6 +44,8 @@ def _sizes_in(name: str, args: Args) -> Any:
 class Calls(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Args = (), kwargs: Kwargs | None = None) -> Any:
         kwargs = kwargs or {}
+        if function is torch.device and args and type(args[0]) is int:
+            args = ("cuda", *args)
         device = kwargs.get("device")
         if device is None and default_device.CURRENT_DEVICE and function in default_device._device_constructors():
             device = default_device.CURRENT_DEVICE

@@ -26,7 +26,9 @@ def collective(operator: Any, args: Args) -> Any:
     name = operator.overloadpacket.__name__
     if operator.name() in WAITS:
         return args[0].detach()
-    if name == "allgather_":
+    if name == "scatter_" and args[1]:
+        _gather(args[0][0], args[1][0][0])
+    elif name in ("allgather_", "gather_"):
         for copies, own in zip(args[0], args[1]):
             for copy in copies:
                 _gather(copy, own)
@@ -44,7 +46,7 @@ def _spawn_first(fn: Callable[..., object], args: Args = (), *_: Any, **__: Any)
 
 
 @contextmanager
-def installed(world_size: int | None) -> Iterator[None]:
+def installed(world_size: int | None, note: Callable[[str], None]) -> Iterator[None]:
     if not dist.is_available():
         yield
         return
@@ -59,6 +61,9 @@ def installed(world_size: int | None) -> Iterator[None]:
         if world_size is not None and asked not in (-1, None, world_size):
             raise InputError(f"the program asks for {asked} ranks, but the dry run's world size is {world_size}")
         start("fake", store=fake_pg.FakeStore(), rank=0, world_size=world_size or max(asked or 1, 1))
+        # Its plan needs the other ranks' shards.
+        undo.enter_context(patch("torch.distributed.checkpoint.state_dict_saver._save_state_dict",
+                                 lambda *_, **__: note("its distributed checkpoints were not saved")))
 
     def make_fake_group(*args: Any, **kwargs: Any) -> Any:
         call = inspect.signature(make_group).bind(*args, **kwargs)

@@ -126,7 +126,7 @@ def session(steps: int | None, world_size: int | None, gpu: int | str | None, co
         undo.callback(lambda: setattr(recording, "notes", ledger.notes))
         undo.enter_context(patch.multiple(devices.StandIn, kind="meta" if corrects else "cpu", is_in_force=True))
         undo.enter_context(patch.object(Fake, "dispatch", Dispatcher(ledger, in_force)))
-        for part in (files.installed(ledger.note), _eagerly(ledger), ranks.installed(world_size),
+        for part in (files.installed(ledger.note), _eagerly(ledger), ranks.installed(world_size, ledger.note),
                      cuda_api.installed(ledger, total, world_size or 1), in_force.installed(), watcher.watching(),
                      _following_modules(ledger, watcher), _counting_steps(ledger, steps, finish), moves.installed()):
             undo.enter_context(part)
