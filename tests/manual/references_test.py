@@ -99,7 +99,8 @@ class ReferencesTest(unittest.TestCase):
         self.assertFalse([page.name for page in PAGES if f"]({page.relative_to(ROOT)})" not in rows])
 
     def test_commands_page_lists_every_command(self):
-        listed = set(re.findall(r"^\| `([a-z][a-z-]*)[ `]", prose_of(ROOT / "docs/reference/commands.md"), re.MULTILINE))
+        page = prose_of(ROOT / "docs/reference/commands.md")
+        listed = set(re.findall(r"^\| `([a-z][a-z-]*)[ `]", page, re.MULTILINE))
         self.assertEqual(listed, set(commands()) - {""})
 
     def test_options_in_the_manual_exist(self):
