@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,13 @@ def test_an_error_says_what_is_wrong_and_keeps_the_older_trace(words, message):
     done = dry_run("-o", "run.jsonl", *words)
     assert (done.returncode, done.stdout) == (2, "") and message in done.stderr
     assert sorted(os.listdir()) == ["code", "run.jsonl"] and Path("run.jsonl").read_text() == older
+
+
+def test_sigterm_ends_it_by_that_signal_and_leaves_no_checkpoint():
+    Path("ended.py").write_text("import os, signal, time, torch\ntorch.save(torch.ones(9).cuda(), 'new.pt')\n"
+                                "os.kill(os.getppid(), signal.SIGTERM)\ntime.sleep(100)")
+    assert dry_run("-o", "run.jsonl", "--", "ended.py").returncode == -signal.SIGTERM
+    assert sorted(os.listdir()) == ["code", "ended.py"]
 
 
 def test_a_python_without_the_package(monkeypatch):

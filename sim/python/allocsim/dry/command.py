@@ -95,6 +95,11 @@ def _be_the_script(script: list[str], options: Options, answer: IO[bytes]) -> No
         os._exit(status)
 
 
+def _end_by(number: int) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
 class ScriptFailed(Exception):
     """It has said why."""
 
@@ -106,7 +111,13 @@ def _record(script: list[str], options: Options) -> Recording:
             # Standard output is for the answer.
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
             _be_the_script(script, options, answer)
-        handler = signal.signal(signal.SIGTERM, lambda number, _: os.kill(child, number))
+
+        def end_both(number: int, _: object) -> None:
+            os.kill(child, number)
+            os.waitpid(child, 0)
+            _end_by(number)
+
+        handler = signal.signal(signal.SIGTERM, end_both)
         try:
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         finally:
@@ -174,7 +185,5 @@ def main(options: str, output: str, words: Sequence[str]) -> int:
         _say(str(error))
         return error.status
     except (KeyboardInterrupt, BrokenPipeError) as interruption:
-        number = signal.SIGINT if isinstance(interruption, KeyboardInterrupt) else signal.SIGPIPE
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
+        _end_by(signal.SIGINT if isinstance(interruption, KeyboardInterrupt) else signal.SIGPIPE)
         raise
