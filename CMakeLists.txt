@@ -56,7 +56,8 @@ target_link_libraries(allocsim_model PUBLIC fmt::fmt)
 add_library(allocsim_traces STATIC)
 claim(allocsim_traces traces)
 target_link_libraries(allocsim_traces PUBLIC allocsim_model
-    PRIVATE simdjson::simdjson ZLIB::ZLIB deflate ${zstd_library} BZip2::BZip2 LibLZMA::LibLZMA LibArchive::LibArchive)
+    PRIVATE simdjson::simdjson ZLIB::ZLIB deflate ${zstd_library} BZip2::BZip2 LibLZMA::LibLZMA LibArchive::LibArchive
+    protobuf::libprotobuf-lite)
 
 add_library(allocsim_strategies STATIC)
 claim(allocsim_strategies strategies)

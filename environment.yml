@@ -15,6 +15,7 @@ dependencies:
   - libarchive
   - libdeflate
   - liblzma-devel
+  - libprotobuf
   - nlohmann_json
   - rapidcheck
   - simdjson

@@ -53,6 +53,12 @@ need_package(simdjson libsimdjson-dev simdjson)
 need_package(ZLIB zlib1g-dev zlib)
 need_package(zstd libzstd-dev zstd)
 
+# Newer releases need Abseil, which only their own package knows. Debian 12's has none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+    find_package(Protobuf MODULE REQUIRED)
+endif()
+
 # Debian 12's libdeflate has no CMake package.
 find_path(ALLOCSIM_DEFLATE_HEADERS libdeflate.h)
 need(ALLOCSIM_DEFLATE_HEADERS libdeflate-dev libdeflate)

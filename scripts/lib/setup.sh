@@ -10,7 +10,8 @@ readonly root
     program_needs=(g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:CLI/CLI.hpp libfmt-dev:fmt/format.h
         nlohmann-json3-dev:nlohmann/json.hpp libsimdjson-dev:simdjson.h libzstd-dev:zstd.h zlib1g-dev:zlib.h
         libdeflate-dev:libdeflate.h librapidcheck-dev:rapidcheck.h libutfcpp-dev:utf8.h
-        libhowardhinnant-date-dev:date/date.h libarchive-dev:archive.h libbz2-dev:bzlib.h liblzma-dev:lzma.h)
+        libhowardhinnant-date-dev:date/date.h libarchive-dev:archive.h libbz2-dev:bzlib.h liblzma-dev:lzma.h
+        libprotobuf-dev:google/protobuf/io/coded_stream.h)
     test_needs=("${program_needs[@]}" "catch2:catch2/catch.hpp catch2/catch_all.hpp"
         libbenchmark-dev:benchmark/benchmark.h python3:python3)
     # Without these some tests are skipped.

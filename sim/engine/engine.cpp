@@ -30,6 +30,9 @@ public:
         for (AllocDetail& detail : details_.values()) {
             detail.pool = plain_pool(trace, detail.pool);
         }
+        if (playback_ != nullptr && traits_.backs_off) {
+            playback_->refuse_larger_segments();
+        }
         if (work_ != nullptr) {
             work_->begin(timelines_);
         }
@@ -37,9 +40,8 @@ public:
 
     void run(std::span<RunObserver* const> observers) {
         const std::vector<Placement> adopted = playback_ != nullptr ? adopt() : std::vector<Placement>{};
-        const Bytes capacity = playback_ != nullptr ? playback_->usable() : device_.capacity();
         for (RunObserver* observer : observers) {
-            observer->start({capacity, device_.page_size(), traits_, adopted.size(), &choice_, is_exact_});
+            observer->start({device_.usable(), device_.page_size(), traits_, adopted.size(), &choice_, is_exact_});
         }
         bool is_stopped = false;
         const auto hand_over = [&](const RunChunk& chunk) {

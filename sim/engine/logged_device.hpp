@@ -19,6 +19,7 @@ public:
         : device_(device), costs_(costs), sink_(sink) {}
 
     [[nodiscard]] Bytes capacity() const override { return device_.capacity(); }
+    [[nodiscard]] Bytes usable() const override { return device_.usable(); }
     [[nodiscard]] Bytes page_size() const override { return device_.page_size(); }
 
     std::optional<Segment> reserve(Bytes size) override { return log_new(CallKind::Reserve, ready().reserve(size)); }

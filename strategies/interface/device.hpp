@@ -31,6 +31,9 @@ public:
     virtual ~Device() = default;
 
     [[nodiscard]] virtual Bytes capacity() const = 0;
+    /// What the strategy may have in all. It differs from the capacity only in an exact replay, which knows this and
+    /// not the device's size.
+    [[nodiscard]] virtual Bytes usable() const { return capacity(); }
     /// A segment counts against the capacity rounded up to this.
     [[nodiscard]] virtual Bytes page_size() const = 0;
 

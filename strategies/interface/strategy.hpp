@@ -72,6 +72,8 @@ struct StrategyTraits {
     bool has_owned_segments = false;
     /// It calls `Queues::finish_pending` when it runs out, and does not look in its cache again.
     bool waits_in_flush = false;
+    /// When the device refuses a segment, it asks for a smaller one.
+    bool backs_off = false;
 };
 
 /// A strategy broke a rule of its interface, which is a finding: exit status 1.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "strategies/interface/advice.hpp"
 #include "strategies/interface/strategy.hpp"
 #include "traces/base/parameters.hpp"
 
@@ -15,27 +16,7 @@ struct StrategyContext {
     Queues& queues;
 };
 
-class StrategyChoice;
 struct Trace;
-
-/// How an allocator's users set it, and what may be recommended to them, whose release is unknown.
-struct Advice {
-    /// The environment variable that holds the settings.
-    std::string_view (*variable)(const StrategyChoice& strategy);
-    /// Its value for the keys that the spec names, without those that only the model has.
-    std::string (*value_for)(const StrategyChoice& strategy);
-    /// The spec's items in a value, which may still have the variable's name and its quotes.
-    std::string_view (*items_in)(std::string_view value);
-    /// The values worth trying for a tunable key, likeliest first. Every release that has the key accepts them.
-    std::vector<std::string> (*values_to_try)(const StrategyChoice& fixed, std::string_view key, Bytes largest_request);
-    /// Older releases lack the key, and refuse to start with it.
-    bool (*is_recent_key)(std::string_view key);
-    /// Whether some releases fail under these settings, as `risk` says.
-    bool (*is_risky)(const StrategyChoice& strategy);
-    /// The key that would make these settings risky; empty if there is none.
-    std::string_view (*risky_addition)(const StrategyChoice& fixed);
-    std::string_view risk;
-};
 
 /// A size that decides what a setting does. A recording does not name it, so an exact replay searches for it.
 struct HiddenSize {
@@ -105,8 +86,10 @@ struct StrategyInfo {
     HiddenSize hidden_size{};
     /// Its placements depend on the driver's addresses, so a prediction has a spread.
     bool breaks_ties_by_address = false;
-    /// Null if its users have only our spec.
-    const Advice* advice = nullptr;
+    /// Whether its first segment is all of the capacity, so that a start state holds only at the recorded one.
+    bool (*preallocates)(const Settings& settings) = nullptr;
+    /// Null, or gives null, if its users have only our spec.
+    const Advice* (*advice_for)(const Settings& settings) = nullptr;
 };
 
 /// A size parameter as a ceiling. 0 is none.

@@ -43,6 +43,12 @@ public:
     [[nodiscard]] const std::string& as_written() const { return as_written_; }
     [[nodiscard]] std::string spelled_out() const { return settings_.spelled_out(); }
     [[nodiscard]] const Settings& settings() const { return settings_; }
+    /// Null if its users have only our spec.
+    [[nodiscard]] const Advice* advice() const {
+        return info_->advice_for != nullptr ? info_->advice_for(settings_) : nullptr;
+    }
+    /// Null unless a recording's capacity is a limit that its users set.
+    [[nodiscard]] const LimitAdvice* limit_advice() const { return advice() != nullptr ? advice()->limit : nullptr; }
     /// Its own limit on a device of that size, if that is the lower.
     [[nodiscard]] std::optional<Bytes> ceiling(Bytes capacity) const;
     /// The least that it asks of the device for a request that its cache cannot serve.

@@ -39,6 +39,9 @@ public:
         return node(first).list != FreeList::None && node(first).above == Chunk::None;
     }
 
+    /// Whether it ends its segment.
+    [[nodiscard]] bool is_last(Chunk chunk) const { return node(chunk).above == Chunk::None; }
+
     /// Forgets an idle segment.
     void remove_segment(Chunk first) {
         unfile(first);
@@ -64,9 +67,13 @@ public:
 
     /// Cuts a chunk that has just been taken from `list`, or added, down to `kept` bytes. Any rest goes there.
     void trim(Chunk chunk, Bytes kept, FreeList list) {
-        if (length(chunk) == kept) {
-            return;
+        if (length(chunk) > kept) {
+            file(split(chunk, kept), list);
         }
+    }
+
+    /// Cuts a chunk in use down to `kept` bytes, which is less than it has. Returns the rest, also in use.
+    Chunk split(Chunk chunk, Bytes kept) {
         const Chunk rest{nodes_.acquire()};
         Node& low = node(chunk);
         node(rest) = {.length = low.length - kept,
@@ -77,7 +84,7 @@ public:
         node(low.above).below = rest;
         low.above = rest;
         low.length = kept;
-        file(rest, list);
+        return rest;
     }
 
     [[nodiscard]] Placement placement(Chunk chunk) const {

@@ -17,8 +17,9 @@ Target chosen_target;
 Target target_named_in(std::span<char*> arguments) {
     // libFuzzer passes over options with two dashes.
     constexpr std::string_view kOption = "--target=";
-    const std::array targets{jsonl_target(), atb_target(),       snapshot_target(), kineto_target(),
-                             rmm_target(),   intervals_target(), strategy_target()};
+    const std::array targets{jsonl_target(),   atb_target(),       snapshot_target(), kineto_target(),
+                             rmm_target(),     intervals_target(), strategy_target(), xplane_target(),
+                             xla_hlo_target(), bfc_dump_target()};
     std::string_view name;
     for (const std::string_view argument : arguments) {
         name = argument.starts_with(kOption) ? argument.substr(kOption.size()) : name;

@@ -1,5 +1,7 @@
 #include "tests/fuzzers/mutation.hpp"
 
+#include "traces/io/protobuf.hpp"
+
 #include <algorithm>
 #include <vector>
 
@@ -59,5 +61,37 @@ void mutate_records(std::string& bytes, std::string_view separator, Dice& dice) 
 }
 
 void mutate_lines(std::string& bytes, Dice& dice) { mutate_records(bytes, "\n", dice); }
+
+void mutate_proto(std::string& bytes, Dice& dice) {
+    std::vector<std::pair<std::size_t, ProtoHead>> fields;
+    for (std::size_t at = 0; at < bytes.size();) {
+        const std::optional<ProtoHead> head = proto_head(std::string_view(bytes).substr(at));
+        if (!head || head->content_length > bytes.size() - at - head->length) {
+            mutate_bytes(bytes);
+            return;
+        }
+        fields.emplace_back(at, *head);
+        at += head->length + head->content_length;
+    }
+    if (fields.empty()) {
+        return;
+    }
+    const auto [at, head] = fields[dice.below(fields.size())];
+    const std::size_t length = head.length + head.content_length;
+    std::string field = bytes.substr(at, length);
+    if (dice.one_in(8)) {
+        field = dice.one_in(2) ? "" : field + field;
+    } else if (head.field.type == ProtoField::Type::Delimited) {
+        std::string content = field.substr(head.length);
+        mutate_proto(content, dice);
+        field = proto_varint_field(head.field.number, content.size()) + content;
+        field[0] = static_cast<char>(field[0] | static_cast<char>(ProtoField::Type::Delimited));
+    } else {
+        const std::uint64_t step = std::uint64_t{1} << dice.below(dice.one_in(2) ? 12 : 64);
+        field =
+            proto_varint_field(head.field.number, dice.one_in(2) ? head.field.value + step : head.field.value - step);
+    }
+    bytes.replace(at, length, field);
+}
 
 } // namespace allocsim::fuzzers

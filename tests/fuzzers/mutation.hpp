@@ -26,4 +26,7 @@ void mutate_records(std::string& bytes, std::string_view separator, Dice& dice);
 
 void mutate_lines(std::string& bytes, Dice& dice);
 
+/// Drops, repeats or changes one field of a protobuf at any depth, and keeps the lengths around it right.
+void mutate_proto(std::string& bytes, Dice& dice);
+
 } // namespace allocsim::fuzzers

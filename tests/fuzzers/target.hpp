@@ -20,6 +20,9 @@ Target snapshot_target();
 Target kineto_target();
 Target rmm_target();
 Target intervals_target();
+Target xplane_target();
+Target xla_hlo_target();
+Target bfc_dump_target();
 Target strategy_target();
 
 } // namespace allocsim::fuzzers

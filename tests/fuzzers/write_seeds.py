@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from snapshot_seeds import SNAPSHOT_WORDS, snapshot_seeds
+from xla_seeds import DUMP_WORDS, DUMPS, profile_seeds, program_seed
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -112,6 +113,9 @@ def main() -> None:
     write_target(out / "rmm", [RMM_HEADER + RMM_ROWS, RMM_ROWS, (RMM_HEADER + RMM_ROWS).replace(",", ";")],
                  NUMBERS + [RMM_HEADER, "deallocate", "0xffffffffffffffff"])
     write_target(out / "intervals", INTERVALS, NUMBERS + ["buffer_id", "begin", "grand total", "#2"])
+    write_target(out / "xplane", profile_seeds(), ["/host:CPU", "GPU_0_bfc", "gpu_host_bfc", "step_num"])
+    write_target(out / "xla-hlo", [program_seed()], [])
+    write_target(out / "bfc-dump", DUMPS, DUMP_WORDS + NUMBERS)
     write_target(out / "strategy", STRATEGIES, NUMBERS + ["none", "default", "true", "KiB", "GB", "EiB", "0.5"])
 
 

@@ -27,6 +27,8 @@ FINDINGS = {
     "scripts/allocsim replay traces/samples/h200_train.pickle.zst --capacity 1280MiB",
     "allocsim replay traces/samples/two_queues.jsonl -s lds --backend host --touch --reuse immediate",
     "allocsim fuzz -s tlsf:defects=true -o hazard.jsonl",
+    "allocsim replay traces/samples/tf_attention_oom.log",
+    "allocsim replay traces/samples/tf_attention_oom.xplane.pb.zst traces/samples/tf_attention_oom.log",
 }
 # The only programs that an example may run.
 RUNNABLE = ("scripts/allocsim ", "allocsim ", "cc ", "echo ", "export PYTORCH_CUDA_ALLOC_CONF=")

@@ -28,6 +28,15 @@ inline constexpr TextLimits kHeaderLimits{
 /// Titles, or a job's other output, above the first event or row.
 inline constexpr std::size_t kLongestPreamble = std::size_t{16} << 20U;
 
+/// A job's output above an allocator's dump, which is searched without being held.
+inline constexpr std::uint64_t kLongestSearch = std::uint64_t{1} << 30U;
+
+/// Protobuf writes no longer message.
+inline constexpr std::uint64_t kLongestProtoMessage = std::uint64_t{1} << 31U;
+inline constexpr std::size_t kMostProfiledThreads = 1'000'000;
+/// A longer name in a file of XLA's is cut, since many blocks may repeat it.
+inline constexpr std::size_t kLongestLabel = 1000;
+
 /// In a trace, and so also the pairs in a frontier.
 inline constexpr std::size_t kMostQueues = 1'000'000;
 

@@ -75,33 +75,76 @@ void refuse_unknown_text(std::string_view text) {
     throw InputError(fmt::format("line {}: {} starts no trace; {}", number, in_quotes(line), readable_formats()));
 }
 
-/// What no format claims goes to the native reader, which names the line that it cannot read.
+/// Consumes the input, down to a little above where a format's words are.
+const Format* search_on(Input& input) {
+    constexpr std::size_t kOverlap = 4096;
+    while (input.position() < kLongestSearch) {
+        if (const Format* format = claimant(&Sniff::anywhere, input.window())) {
+            return format;
+        }
+        input.consume(input.window().size() - std::min(input.window().size(), kOverlap));
+        if (!input.extend()) {
+            break;
+        }
+    }
+    return nullptr;
+}
+
+/// For text whose start no format claims. JSON goes to the native reader, which names the line that it cannot read.
+const Format* format_of_unclaimed(Input& input, const std::optional<Preamble>& preamble) {
+    try {
+        refuse_other_text(trim(input.window()));
+        if (!preamble) {
+            refuse_unknown_text(input.window());
+        }
+    } catch (const InputError&) {
+        if (const Format* format = search_on(input)) {
+            return format;
+        }
+        throw;
+    }
+    if (const Format* format = claimant(&Sniff::guess, preamble ? input.window().substr(preamble->length) : "")) {
+        return format;
+    }
+    // Lines of JSON that are no events are a job's output too.
+    if (input.extend_to(kLongestPreamble)) {
+        const Format* format = claimant(&Sniff::anywhere, input.window());
+        return format != nullptr ? format : &formats().front();
+    }
+    if (const Format* format = search_on(input)) {
+        return format;
+    }
+    throw InputError(
+        fmt::format("no event is in its first {} MiB, the limit; {}", kLongestPreamble >> 20U, readable_formats()));
+}
+
 Detection format_of_text(Input& input) {
     const std::string_view head = trim(input.window());
     const bool is_json = head.starts_with('{') || starts_list_of_objects(head);
     const Format* format = is_json ? format_by_members(head) : nullptr;
-    // A table may stand amid a job's other output, which may be JSON.
-    format = format != nullptr ? format : format_by_lines(input.window());
+    // A dump or a table may stand amid a job's other output, which may be JSON.
+    const auto amid_output = [&] {
+        const Format* found = claimant(&Sniff::anywhere, input.window());
+        return found != nullptr ? found : format_by_lines(input.window());
+    };
+    format = format != nullptr ? format : amid_output();
     if (format == nullptr && !is_json) {
         if (!input.extend_to(kLongestPreamble) && trim(input.window()).empty()) {
             throw InputError(fmt::format("its first {} MiB are blank, the limit above the first event; check the step "
                                          "that wrote it",
                                          kLongestPreamble >> 20U));
         }
-        format = format_by_lines(input.window());
+        format = amid_output();
     }
     const std::optional<Preamble> preamble = find_preamble(input.window());
-    const std::string_view json = preamble ? input.window().substr(preamble->length) : "";
-    format = format != nullptr || !preamble ? format : format_by_members(json);
-    if (format != nullptr) {
-        return {format, true};
+    if (format == nullptr && preamble) {
+        format = format_by_members(input.window().substr(preamble->length));
     }
-    refuse_other_text(trim(input.window()));
-    if (!preamble) {
-        refuse_unknown_text(input.window());
+    if (format == nullptr) {
+        return {format_of_unclaimed(input, preamble), false};
     }
-    format = claimant(&Sniff::guess, json);
-    return {format != nullptr ? format : &formats().front(), false};
+    // A few words in a log do not make it a trace.
+    return {format, format->sniff.anywhere == nullptr};
 }
 
 } // namespace

@@ -19,6 +19,10 @@ constexpr std::string_view kLogEvents =
     "record the event log, with rmm.reinitialize(logging=True, log_file_name=...) or a logging_resource_adaptor";
 constexpr std::string_view kExportTrace = "call export_chrome_trace on a profile with profile_memory=True instead";
 constexpr std::string_view kDumpSnapshot = "write it with torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")";
+constexpr std::string_view kShowDump = "run the program again with TF_CPP_MIN_LOG_LEVEL=0 in its environment, since "
+                                       "JAX hides the dump by default, and keep all of its standard error";
+constexpr std::string_view kDumpProgram =
+    "add --xla_dump_hlo_as_proto to XLA_FLAGS, and give the file that ends in after_optimizations.hlo.pb";
 
 struct OtherKind {
     /// The file starts with `start`, and has `nearby` in its first bytes.
@@ -51,7 +55,9 @@ constexpr auto kTextKinds = std::to_array<OtherKind>({
     {"[[", "], [", "a plot's data from export_memory_timeline, which tells no blocks apart", kExportTrace},
     {"", "Self CPU %", "a profiler's table of totals", kExportTrace},
     {"", "out of memory. Tried to allocate", "the text of an out-of-memory error, which shows only one moment"},
-    {"", "RESOURCE_EXHAUSTED", "the text of an out-of-memory error, which shows only one moment"},
+    {"", "RESOURCE_EXHAUSTED", "the text of an out-of-memory error, without the allocator's dump", kShowDump},
+    {"HloModule ", "", "an XLA program as text", kDumpProgram},
+    {"BufferAssignment:", "", "an XLA buffer assignment as text", kDumpProgram},
     {"", "NVIDIA-SMI", "the output of nvidia-smi, which has only totals"},
     {"", "memory.used [MiB]", "a log from nvidia-smi, which has only totals"},
     {"", "MEMORY_ALLOCATION_", "rocprofv3's allocation table, which is not read"},

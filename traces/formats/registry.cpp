@@ -8,6 +8,9 @@
     FORMAT(atb)                                                                                                        \
     FORMAT(snapshot)                                                                                                   \
     FORMAT(kineto)                                                                                                     \
+    FORMAT(xplane)                                                                                                     \
+    FORMAT(xla_hlo)                                                                                                    \
+    FORMAT(bfc_dump)                                                                                                   \
     FORMAT(rmm)                                                                                                        \
     FORMAT(intervals)
 

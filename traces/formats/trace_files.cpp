@@ -8,6 +8,8 @@
 #include "traces/io/bundle.hpp"
 #include "traces/model/devices.hpp"
 
+#include <filesystem>
+
 namespace allocsim {
 namespace {
 
@@ -76,6 +78,11 @@ Recording read_bundle(Input& bundle, const ReadOptions& options) {
     const ReadOptions whole{.inclusive_upper = options.inclusive_upper, .every_device = true};
     BundledFiles files;
     for_each_bundled_file(bundle, [&](const std::string& path, Input& file) {
+        // JAX's profiler repeats a profile in files that look like PyTorch's.
+        if (path.find("plugins/profile/") != std::string::npos && path.find("trace.json") != std::string::npos &&
+            path.find(".pt.trace.json") == std::string::npos) {
+            return;
+        }
         files.add(path, blaming_damage(file, [&] { return read_if_trace(file, whole); }));
     });
     return std::move(files).join(options);
@@ -108,6 +115,19 @@ Recording load_recording(std::span<const std::string> paths, const ReadOptions& 
 LoadedTrace load_trace(const std::string& path, ReadOptions options, const Progress& progress) {
     options.every_device = false;
     return std::move(load_recording({&path, 1}, options, progress).traces.front());
+}
+
+const Format* format_of_file(const std::string& path) {
+    try {
+        std::error_code missing;
+        if (path == "-" || !std::filesystem::is_regular_file(path, missing)) {
+            return nullptr;
+        }
+        Input input(open_source(path, {}));
+        return detect(input).format;
+    } catch (const InputError&) {
+        return nullptr;
+    }
 }
 
 const Format& format_for_name(std::string_view path) {

@@ -12,6 +12,9 @@ Recording load_recording(std::span<const std::string> paths, const ReadOptions& 
 /// The recording of one file and one device.
 LoadedTrace load_trace(const std::string& path, ReadOptions options = {}, const Progress& progress = {});
 
+/// The format that a plain file starts as; null for any other file, and for what can be read only once.
+const Format* format_of_file(const std::string& path);
+
 /// Writes a trace in the format and compression that the name asks for; `-` is JSON Lines on standard output.
 void save_trace(const Trace& trace, const std::string& path);
 

@@ -34,6 +34,9 @@ inline bool is_host(std::string_view device) {
     return last == "cpu" || last == kPinnedDevice;
 }
 
+/// Starts the name of a compiled program that a profile holds beside its devices.
+inline constexpr std::string_view kProgramPrefix = "program:";
+
 /// Whether `wanted` names that device. Every device matches an empty name.
 bool device_matches(std::string_view device, std::string_view wanted);
 

@@ -45,14 +45,14 @@ RecordedMemory find_recorded_memory(const Trace& trace) {
                 return;
             }
             if (owner.failed()) {
-                memory.reserved_at_failure = reserved;
+                memory.reserved_at_failure = saturating_add(reserved, trace.header.baseline);
             }
             if (given_back > 0_B && memory.retries++ < RecordedMemory::kMostRetriesListed) {
                 const auto index = static_cast<std::size_t>(&owner - trace.events.data());
                 memory.first_retries.push_back({trace.number_in_file(index), owner.size(), given_back});
             }
         });
-    memory.peak_reserved = peak;
+    memory.peak_reserved = saturating_add(peak, trace.header.baseline);
     return memory;
 }
 

@@ -14,6 +14,8 @@ struct LoadedTrace {
     std::vector<std::string> devices{};
     /// The position of its file among those of the job.
     std::size_t rank = 0;
+    /// The path of the log that gave a profile its failure.
+    std::string failure_log{};
 };
 
 /// The traces of one job, by rank and then by device.

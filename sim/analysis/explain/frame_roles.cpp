@@ -27,9 +27,9 @@ NamedFrame name_python_frame(std::string_view file, std::uint64_t line, std::str
         (packages == 0 && has_any(path, {"/lib/python", "/lib64/python", "/Lib/", "/<frozen "}))) {
         role = FrameRole::Noise;
     } else if (path.starts_with("/torch/") ||
-               has_any(path, {"-packages/torch/", "/torch/nn/", "/torch/optim/", "/torch/autograd/", "/torch/_",
-                              "/torch/utils/", "/torch/cuda/", "/torch/amp/", "/torch/distributed/", "/torch/fx/",
-                              "/torch/functional.py"})) {
+               has_any(path, {"-packages/torch/", "-packages/jax/", "/torch/nn/", "/torch/optim/", "/torch/autograd/",
+                              "/torch/_", "/torch/utils/", "/torch/cuda/", "/torch/amp/", "/torch/distributed/",
+                              "/torch/fx/", "/torch/functional.py"})) {
         role = FrameRole::Framework;
     } else if (packages > 0 || has_any(path, {"/torchinductor_", "/<eval_with_key>"})) {
         role = FrameRole::Library;

@@ -161,8 +161,9 @@ Growth find_growth(const Trace& trace, Origins& origins) {
     }
     auto [overall, by_site] = GrowthTracker(trace, origins).follow(steps.starts);
     const std::size_t intervals = steps.starts.size() - 1;
-    // Without a rise overall, one site only takes over from another.
-    if ((overall.total <= 0 && !overall.is_steady(intervals)) || (!steps.is_by_marks && !overall.lasts())) {
+    // Without a rise overall after the first step, one site only takes over from another.
+    if ((overall.total <= 0 && !overall.is_steady(intervals)) || overall.last_rise <= 1 ||
+        (!steps.is_by_marks && !overall.lasts())) {
         return growth;
     }
     for (auto& [site, trend] : by_site) {

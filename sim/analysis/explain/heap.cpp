@@ -92,9 +92,21 @@ public:
             }
         }
         for (SiteShare& site : sites) {
+            add_contents(site);
             keep_largest(site.parts, kMostParts, &Share::bytes);
         }
         return sites;
+    }
+
+    /// A compiled program's heap is split as it is at that program's own peak.
+    void add_contents(SiteShare& site) const {
+        const std::vector<BlockContents>& all = trace_.header.facts.contents;
+        if (const auto found = std::ranges::find(all, site.whole.name, &BlockContents::tag);
+            found != all.end() && site.whole.blocks == 1) {
+            for (const BlockPart& part : found->parts) {
+                site.parts.push_back({part.name, part.bytes, part.buffers, {}});
+            }
+        }
     }
 
     [[nodiscard]] std::vector<LiveBlock> live_blocks() const {

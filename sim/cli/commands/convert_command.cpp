@@ -23,7 +23,9 @@ public:
         check_trace_name(output_);
         LoadedTrace loaded = input_.source().load(console_listener());
         // A profile nearly always has the host beside its one GPU, which is not worth a word.
-        const auto is_gpu = [](const std::string& device) { return !is_host(device); };
+        const auto is_gpu = [](const std::string& device) {
+            return !is_host(device) && !device.starts_with(kProgramPrefix);
+        };
         if (!input_.names_device() && std::ranges::count_if(loaded.devices, is_gpu) > 1) {
             print_warning("the recording has several GPUs, and only " + loaded.trace.header.device +
                           " is written; --device chooses another");

@@ -32,7 +32,7 @@ public:
 
 By default the winner fits the smallest GPU, and never needs more than the present settings.
 With --capacity, it serves every request there in the least driver time.
-For caching the last line is the one to paste. Exits 0 whatever it finds.)"};
+For PyTorch, JAX and TensorFlow the last line is the one to paste. Exits 0 whatever it finds.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {

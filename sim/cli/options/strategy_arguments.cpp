@@ -13,7 +13,7 @@ StrategyChoice with_alloc_conf(const std::string& conf, const std::optional<Stra
         if (base.info().name != "caching") {
             throw InputError(fmt::format("it sets options of caching, not of {}; leave out -s", base.info().name));
         }
-        return base.with(base.info().advice->items_in(conf));
+        return base.with(base.advice()->items_in(conf));
     } catch (const InputError& error) {
         throw InputError("--alloc-conf", error);
     }

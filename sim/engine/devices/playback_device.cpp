@@ -66,7 +66,8 @@ void PlaybackDevice::take_release(Bytes size) {
 }
 
 std::optional<Segment> PlaybackDevice::reserve(Bytes size) {
-    if (refuses(in_pages(size))) {
+    const bool is_larger = refuses_larger_ && is_exact() && !calls_.empty() && size > calls_.back().range.size;
+    if (is_larger || refuses(in_pages(size))) {
         return std::nullopt;
     }
     const Segment segment = make_segment(size, false);

@@ -21,8 +21,10 @@ public:
         : trace_(trace), page_size_(page_size), capacity_(capacity), refusals_(refusals) {}
 
     [[nodiscard]] bool is_exact() const { return refusals_ == Refusals::AsRecorded; }
-    /// What failures are judged against. An exact replay does not tell its strategy, since it is not the whole device.
-    [[nodiscard]] Bytes usable() const { return capacity_; }
+    /// What failures are judged against. An exact replay does not give it as the capacity, which is the whole device.
+    [[nodiscard]] Bytes usable() const override { return capacity_; }
+    /// For a strategy that then asks for less: an exact replay refuses a segment that is larger than the recorded one.
+    void refuse_larger_segments() { refuses_larger_ = true; }
     /// Whether it could hold that much more. Adopted memory may leave no room even for nothing.
     [[nodiscard]] bool has_room_for(Bytes size) const;
 
@@ -54,6 +56,7 @@ private:
     Bytes page_size_;
     Bytes capacity_;
     Refusals refusals_;
+    bool refuses_larger_ = false;
     std::optional<std::size_t> event_;
     /// The event's calls that are not consumed yet, last first.
     std::vector<RecordedCall> calls_;

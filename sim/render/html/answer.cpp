@@ -90,10 +90,9 @@ std::string failure_sentences(const PreparedTrace& prepared, const Report& repor
 std::string recording_sentence(const PreparedTrace& prepared, const Report& report) {
     const std::optional<Fidelity>& fidelity = report.fidelity;
     std::string text = fidelity ? "" : prediction_text(prepared, report);
-    if (fidelity && !prepared.lacks_history()) {
-        text = fmt::format("{} replay: {} of {} addresses match the recording.",
-                           fidelity->first_difference ? "Inexact" : "Exact", format_count(fidelity->allocs_matched),
-                           format_count(fidelity->allocs));
+    if (fidelity && !prepared.lacks_history() && !prepared.shows_only_failure()) {
+        text = fmt::format("{}: {} of {} addresses match the recording.", exactness_text(prepared, *fidelity),
+                           format_count(fidelity->allocs_matched), format_count(fidelity->allocs));
     }
     if (const std::optional<Bytes> real = prepared.recorded.peak_reserved;
         real && (!fidelity || fidelity->first_difference)) {

@@ -80,7 +80,8 @@ Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const 
     json["name"] = name_of(row);
     json["rank"] = row.rank;
     json["role"] = kRoleNames.at(raw(row.role));
-    json["isOwn"] = prepared.own && prepared.own->info().advice != nullptr && report.strategy.info().advice != nullptr;
+    json["isOwn"] =
+        prepared.own && prepared.own->advice() != nullptr && report.strategy.advice() == prepared.own->advice();
     json["answer"] = answer_json(answer_for_run(name_of(row), prepared, report));
     json["figures"] = figures_json(report);
     json["capacity"] = raw(report.capacity);

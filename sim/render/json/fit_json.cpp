@@ -1,6 +1,8 @@
 #include "sim/render/fit.hpp"
 
 #include "sim/render/json/json_parts.hpp"
+#include "sim/render/text/limit_text.hpp"
+#include "sim/render/text/phrases.hpp"
 
 namespace allocsim {
 namespace {
@@ -34,11 +36,18 @@ bool is_at_least(const Fits& result, std::optional<Bytes> capacity) {
            !why_at_least(result.experiments, capacity.value_or(Bytes{kMaxUint64})).empty();
 }
 
+Json fit_env_json(const Fits& result, const Fit& fit) {
+    return fit.limit && has_line(fit.limit)
+               ? Json(setting_line(fit.strategy, result.prepared().trace().header, fit.limit->allotment()))
+               : Json();
+}
+
 Json one_fit_json(const Fits& result, const Fit& fit) {
     return {{"strategy", fit.strategy.spelled_out()},
             {"capacity", or_null(fit.capacity)},
             {"at_least", is_at_least(result, fit.capacity)},
             {"gpu", gpu_json(result.gpu, fit.capacity, fit.fits_gpu)},
+            {"env", fit_env_json(result, fit)},
             {"exhaustive", fit.is_exhaustive},
             {"failure", or_null(fit.below, misfit_json)},
             {"larger_failure", or_null(fit.larger_failure)},
@@ -53,8 +62,10 @@ std::string fit_json(const Fits& result) {
     const PreparedTrace& prepared = result.prepared();
     std::optional<Bytes> smallest;
     std::optional<bool> fits_gpu;
+    Json env;
     for (const Fit& fit : result.fits) {
         if (fit.capacity && !fit.has_finding()) {
+            env = !smallest || fit.capacity < smallest ? fit_env_json(result, fit) : env;
             smallest = std::min(smallest.value_or(*fit.capacity), *fit.capacity);
             fits_gpu = std::max(fits_gpu, fit.fits_gpu);
         }
@@ -64,6 +75,7 @@ std::string fit_json(const Fits& result) {
                  {"capacity", or_null(smallest)},
                  {"at_least", is_at_least(result, smallest)},
                  {"gpu", gpu_json(result.gpu, smallest, fits_gpu)},
+                 {"env", env},
                  {"step", result.search.step},
                  {"ceiling", result.search.ceiling},
                  {"lower_bound", prepared.summary.peak_requested},

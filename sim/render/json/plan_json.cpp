@@ -28,6 +28,7 @@ std::string plan_json(const PreparedTrace& prepared, const Plan& plan) {
                  {"capacity", or_null(plan.capacity)},
                  {"height", or_null(solution.height)},
                  {"max_load", solution.max_load},
+                 {"compiled_height", or_null(plan.compiled_height)},
                  {"lower_bound", solution.bound},
                  {"optimal", plan.fits() && solution.is_optimal()},
                  {"buffers", plan.first_blocks.size()},

@@ -7,8 +7,8 @@
 namespace allocsim {
 namespace {
 
-Json env_json(const StrategyChoice& strategy, const TraceHeader& header) {
-    return strategy.info().advice != nullptr ? Json(setting_line(strategy, header)) : Json();
+Json env_json(const StrategyChoice& strategy, const TraceHeader& header, const Tuning& tuning) {
+    return strategy.advice() != nullptr ? Json(setting_line(strategy, header, tuning.allotment())) : Json();
 }
 
 void add_reports(Json& json, const PreparedTrace& prepared, const TunedCase& tuned) {
@@ -44,8 +44,10 @@ std::string tune_json(const TuneResult& result) {
     json["baseline_needs"] = or_null(tuning.baseline_needs);
     json["best_needs"] = or_null(tuning.best_needs);
     json["saves"] = {{"need", tuning.need_saved}, {"footprint", tuning.footprint_saved}};
-    json["env"] = env_json(winner, header);
-    json["alloc_conf"] = winner.info().advice != nullptr ? Json(setting_value(winner, header)) : Json();
+    json["env"] = env_json(winner, header, tuning);
+    json["alloc_conf"] = winner.advice() != nullptr && winner.advice()->items_in != nullptr
+                             ? Json(setting_value(winner, header))
+                             : Json();
     json["varied"] = tuning.varied;
     json["tried"] = tuning.front.tried;
     json["dropped"] = tuning.front.dropped;
@@ -54,7 +56,7 @@ std::string tune_json(const TuneResult& result) {
     json["front"] = list_of(tuning.front.settings, [&](const Tradeoff& one) {
         Json entry{{"strategy", one.strategies.front().spelled_out()}, {"peak_footprint", one.expense.footprint}};
         entry.update(time_json(result, one.expense, one.once));
-        entry["env"] = env_json(one.strategies.front(), header);
+        entry["env"] = env_json(one.strategies.front(), header, result.tuning);
         return entry;
     });
     add_reports(json, *cases.front().prepared, tuning.cases.front());

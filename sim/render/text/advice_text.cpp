@@ -157,8 +157,19 @@ std::optional<Tip> recording_tip(const PreparedTrace& prepared) {
     const Bytes baseline = prepared.trace().header.baseline;
     const Bytes early = saturating_add(prepared.program->unexplained, baseline);
     const Bytes peak = saturating_add(prepared.summary.peak_requested, baseline);
+    if (prepared.trace().header.facts.program) {
+        return std::nullopt;
+    }
     if (early <= peak - early) {
         return stacks_tip(prepared);
+    }
+    const Advice* advice = prepared.own ? prepared.own->advice() : nullptr;
+    if (advice != nullptr && !advice->how_to_record.empty()) {
+        const std::string share = percent(ratio(early, peak));
+        return Tip{"record-earlier",
+                   fmt::format("profile from the program's start: {} of the peak has no site.", share),
+                   fmt::format("{} of the peak ({}) has no site in this file. To see them, {}.", format_size(early),
+                               share, advice->how_to_record)};
     }
     const std::string_view how =
         is_torch_snapshot(prepared)
@@ -179,11 +190,14 @@ std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& re
         return remedy.empty() ? std::nullopt : std::optional{Tip{"allocator", remedy, capitalised(remedy)}};
     }
     const Bytes waste = saturating_sub(metrics.peak_footprint, metrics.peak_requested);
+    if (prepared.trace().header.facts.program && prepared.own && &prepared.own->info() == &report.strategy.info()) {
+        return std::nullopt;
+    }
     if (ratio(waste, metrics.peak_footprint) < kNotableWaste || prepared.lacks_history() ||
         !report.traits.has_segments || !foreign_cache_note(prepared, report).empty()) {
         return std::nullopt;
     }
-    const std::string_view command = report.strategy.info().advice != nullptr ? "tune" : "compare";
+    const std::string_view command = report.strategy.advice() != nullptr ? "tune" : "compare";
     return Tip{"allocator",
                fmt::format("run allocsim {}: the allocator holds {} more than is ever requested.", command,
                            format_size(waste)),

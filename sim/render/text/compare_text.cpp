@@ -70,10 +70,10 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
 }
 
 /// Whether the user's allocator is one whose settings are all that its user can choose.
-bool is_bound_to_own(const PreparedTrace& prepared) { return prepared.own && prepared.own->info().advice != nullptr; }
+bool is_bound_to_own(const PreparedTrace& prepared) { return prepared.own && prepared.own->advice() != nullptr; }
 
 bool is_context(const PreparedTrace& prepared, const Row& row) {
-    return is_bound_to_own(prepared) && row.report.strategy.info().advice == nullptr;
+    return prepared.own && is_bound_to_own(prepared) && row.report.strategy.advice() != prepared.own->advice();
 }
 
 Tone tone_of(const PreparedTrace& prepared, const Row& row) {
@@ -116,14 +116,13 @@ std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> ro
 
 std::string setting_of(const PreparedTrace& prepared, const Row& row) {
     const StrategyChoice& strategy = row.report.strategy;
-    const StrategyInfo& info = strategy.info();
-    return info.advice != nullptr && setting_value(strategy, prepared.trace().header).empty()
-               ? fmt::format("{}'s defaults", info.models)
+    return strategy.advice() != nullptr && setting_value(strategy, prepared.trace().header).empty()
+               ? fmt::format("{}'s defaults", strategy.advice()->framework)
                : setting_line(strategy, prepared.trace().header);
 }
 
 std::string settings_conclusion(const PreparedTrace& prepared, const Report& cold, const Row& best) {
-    const std::string_view models = cold.strategy.info().models;
+    const std::string_view models = cold.strategy.advice()->framework;
     const std::string reason = prepared.why_at_least();
     const Report& after = best.report;
     if (const std::optional<Oom>& oom = cold.metrics.first_unmet; oom && oom->cause == OomCause::Refused) {
@@ -171,7 +170,7 @@ std::string own_conclusion(const PreparedTrace& prepared, std::span<const Row> r
             : fmt::format("reserves {}{}{}", reason.empty() ? "" : "at least ",
                           format_size(own->report.highest_footprint()), reason.empty() ? "" : ", since " + reason);
     return fmt::format("{}'s allocator, as {}, {}; allocsim tune searches its settings.\n",
-                       own->report.strategy.info().models, name_of(*own), verdict);
+                       own->report.strategy.advice()->framework, name_of(*own), verdict);
 }
 
 std::string failures_table(std::span<const Row> rows, Paint paint) {
@@ -242,6 +241,9 @@ std::string ranking_conclusion(const PreparedTrace& prepared, std::span<const Ro
     if (prepared.lacks_history()) {
         return "\nThese rows cannot judge a setting: the snapshot has no history. To record one, call "
                "torch.cuda.memory._record_memory_history() early in the program.\n";
+    }
+    if (prepared.shows_only_failure()) {
+        return '\n' + only_failure_text("what a setting would do", prepared) + '\n';
     }
     const Bytes bound = prepared.summary.peak_requested;
     const std::string reason = prepared.why_at_least();

@@ -27,7 +27,8 @@ class FailureWords {
 public:
     FailureWords(const PreparedTrace& prepared, const Report& report, const Oom& oom)
         : trace_(prepared.trace()), report_(report), oom_(oom), held_(oom.held),
-          lower_bound_(prepared.summary.peak_requested), rival_(oom.rival.value_or(OwnerShare{})) {}
+          lower_bound_(prepared.summary.peak_requested), rival_(oom.rival.value_or(OwnerShare{})),
+          shows_only_failure_(prepared.shows_only_failure()) {}
 
     [[nodiscard]] std::string history() const {
         if (!oom_.failed_in_recording) {
@@ -51,6 +52,10 @@ public:
         const Owner rival = rival_.owner.value_or(Owner{});
         switch (oom_.cause) {
         case OomCause::Refused:
+            if (own_limit() != nullptr) {
+                return fmt::format("the device had no more to give, though the limit allowed {}",
+                                   format_size(oom_.room()));
+            }
             return fmt::format("it was refused though {} was free, as by a memory fraction or another limit",
                                format_size(oom_.room()));
         case OomCause::Capture:
@@ -76,6 +81,16 @@ public:
     }
 
     [[nodiscard]] std::string brief_remedy() const {
+        if (own_limit() != nullptr && oom_.cause == OomCause::Refused) {
+            return "end what else is using the device, or preallocate before that starts.";
+        }
+        if (own_limit() != nullptr && shows_only_failure_ && oom_.cause != OomCause::Capacity) {
+            return "run allocsim fit, for a higher limit under which this request is served.";
+        }
+        if (own_limit() != nullptr && lower_bound_ > oom_.limit()) {
+            return fmt::format("run allocsim fit, for a higher limit: the requests alone need {}.",
+                               format_size(saturating_add(lower_bound_, trace_.header.baseline)));
+        }
         if (oom_.cause == OomCause::Refused) {
             return "raise the allocator's own limit, such as a memory fraction, if one is set.";
         }
@@ -96,12 +111,17 @@ public:
                                oom_.cause == OomCause::OtherPool ? "pools" : "streams", format_size(rival_.free()));
         }
         return fmt::format("run allocsim {}: the requests alone need only {} of the {}.",
-                           report_.strategy.info().advice != nullptr ? "tune" : "compare", format_size(lower_bound_),
+                           report_.strategy.advice() != nullptr ? "tune" : "compare", format_size(lower_bound_),
                            format_size(oom_.limit()));
     }
 
     /// Only where the capacity is one that a recorded failure shows.
     [[nodiscard]] std::string outside() const {
+        if (const LimitAdvice* limit = own_limit(); limit != nullptr && oom_.cause != OomCause::Refused) {
+            return fmt::format(" The {} is {}'s own limit: {}.",
+                               format_size(saturating_add(oom_.capacity, trace_.header.baseline)), allocator(),
+                               limit->origin(trace_.header));
+        }
         if (oom_.outside) {
             return fmt::format(
                 " {} of the GPU was held outside this allocator: by the context, libraries or other processes.",
@@ -122,18 +142,32 @@ private:
     }
 
     [[nodiscard]] std::string_view allocator() const {
-        const StrategyInfo& info = report_.strategy.info();
-        return info.advice != nullptr ? info.models : "the allocator";
+        const Advice* advice = report_.strategy.advice();
+        return advice != nullptr ? advice->framework : "the allocator";
+    }
+
+    /// Null unless the capacity is a limit that the user can raise.
+    [[nodiscard]] const LimitAdvice* own_limit() const {
+        return is_capacity_recorded() ? report_.strategy.limit_advice() : nullptr;
+    }
+
+    [[nodiscard]] std::string_view rounding_remedy() const {
+        const Advice* advice = report_.strategy.advice();
+        return advice != nullptr && !advice->rounding_remedy.empty() ? advice->rounding_remedy
+                                                                     : "A finer granule would help.";
     }
 
     [[nodiscard]] std::string room() const {
-        return fmt::format("{} has {} more to give", oom_.ceiling ? "the ceiling" : "the device",
-                           format_size(oom_.room()));
+        const char* giver = own_limit() != nullptr ? "the limit" : "the device";
+        return fmt::format("{} has {} more to give", oom_.ceiling ? "the ceiling" : giver, format_size(oom_.room()));
     }
 
     [[nodiscard]] std::string advise(std::string_view remedy) const {
         if (oom_.is_survived) {
             return "";
+        }
+        if (shows_only_failure_) {
+            return " Another setting may fit, but only a profile of the run can tell.";
         }
         return lower_bound_ <= oom_.limit()
                    ? fmt::format(" {}", remedy)
@@ -145,6 +179,11 @@ private:
         if (report_.course != Course::Exact) {
             return fmt::format("The strategy refused it by a limit of its own, though {}.", room());
         }
+        if (own_limit() != nullptr) {
+            return fmt::format("The limit allowed {} more, but the device refused to give {}: other processes, or this "
+                               "one's context and libraries, hold the rest of it.",
+                               format_size(oom_.room()), format_size(oom_.growth));
+        }
         return fmt::format(
             "It was refused {} though the device had {} free. Either a memory fraction was set by a call, or the "
             "driver refused; the file does not say which.",
@@ -155,6 +194,9 @@ private:
         const std::string facts = fmt::format(
             "With the {} of live requests it exceeds the {} of {}: it is short by {}.", format_size(held_.requested),
             oom_.ceiling ? "ceiling" : "capacity", format_size(oom_.limit()), format_size(oom_.shortfall()));
+        if (own_limit() != nullptr && !oom_.is_survived) {
+            return facts + " Keep less memory live, or raise the limit.";
+        }
         if (oom_.is_survived || oom_.ceiling) {
             return facts + (oom_.is_survived ? "" : " Keep less memory live.");
         }
@@ -195,7 +237,7 @@ private:
         return fmt::format("{} is free, but the strategy cannot use it: its largest free range is {}, and {}.{}",
                            format_size(saturating_sub(oom_.limit(), held_.requested + held_.rounding + held_.pending)),
                            format_size(held_.largest_free), room(),
-                           advise(report_.strategy.info().advice != nullptr
+                           advise(report_.strategy.advice() != nullptr
                                       ? "Another setting may fit; allocsim tune searches them."
                                       : "Another strategy or setting may fit; allocsim compare tries them."));
     }
@@ -213,7 +255,7 @@ private:
             return excess();
         case OomCause::Rounding:
             return fmt::format("It would fit but for {} of rounding in the live blocks.{}", format_size(held_.rounding),
-                               advise("A finer granule would help."));
+                               advise(rounding_remedy()));
         case OomCause::Pending:
             return pending();
         case OomCause::OtherPool:
@@ -236,6 +278,7 @@ private:
     const Breakdown& held_;
     Bytes lower_bound_;
     OwnerShare rival_;
+    bool shows_only_failure_;
 };
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "sim/render/fit.hpp"
+#include "sim/render/text/limit_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
@@ -110,7 +111,7 @@ std::string gpu_text(const Fits& result, const Gpu& gpu, const Fit& fit, Bytes n
                                    format_size(gpu.usable() - needs));
     const PreparedTrace& prepared = result.experiments[fit.deciding].prepared;
     if (const std::optional<Bytes> had = prepared.trace().header.capacity;
-        had && prepared.summary.fatal_request && *had < needs) {
+        had && prepared.summary.fatal_request && *had < needs && !fit.limit) {
         text += fmt::format(" But the recorded program could get only {}, and died. If it ran on such a GPU, {} was "
                             "held outside the allocator.",
                             format_size(*had), format_size(gpu.size - *had));
@@ -147,6 +148,21 @@ std::string job_name(const Experiments& experiments) {
     const std::string& first = experiments.front().name;
     const std::string file = experiments.size() > 1 ? first.substr(0, first.rfind(" (" + devices.front())) : first;
     return devices.front().empty() ? file : fmt::format("{} ({})", file, fmt::join(devices, ", "));
+}
+
+/// For each strategy whose users set a limit, with its line last.
+std::string lines_text(const Fits& result) {
+    const TraceHeader& header = result.prepared().trace().header;
+    std::string text;
+    for (const Fit& fit : result.fits) {
+        if (!fit.limit) {
+            continue;
+        }
+        const std::string about = limit_text(fit.strategy, header, fit.limit, fit.capacity.value_or(0_B));
+        text += about.empty() ? "" : '\n' + paragraph(about);
+        text += has_line(fit.limit) ? '\n' + setting_line(fit.strategy, header, fit.limit->allotment()) + '\n' : "";
+    }
+    return text;
 }
 
 std::string fit_table(const PreparedTrace& prepared, std::span<const Fit> fits, Paint paint) {
@@ -190,16 +206,17 @@ std::string fit_text(const Fits& result, Paint paint) {
     }
     text += margin_note(header);
     if (header.baseline > 0_B) {
-        text += fmt::format("They include the {} that was live before the recording began.\n",
-                            format_size(header.baseline));
+        text += fmt::format("They include the {} {}.\n", format_size(header.baseline),
+                            header.facts.program ? "of the program's arguments, results and constants"
+                                                 : "that was live before the recording began");
     }
     text += upper_note(header.inclusive_upper) + '\n' + answers_text(result, paint) +
             fit_table(prepared, result.fits, paint);
     if (const std::string caveat = prepared.what_if_caveat(); !caveat.empty()) {
         text += '\n' + paragraph("This may be too low: " + caveat + '.');
     }
-    if (result.gpu) {
-        return text;
+    if (const std::string lines = lines_text(result); result.gpu || !lines.empty()) {
+        return text + lines;
     }
     return text + '\n' +
            paint(Tone::Faint,

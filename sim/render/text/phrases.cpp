@@ -1,6 +1,7 @@
 #include "sim/render/text/phrases.hpp"
 
 #include "sim/render/escape.hpp"
+#include "sim/render/text/compiled_text.hpp"
 #include "sim/render/text/table.hpp"
 #include "traces/base/quantities.hpp"
 
@@ -10,10 +11,12 @@ namespace allocsim {
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::string baseline_note(const TraceHeader& header) {
-    return header.baseline == 0_B
-               ? ""
-               : fmt::format("Another {} was live before the recording began, and is in none of these figures.\n",
-                             format_size(header.baseline));
+    if (header.baseline == 0_B) {
+        return "";
+    }
+    return fmt::format("Another {} {}, and is in none of these figures.\n", format_size(header.baseline),
+                       header.facts.program ? "is arguments, results and constants"
+                                            : "was live before the recording began");
 }
 
 std::string margin_note(const TraceHeader& header) {
@@ -51,22 +54,37 @@ std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes
 }
 
 std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header) {
-    std::string value = strategy.info().advice->value_for(strategy);
-    for (const std::string_view item : split_items(header.facts.other_settings)) {
-        if (!strategy.names(item)) {
-            value += fmt::format("{}{}", value.empty() ? "" : ",", printable(item));
-        }
-    }
-    return value;
+    return strategy.advice()->variables(strategy, header, std::nullopt).front().value;
 }
 
-std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header) {
-    const Advice* advice = strategy.info().advice;
+std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header,
+                         std::optional<Allotment> allotment) {
+    const Advice* advice = strategy.advice();
     if (advice == nullptr) {
         return "-s " + shell_word(strategy.as_written());
     }
-    const std::string value = setting_value(strategy, header);
-    return fmt::format("{}={}", advice->variable(strategy), value.empty() ? "" : shell_word(value));
+    if (!allotment && header.capacity && header.facts.device_size) {
+        allotment = {saturating_add(*header.capacity, header.baseline), header.facts.device_size};
+    }
+    std::string line;
+    for (const auto& [name, value] : advice->variables(strategy, header, allotment)) {
+        line += fmt::format("{}{}={}", line.empty() ? "" : " ", name, value.empty() ? "" : shell_word(value));
+    }
+    return line;
+}
+
+std::string_view exactness_text(const PreparedTrace& prepared, const Fidelity& fidelity) {
+    if (fidelity.first_difference) {
+        return "Inexact replay";
+    }
+    return prepared.trace().header.facts.is_start_fitted ? "Approximate replay, from a fitted start" : "Exact replay";
+}
+
+std::string only_failure_text(std::string_view what, const PreparedTrace& prepared) {
+    const Advice* advice = prepared.own ? prepared.own->advice() : nullptr;
+    return fmt::format("This log cannot tell {}: it shows the heap at one moment. To record what led to it, {}; then "
+                       "give the profile together with the log.",
+                       what, advice != nullptr ? advice->how_to_record : "profile the program");
 }
 
 std::string shown_id(const Trace& trace, BlockId block) {
@@ -96,7 +114,7 @@ std::string format_range(Bytes low, Bytes high) {
 std::string prediction_text(const PreparedTrace& prepared, const Report& report) {
     const std::string reason = prepared.why_at_least();
     const std::string range = format_range(report.lowest_footprint(), report.highest_footprint());
-    std::string text;
+    std::string text = layout_text(prepared, report);
     if (prepared.lacks_history()) {
         text = "This cannot predict the program's peak: the snapshot has no history, so only the blocks of one moment "
                "are placed.";

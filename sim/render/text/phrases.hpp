@@ -26,9 +26,15 @@ std::string capitalised(std::string text);
 /// The trace, its size and the capacity, in a line or two.
 std::string headline(std::string_view name, const PreparedTrace& prepared, Bytes capacity);
 /// What its users type to get these settings: `PYTORCH_CUDA_ALLOC_CONF=...`, or else our `-s`. Ready for a shell.
-std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header);
+/// An allocator with a limit keeps the recorded one unless it is given another.
+std::string setting_line(const StrategyChoice& strategy, const TraceHeader& header,
+                         std::optional<Allotment> allotment = std::nullopt);
+/// `Exact replay`, or what else it is.
+std::string_view exactness_text(const PreparedTrace& prepared, const Fidelity& fidelity);
+/// For a recording that `shows_only_failure`: that it cannot tell this, and how to record one that can.
+std::string only_failure_text(std::string_view what, const PreparedTrace& prepared);
 
-/// The bare value of that variable, with the recording's keys that do not affect placement. The strategy must have
+/// The bare value of its first variable, with the recording's keys that do not affect placement. The strategy must have
 /// advice.
 std::string setting_value(const StrategyChoice& strategy, const TraceHeader& header);
 /// A line on what was live before the recording began; nothing if nothing was.

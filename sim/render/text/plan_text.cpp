@@ -53,10 +53,31 @@ std::string figures_table(const Plan& plan, Paint paint) {
     if (solution.height) {
         add(plan.fits() ? "height" : "lowest found", *solution.height);
     }
+    if (plan.compiled_height) {
+        add("XLA's layout", *plan.compiled_height);
+    }
     if (plan.capacity) {
         add("capacity", *plan.capacity);
     }
     return table.render(paint);
+}
+
+/// Nothing for a trace that is no compiled program.
+std::string compiled_note(const Trace& trace, const Plan& plan) {
+    if (!plan.compiled_height) {
+        return trace.header.facts.program ? "XLA's own offsets overlap; allocsim replay shows where.\n" : "";
+    }
+    const Bytes height = *plan.compiled_height;
+    const Bytes found = height - plan.solution.height.value_or(height);
+    const Bytes possible = saturating_sub(height, plan.solution.bound);
+    const auto amount = [&](Bytes size) {
+        return fmt::format("{} ({:.2f}%)", format_size(size), 100 * ratio(size, height));
+    };
+    if (possible == 0_B) {
+        return "XLA's own layout has no overlap, and is optimal.\n";
+    }
+    return paragraph(fmt::format("XLA's own layout has no overlap, and is {}{} above the best.",
+                                 found == possible ? "" : "at most ", amount(possible)));
 }
 
 } // namespace
@@ -98,7 +119,8 @@ std::string plan_text(std::string_view name, const PreparedTrace& prepared, cons
                                     "stalls, or reuses a block on its own queue, can need less.",
                                     format_size(busy)));
     return fmt::format("{}\n{}\n{}{}", text, figures_table(plan, paint),
-                       paint(plan.fits() ? Tone::Good : Tone::Bad, paragraph(plan_verdict(trace, plan))), note);
+                       paint(plan.fits() ? Tone::Good : Tone::Bad, paragraph(plan_verdict(trace, plan))),
+                       note + compiled_note(trace, plan));
 }
 
 } // namespace allocsim

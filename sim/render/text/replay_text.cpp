@@ -1,5 +1,6 @@
 #include "sim/render/replay.hpp"
 #include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/compiled_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/hardware_text.hpp"
@@ -181,12 +182,15 @@ std::string run_text(const PreparedTrace& prepared, const Report& report, Paint 
     if (prepared.lacks_history() && report.fidelity) {
         return text + "The heap as the snapshot shows it. There is no history to replay.\n";
     }
+    if (prepared.shows_only_failure() && report.fidelity && !report.fidelity->first_difference) {
+        return text + "The heap as the log shows it, where the request fails in the model too.\n";
+    }
     if (const std::optional<Fidelity>& fidelity = report.fidelity) {
         const bool differs = fidelity->first_difference.has_value();
         return text +
                paint(differs ? Tone::Bad : Tone::Good,
                      fmt::format("{}: {} of {} addresses and {} of {} driver calls match the recording.",
-                                 differs ? "Inexact replay" : "Exact replay", format_count(fidelity->allocs_matched),
+                                 exactness_text(prepared, *fidelity), format_count(fidelity->allocs_matched),
                                  format_count(fidelity->allocs), format_count(fidelity->driver_events_matched),
                                  format_count(fidelity->driver_events))) +
                '\n';
@@ -245,6 +249,7 @@ std::string replay_text(std::string_view name, const PreparedTrace& prepared, co
     if (detail == Detail::All || !metrics.first_unmet) {
         text += peak_text(trace, report, paint, detail);
     }
+    text += contents_text(trace, report, paint);
     if (const std::string note = foreign_cache_note(prepared, report); !note.empty()) {
         text += '\n' + paragraph(note);
     }

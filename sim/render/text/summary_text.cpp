@@ -76,10 +76,14 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
             ? "Memory would peak at"
             : "Memory peaks at";
     const Bytes baseline = prepared.trace().header.baseline;
-    std::string line =
-        fmt::format("{} {}, for {} of requests{}.", is_lower_bound ? "The peak is at least" : verb,
-                    real ? format_size(*real) : format_range(report.lowest_footprint(), report.highest_footprint()),
-                    requested, baseline > 0_B ? fmt::format(", on top of {} from before", format_size(baseline)) : "");
+    std::string line = fmt::format(
+        "{} {}, for {} of requests{}.", is_lower_bound ? "The peak is at least" : verb,
+        real ? format_size(saturating_sub(*real, baseline))
+             : format_range(report.lowest_footprint(), report.highest_footprint()),
+        requested,
+        baseline > 0_B ? fmt::format(", on top of {} {}", format_size(baseline),
+                                     prepared.trace().header.facts.program ? "of arguments and results" : "from before")
+                       : "");
     if (report.fidelity && report.metrics.survived_oom > 0) {
         return line + fmt::format(" It survived {}.", count_of(report.metrics.survived_oom, "failure"));
     }

@@ -1,6 +1,7 @@
 #include "sim/render/tune.hpp"
 
 #include "sim/render/text/failure_text.hpp"
+#include "sim/render/text/limit_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
 #include "sim/render/text/tune_tables.hpp"
@@ -123,7 +124,7 @@ std::vector<std::string> general_cautions(const StrategyChoice& fixed, const Tun
     if (tuning.baseline_needs && tuning.best_needs > tuning.baseline_needs) {
         notes.emplace_back("It needs a larger GPU than the baseline; --aim fit finds a setting that does not.");
     }
-    const Advice* advice = fixed.info().advice;
+    const Advice* advice = fixed.advice();
     if (advice == nullptr || tuning.front.tried == 0) {
         return notes;
     }
@@ -181,15 +182,22 @@ std::string tune_text(const TuneResult& result, Paint paint) {
     if (lack_history(experiments)) {
         return text + '\n' + paragraph(no_history_text("what a setting would do", *cases.front().prepared));
     }
+    if (result.shows_only_failures()) {
+        return text + '\n' +
+               paragraph(only_failure_text("what a setting would do", *cases.front().prepared) +
+                         " allocsim fit gives the least limit that this moment needs.");
+    }
     text += '\n' + paragraph(std::string(trim(needs_text(result) + verdict_text(result)))) + '\n';
     text += tune_tables(result, paint) + '\n' + search_summary(cases.front().fixed, tuning);
     for (const std::string& note : general_cautions(cases.front().fixed, tuning)) {
         text += paragraph(note);
     }
-    const std::string line = setting_line(tuning.cases.front().best.strategy, cases.front().trace().header);
+    const std::string line =
+        setting_line(tuning.cases.front().best.strategy, cases.front().trace().header, tuning.allotment());
     for (std::size_t index = 0; index < cases.size(); ++index) {
         std::vector<std::string> notes = case_cautions(cases[index], tuning.cases[index], tuning);
-        if (const std::string own = setting_line(tuning.cases[index].best.strategy, cases[index].trace().header);
+        if (const std::string own =
+                setting_line(tuning.cases[index].best.strategy, cases[index].trace().header, tuning.allotment());
             tuning.has_advice() && own != line) {
             notes.push_back("With what it keeps from its recording, its line is " + own);
         }
@@ -197,6 +205,9 @@ std::string tune_text(const TuneResult& result, Paint paint) {
             text += paragraph(cases.size() > 1 ? cases[index].name + ": " + note : note);
         }
     }
+    const std::string limit = limit_text(tuning.cases.front().best.strategy, cases.front().trace().header, tuning.limit,
+                                         tuning.best_needs.value_or(0_B));
+    text += limit.empty() ? "" : paragraph(limit);
     return tuning.has_advice() ? text + '\n' + line + '\n' : text;
 }
 

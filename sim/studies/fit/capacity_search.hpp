@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/shared/forecast.hpp"
+#include "sim/studies/fit/new_limit.hpp"
 
 namespace allocsim {
 
@@ -48,6 +48,8 @@ struct Fit {
     std::size_t runs = 0;
     /// Whether it fits the GPU that was asked about.
     std::optional<bool> fits_gpu{};
+    /// With a capacity, for a strategy whose users set a limit.
+    std::optional<NewLimit> limit{};
 
     [[nodiscard]] bool has_finding() const { return !report || report->has_finding(); }
 };

@@ -34,6 +34,7 @@ void solve_fits(Fits& result, const FitRequest& request, const Listener& listene
         if (request.gpu && fit.capacity) {
             fit.fits_gpu = request.gpu->usable() >= *fit.capacity && serves_on(forecasts, request.gpu->usable());
         }
+        fit.limit = fit.capacity ? find_new_limit(forecasts, *fit.capacity, request.gpu) : std::nullopt;
     }
 }
 
@@ -41,7 +42,8 @@ bool fits_hold_for(Experiment& experiment, const Fits& result, const FitRequest&
     for (std::size_t index = 0; index < result.fits.size(); ++index) {
         const Fit& fit = result.fits[index];
         const std::array forecast{forecast_for(experiment, request, index, 1)};
-        if ((fit.capacity && !serves_on(forecast, *fit.capacity)) ||
+        const std::optional<Bytes> limit = fit.limit ? fit.limit->limit : std::nullopt;
+        if ((fit.capacity && !serves_on(forecast, *fit.capacity)) || (limit && !serves_on(forecast, *limit)) ||
             (request.gpu && fit.fits_gpu == true && !serves_on(forecast, request.gpu->usable()))) {
             return false;
         }

@@ -5,16 +5,6 @@
 
 namespace allocsim {
 
-/// What a GPU keeps from its allocator for the context and libraries, if the user does not say. It is an estimate.
-inline constexpr Bytes kDefaultAllowance = 1_GiB;
-
-struct Gpu {
-    Bytes size;
-    Bytes allowance = kDefaultAllowance;
-
-    [[nodiscard]] Bytes usable() const { return saturating_sub(size, allowance); }
-};
-
 struct FitRequest {
     /// Files or folders, all of which the answer must serve.
     std::vector<TraceSource> sources;

@@ -30,13 +30,14 @@ bool is_return_of(const planning::Buffer& buffer, const planning::Buffer& earlie
 
 TraceBuffers buffers_of(const Trace& trace, GivenOffsets given) {
     const bool is_from_intervals = comes_from_intervals(trace);
+    const Bytes least_alignment = trace.header.facts.program ? trace.header.facts.program->alignment : 1_B;
     TraceBuffers result;
     std::map<std::pair<BlockName::Kind, std::uint64_t>, std::size_t> latest;
     for (const Lifetime life : lifetimes_of(trace)) {
         const BlockId block{static_cast<std::uint32_t>(result.owners.size())};
         const Event& alloc = trace.events[life.lower];
         const planning::Span stay{static_cast<std::uint32_t>(life.lower), static_cast<std::uint32_t>(life.upper)};
-        planning::Buffer buffer{{stay}, alloc.size(), trace.detail(alloc).align};
+        planning::Buffer buffer{{stay}, alloc.size(), std::max(trace.detail(alloc).align, least_alignment)};
         if (is_from_intervals) {
             if (given == GivenOffsets::Fixed && alloc.has_address()) {
                 buffer.fixed = Offset{raw(trace.addresses[raw(block)])};
@@ -55,6 +56,22 @@ TraceBuffers buffers_of(const Trace& trace, GivenOffsets given) {
         result.first_blocks.push_back(block);
     }
     return result;
+}
+
+/// The compiler's offsets do not bind, but they are the plan if the search finds no lower one.
+Plan plan_program(const Trace& trace, const planning::SolverOptions& options) {
+    const Plan compiled = make_plan(trace, GivenOffsets::Fixed, {.effort = options.effort});
+    Plan plan = make_plan(trace, GivenOffsets::Ignored, options);
+    plan.compiled_height = compiled.solution.height;
+    if (const std::optional<Bytes> height = plan.compiled_height;
+        height && *height < plan.solution.height.value_or(Bytes{kMaxUint64})) {
+        plan.solution.height = height;
+        plan.solution.offsets = compiled.solution.offsets;
+        plan.offsets = compiled.offsets;
+        plan.solution.answer =
+            *height <= options.capacity.value_or(*height) ? planning::Answer::Fits : plan.solution.answer;
+    }
+    return plan;
 }
 
 } // namespace
@@ -85,7 +102,8 @@ PlanResult study(const PlanRequest& request, const Listener& listener) {
             with_hint(Hint::AboutCapacity, [&] { return usable_capacity(prepared.trace().header, options.capacity); });
     }
     options.progress = listener.begin("planning");
-    Plan plan = make_plan(prepared.trace(), request.given, options);
+    Plan plan = prepared.trace().header.facts.program ? plan_program(prepared.trace(), options)
+                                                      : make_plan(prepared.trace(), request.given, options);
     return {std::move(prepared), std::move(plan)};
 }
 

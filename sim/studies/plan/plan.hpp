@@ -25,6 +25,8 @@ struct Plan {
     std::size_t fixed_buffers = 0;
     /// By block, if the solution has a height.
     std::vector<Offset> offsets{};
+    /// For a compiled program: of the compiler's own layout, unless that has an overlap.
+    std::optional<Bytes> compiled_height{};
 
     [[nodiscard]] bool fits() const { return solution.answer == planning::Answer::Fits; }
 };

@@ -2,35 +2,12 @@
 
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/studies/shared/fixed_offsets.hpp"
 
 #include <fmt/format.h>
 
 namespace allocsim {
 namespace {
-
-class PlanFollower final : public Strategy {
-public:
-    PlanFollower(Device& device, std::span<const Offset> offsets, Bytes height)
-        : offsets_(offsets), segment_(height > 0_B ? device.reserve(height) : std::nullopt) {}
-
-    [[nodiscard]] StrategyTraits traits() const override { return {}; }
-
-    Placement allocate(const Request& request) override {
-        if (!segment_) {
-            return Placement::refused(request.size == 0_B ? Status::Rejected : Status::OutOfMemory);
-        }
-        const Offset offset = offsets_[next_++];
-        // An empty block takes no room, so its fixed offset may lie above the height.
-        return {request.size == 0_B ? Offset{} : offset, request.size, {segment_->id}};
-    }
-
-    void free(Handle /*handle*/, QueueId /*queue*/, Frontier /*after*/) override {}
-
-private:
-    std::span<const Offset> offsets_;
-    std::optional<Segment> segment_;
-    std::size_t next_ = 0;
-};
 
 /// Just the one segment, since a plan may be higher than the model device is large.
 class PlanDevice final : public Device {
@@ -53,14 +30,7 @@ private:
 } // namespace
 
 StrategyChoice plan_strategy(std::vector<Offset> offsets, Bytes height) {
-    auto create = [offsets = std::move(offsets), height](const StrategyContext& context) {
-        return std::make_unique<PlanFollower>(context.device, offsets, height);
-    };
-    StrategyInfo info{.name = kPlanName,
-                      .summary = "Offsets that were chosen with all lifetimes known.",
-                      .is_ranked = false,
-                      .create = std::move(create)};
-    return {std::make_shared<const StrategyInfo>(std::move(info)), kPlanName};
+    return fixed_offsets(kPlanName, std::move(offsets), height);
 }
 
 void verify_plan(const Trace& trace, std::vector<Offset> offsets, Bytes height) {

@@ -7,7 +7,7 @@ namespace allocsim {
 
 inline constexpr std::string_view kPlanName = "plan";
 
-/// A strategy that reserves one segment of that height, and answers the requests with these offsets, in order.
+/// The plan as `fixed_offsets`.
 StrategyChoice plan_strategy(std::vector<Offset> offsets, Bytes height);
 
 /// Replays the offsets under the verifier. Throws std::logic_error if it objects, since that is the planner's fault.

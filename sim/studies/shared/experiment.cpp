@@ -96,7 +96,8 @@ void Experiment::warn_of_doubts(const Report& report) {
                           "replay {}; figures from there on are the model's, not the GPU's{}",
                           difference->event, difference->recorded, difference->replayed,
                           report.strategy.names(hidden.setting) ? fmt::format(". {}", hidden.doubt) : "")});
-        if (prepared.summary.count(Op::Driver) == 0) {
+        if (prepared.summary.count(Op::Driver) == 0 && report.strategy.limit_advice() == nullptr &&
+            !trace().header.facts.is_start_fitted) {
             warn({"the history has no segment events; if skip_actions left them out, its start and its reserved memory "
                   "are unknown"});
         }

@@ -50,6 +50,13 @@ Bytes least_after_death(const PreparedTrace& prepared, const StrategyChoice& own
     return had_room ? wanted : saturating_add(*header.capacity, 1_B);
 }
 
+/// An allocator that sizes its segments by the capacity would have had others under one that does not hold them.
+bool keeps_start_state(const Trace& trace, const StrategyChoice& strategy, Bytes capacity) {
+    const auto preallocates = strategy.info().preallocates;
+    return preallocates == nullptr ||
+           (!preallocates(strategy.settings()) && trace.header.start && trace.header.start->reserved() <= capacity);
+}
+
 /// What is left of a capacity once the margin of a predicted trace is kept free.
 Bytes within_margin(const TraceHeader& header, Bytes capacity) {
     if (!header.margin_percent || capacity == kUnknownCapacity) {
@@ -61,7 +68,7 @@ Bytes within_margin(const TraceHeader& header, Bytes capacity) {
 } // namespace
 
 StrategyChoice on_recorded_platform(const PreparedTrace& prepared, const StrategyChoice& strategy) {
-    if (!prepared.own || !is_own_allocator(prepared, strategy)) {
+    if (!prepared.own || !is_own_allocator(prepared, strategy) || prepared.own->advice() == nullptr) {
         return strategy;
     }
     const StrategyInfo& info = strategy.info();
@@ -85,6 +92,11 @@ Forecast::Forecast(const PreparedTrace& prepared, StrategyChoice strategy, Repla
     const Trace& trace = prepared.trace();
     if (strategy_.info().breaks_ties_by_address && !trace.header.allocator.empty()) {
         scattered_runs_ = std::clamp<std::size_t>(kScatteredEvents / (trace.events.size() + 1), 1, kMostScatteredRuns);
+        if (const std::string_view item =
+                strategy_.advice() != nullptr ? strategy_.advice()->other_release(strategy_) : "";
+            !item.empty()) {
+            other_release_ = strategy_.with(item);
+        }
     }
     if (acts_as_recorded(prepared, *prepared.own, strategy_)) {
         has_own_run_ = can_replay_exactly(trace, strategy_);
@@ -96,12 +108,19 @@ ReplayOptions Forecast::run_at(Bytes capacity, std::size_t run) const {
     ReplayOptions options = options_;
     options.device.capacity = within_margin(prepared_->trace().header, capacity);
     if (has_own_run_ && run == kOwnRun) {
-        options.course =
-            capacity == usable_capacity(prepared_->trace().header, std::nullopt) ? Course::Exact : Course::Warm;
+        if (capacity == usable_capacity(prepared_->trace().header, std::nullopt)) {
+            options.course = Course::Exact;
+        } else if (keeps_start_state(prepared_->trace(), strategy_, capacity)) {
+            options.course = Course::Warm;
+        }
     } else {
         options.device.scatter = has_own_run_ && run > kOwnRun ? run - 1 : run;
     }
     return options;
+}
+
+const StrategyChoice& Forecast::strategy_for(const ReplayOptions& run) const {
+    return other_release_ && run.device.scatter % 2 == 1 ? *other_release_ : strategy_;
 }
 
 bool Forecast::is_recorded_at(Bytes capacity) const {
@@ -117,7 +136,7 @@ Measurement Forecast::attempt(Bytes capacity, Runs runs) const {
     for (std::size_t run = 0; run < run_count(); ++run) {
         ReplayOptions options = run_at(capacity, run);
         options.verifies = false;
-        result = measure(prepared_->trace(), strategy_, options);
+        result = measure(prepared_->trace(), strategy_for(options), options);
         events += result.events + kRunOverhead;
         if ((result.ending == Ending::Served) == (runs == Runs::Any)) {
             break;
@@ -138,7 +157,7 @@ Forecast::ChosenRun Forecast::choose_run(Bytes capacity) const {
     }
     std::vector<Measurement> results(runs.size());
     const auto take = [&](std::size_t run) {
-        results[run] = measure(prepared_->trace(), strategy_, runs[run], {}, AtFailure::GoOn);
+        results[run] = measure(prepared_->trace(), strategy_for(runs[run]), runs[run], {}, AtFailure::GoOn);
     };
     parallel_for(runs.size(), jobs_, take);
     const auto has_failed = [](const Measurement& result) { return result.ending != Ending::Served; };
@@ -152,18 +171,18 @@ Forecast::ChosenRun Forecast::choose_run(Bytes capacity) const {
         spread.high = std::max(spread.high, result.expense.footprint);
     }
     // Even where the model cannot follow the recording, its peak is one that these settings gave.
-    if (const std::optional<Bytes> real = prepared_->recorded.peak_reserved;
-        real && has_own_run_ && runs[kOwnRun].course == Course::Exact) {
-        spread.low = std::min(spread.low, *real);
-        spread.high = std::max(spread.high, *real);
+    const Bytes real =
+        saturating_sub(prepared_->recorded.peak_reserved.value_or(0_B), prepared_->trace().header.baseline);
+    if (prepared_->recorded.peak_reserved && has_own_run_ && runs[kOwnRun].course == Course::Exact) {
+        spread.low = std::min(spread.low, real);
+        spread.high = std::max(spread.high, real);
     }
     const auto failed = static_cast<std::size_t>(std::ranges::find_if(results, has_failed) - results.begin());
     if (failed == results.size()) {
         return {runs.front(), spread};
     }
     if (is_recorded_at(capacity) && !has_failed(results[kOwnRun])) {
-        const Bytes peak = prepared_->recorded.peak_reserved.value_or(0_B);
-        return {runs[kOwnRun], Spread{1, 0, peak, peak}};
+        return {runs[kOwnRun], Spread{1, 0, real, real}};
     }
     return {runs[failed], spread};
 }
@@ -179,7 +198,7 @@ Spread Forecast::spread(Bytes capacity) const {
 
 Report Forecast::report(Bytes capacity, std::vector<RunObserver*> observers) const {
     const ChosenRun chosen = choose_run(capacity);
-    Report report = replay(prepared_->trace(), strategy_, chosen.options, std::move(observers));
+    Report report = replay(prepared_->trace(), strategy_for(chosen.options), chosen.options, std::move(observers));
     report.fidelity.reset();
     report.spread = chosen.spread;
     report.is_overruled = report.metrics.unmet_requests() == 0 && capacity < least_capacity_;
@@ -187,7 +206,8 @@ Report Forecast::report(Bytes capacity, std::vector<RunObserver*> observers) con
 }
 
 Metrics Forecast::first_failure(Bytes capacity) const {
-    return replay_to_failure(prepared_->trace(), strategy_, choose_run(capacity).options).metrics;
+    const ReplayOptions run = choose_run(capacity).options;
+    return replay_to_failure(prepared_->trace(), strategy_for(run), run).metrics;
 }
 
 JointAttempt attempt_all(std::span<const Forecast> forecasts, Bytes device_size, Runs runs) {

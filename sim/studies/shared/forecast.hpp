@@ -45,12 +45,15 @@ private:
     };
 
     [[nodiscard]] ReplayOptions run_at(Bytes capacity, std::size_t run) const;
+    [[nodiscard]] const StrategyChoice& strategy_for(const ReplayOptions& run) const;
     /// Whether the recording has these settings and this capacity, and so is the answer.
     [[nodiscard]] bool is_recorded_at(Bytes capacity) const;
     [[nodiscard]] ChosenRun choose_run(Bytes capacity) const;
 
     const PreparedTrace* prepared_;
     StrategyChoice strategy_;
+    /// Half of the scattered runs have this, where the user's release may place blocks otherwise.
+    std::optional<StrategyChoice> other_release_;
     ReplayOptions options_;
     std::size_t jobs_;
     std::size_t scattered_runs_ = 0;

@@ -1,6 +1,7 @@
 #include "sim/studies/shared/job_files.hpp"
 
 #include "sim/analysis/explain/origins.hpp"
+#include "sim/studies/shared/profile_files.hpp"
 #include "traces/base/quantities.hpp"
 
 #include <cstring>
@@ -66,15 +67,37 @@ bool is_named_like_a_rank(const std::string& path, const std::set<std::string>& 
 } // namespace
 
 JobFiles::JobFiles(std::span<const TraceSource> given) {
+    std::vector<JobFile> files;
     for (const TraceSource& source : given) {
         if (!is_folder(source.path)) {
-            files_.push_back({source});
+            files.push_back({source});
             continue;
         }
         for (std::string& path : files_under(source.path)) {
-            files_.push_back({{std::move(path), source.options}, false});
+            files.push_back({{std::move(path), source.options}, false});
         }
     }
+    warnings_ = gather_profiles(files);
+    for (JobFile& file : files) {
+        files_.push_back({std::move(file.source), file.is_named});
+    }
+}
+
+TraceSource JobFiles::only_profile(const TraceSource& given) {
+    if (!is_folder(given.path)) {
+        return given;
+    }
+    std::vector<TraceSource> profiles;
+    for (const File& file : JobFiles({&given, 1}).files_) {
+        if (without_compression_suffix(file.source.path).ends_with(kProfileEnding)) {
+            profiles.push_back(file.source);
+        }
+    }
+    if (profiles.size() > 1) {
+        throw InputError(fmt::format("{}: the folder has {}, and this takes one; name one, such as {}", given.name(),
+                                     count_of(profiles.size(), "profile"), profiles.back().name()));
+    }
+    return profiles.empty() ? given : profiles.front();
 }
 
 bool JobFiles::are_several(std::span<const TraceSource> given) {
@@ -107,6 +130,9 @@ std::vector<UnreadableRank> JobFiles::settle(const Listener& listener) const {
     if (endings.empty()) {
         const auto rank = std::ranges::find_if(files_, is_lost_rank);
         std::rethrow_exception((rank != files_.end() ? *rank : files_.front()).failure);
+    }
+    for (const std::string& warning : warnings_) {
+        listener.warn({warning});
     }
     std::vector<UnreadableRank> unreadable;
     std::vector<std::string> others;

@@ -22,6 +22,9 @@ public:
     /// Whether a folder was given, or more than one file.
     static bool are_several(std::span<const TraceSource> given);
 
+    /// For a profiler's folder: its one profile, with any log. Anything else stays as it is. Throws InputError.
+    static TraceSource only_profile(const TraceSource& given);
+
     [[nodiscard]] std::size_t size() const { return files_.size(); }
     [[nodiscard]] const TraceSource& source(std::size_t file) const { return files_[file].source; }
 
@@ -43,6 +46,7 @@ private:
     };
 
     std::vector<File> files_;
+    std::vector<std::string> warnings_;
 };
 
 } // namespace allocsim

@@ -1,5 +1,7 @@
 #include "sim/studies/shared/prepared_trace.hpp"
 
+#include "sim/studies/shared/fixed_offsets.hpp"
+#include "sim/studies/shared/job_files.hpp"
 #include "sim/studies/shared/recorded_variant.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/model/devices.hpp"
@@ -22,11 +24,13 @@ void put_neediest_first(std::vector<LoadedTrace>& traces) {
     if (traces.size() < 2) {
         return;
     }
-    std::multimap<std::tuple<bool, bool, bool, Bytes>, LoadedTrace, std::greater<>> by_need;
+    std::multimap<std::tuple<bool, bool, bool, Bytes, Bytes>, LoadedTrace, std::greater<>> by_need;
     for (LoadedTrace& loaded : std::exchange(traces, {})) {
         const TraceSummary summary = summarize(loaded.trace);
         const std::tuple need{summary.fatal_request.has_value(), summary.failed_allocs > 0,
-                              summary.count(Op::Alloc) > 0, peak_of(loaded.trace, summary)};
+                              summary.count(Op::Alloc) > 0, peak_of(loaded.trace, summary),
+                              // GPUs that are preallocated all hold the same.
+                              saturating_add(summary.peak_requested, loaded.trace.header.baseline)};
         by_need.emplace(need, std::move(loaded));
     }
     for (auto& [need, loaded] : by_need) {
@@ -34,7 +38,8 @@ void put_neediest_first(std::vector<LoadedTrace>& traces) {
     }
 }
 
-std::vector<LoadedTrace> read_gpus(const TraceSource& source, const Listener& listener) {
+std::vector<LoadedTrace> read_gpus(const TraceSource& given, const Listener& listener) {
+    const TraceSource source = JobFiles::only_profile(given);
     ReadOptions options = source.options;
     options.every_device = true;
     std::vector<LoadedTrace> traces = load_recording({&source.path, 1}, options, listener.begin("reading")).traces;
@@ -93,7 +98,9 @@ PreparedTrace::PreparedTrace(LoadedTrace read)
     const std::string_view allocator = named.empty() ? loaded.trace.header.default_allocator : named;
     if (spec_name(allocator) == "plugin") {
         unusable_allocator = {"the trace names a plugin, which is never loaded for a file", Hint::TrustPlugin};
-    } else if (!allocator.empty()) {
+    } else if (allocator.empty()) {
+        own = compiled_layout(loaded.trace);
+    } else {
         try {
             own.emplace(allocator);
         } catch (const InputError& error) {
@@ -126,12 +133,16 @@ void PreparedTrace::ready_predictions() {
     if (own && can_replay_exactly(trace(), *own)) {
         own = fit_to_recording(trace(), *own);
     }
-    steps = count_steps(trace(), own && own->info().advice != nullptr);
+    steps = count_steps(trace(), own && own->advice() != nullptr);
 }
 
 std::string PreparedTrace::why_at_least() const {
     if (summary.fatal_request) {
         return "the recorded program ran out of memory, and the work that it never did is not in the recording";
+    }
+    if (const std::optional<Bytes> earlier = trace().header.facts.earlier_peak) {
+        return fmt::format("the program had {} live before the recording began, more than ever in it",
+                           format_size(*earlier));
     }
     return steps.is_too_short ? "the recording has too few steps to reach a steady state, and a later one may need more"
                               : "";
@@ -140,9 +151,11 @@ std::string PreparedTrace::why_at_least() const {
 std::string PreparedTrace::what_if_caveat() const {
     const TraceHeader& header = trace().header;
     std::vector<std::string> reasons;
-    if (header.start && !header.start->segments.empty()) {
+    if (shows_only_failure()) {
+        reasons.emplace_back("the log shows one moment, and not the order in which its blocks were made");
+    } else if (header.start && !header.start->segments.empty() && header.baseline == 0_B) {
         reasons.emplace_back("the recording starts mid-run, so what was cached earlier is not in it");
-    } else if (header.baseline > 0_B && own) {
+    } else if (header.baseline > 0_B && own && !header.facts.program) {
         reasons.push_back(fmt::format(
             "the recording began after {} was allocated, and cannot show those blocks or the gaps between them",
             format_size(header.baseline)));

@@ -52,6 +52,12 @@ struct PreparedTrace {
     /// A snapshot that was taken without recording what led to it.
     [[nodiscard]] bool lacks_history() const { return loaded.trace.header.start && summary.count(Op::Alloc) == 0; }
 
+    /// An allocator's dump: its heap, and the request that failed there.
+    [[nodiscard]] bool shows_only_failure() const {
+        return trace().header.start && summary.fatal_request && summary.events == 1 && own &&
+               own->limit_advice() != nullptr;
+    }
+
     /// Why the recording shows only a lower bound of what its program needs; empty if it shows all.
     [[nodiscard]] std::string why_at_least() const;
 

@@ -1,6 +1,7 @@
 #include "sim/studies/shared/recorded_variant.hpp"
 
 #include "sim/analysis/fidelity.hpp"
+#include "sim/engine/devices/capacity.hpp"
 #include "sim/engine/devices/playback_device.hpp"
 #include "sim/engine/engine.hpp"
 
@@ -14,7 +15,7 @@ constexpr std::size_t kMostEventsSearched = 20'000'000;
 
 Fidelity fidelity_under(const Trace& trace, const StrategyChoice& strategy,
                         FidelityCheck::Until until = FidelityCheck::Until::End) {
-    PlaybackDevice device(trace, 1_B);
+    PlaybackDevice device(trace, 1_B, usable_capacity(trace.header, std::nullopt));
     FidelityCheck check(trace, until);
     run_as_recorded(trace, strategy, device, {}, std::array<RunObserver*, 1>{&check});
     return check.result();

@@ -63,7 +63,9 @@ TuningCase tuning_case(std::string name, const PreparedTrace& prepared, const Re
         if (const HiddenSize& hidden = named.info().hidden_size; key == hidden.key && named.names(hidden.setting)) {
             return true;
         }
-        return is_choice(named, key) && !is_pinned(*recorded, key);
+        const bool is_frameworks =
+            recorded->advice() != nullptr && std::ranges::count(named.info().release_keys, key) > 0;
+        return is_choice(named, key) && !is_pinned(*recorded, key) && !is_frameworks;
     });
     return {std::move(name),
             &prepared,
@@ -85,7 +87,7 @@ SettingSpace::SettingSpace(std::span<const TuningCase> cases, Keys keys) : cases
         if (!parameter.tunable || std::ranges::any_of(cases, [&](const auto& one) { return one.fixed.names(key); })) {
             continue;
         }
-        if (const Advice* advice = baseline.info().advice; advice == nullptr) {
+        if (const Advice* advice = baseline.advice(); advice == nullptr) {
             add_axis(parameter, values_to_try(parameter, scale));
         } else if (keys == Keys::All || is_advisable(*advice, cases.front(), key)) {
             add_axis(parameter, advice->values_to_try(cases.front().fixed, key, scale.largest_request));
@@ -194,7 +196,7 @@ std::vector<StrategyChoice> SettingSpace::strategies(const Setting& setting) con
         if (strategy.spelled_out() == one.baseline.spelled_out()) {
             continue;
         }
-        const Advice* advice = strategy.info().advice;
+        const Advice* advice = strategy.advice();
         const bool is_risky = keys_ == Keys::LongStanding && advice != nullptr && advice->is_risky(strategy) &&
                               !advice->is_risky(one.fixed);
         if (is_risky || has_idle_part(setting, strategy, one.options.device.capacity)) {

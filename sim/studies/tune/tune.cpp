@@ -9,6 +9,10 @@ StrategyChoice strategy_to_tune(Experiment& experiment) {
         !experiment.prepared.own && !on_gpu.empty()) {
         return StrategyChoice(on_gpu);
     }
+    if (experiment.trace().header.facts.program) {
+        throw InputError(experiment.name + ": a compiled program has no setting to tune, since XLA has chosen its "
+                                           "offsets; allocsim plan tells how far they are from the best");
+    }
     if (!experiment.prepared.own) {
         experiment.warn(
             {"the trace names no allocator, so " + std::string(kFallbackStrategy) + " is tuned", Hint::NameStrategy});
@@ -33,12 +37,36 @@ bool holds_for(const TuningCase& one, const Tuning& tuning) {
     };
     const Forecast winner = winner_of(one, tuning);
     const bool must_serve = one.capacity() != kUnknownCapacity && tuning.best_serves();
-    return fits(winner, tuning.best_needs) &&
+    const std::optional<Bytes> limit = tuning.limit ? tuning.limit->limit : std::nullopt;
+    return fits(winner, tuning.best_needs) && fits(winner, limit) &&
            (tuning.keeps_baseline() || fits(baseline_of(one), tuning.baseline_needs)) &&
            (!must_serve || winner.attempt(one.capacity()).ending == Ending::Served);
 }
 
+/// The capacity that the user has asked about, or a higher limit if the winner fails under the recorded one.
+std::optional<NewLimit> limit_for_winner(std::span<const TuningCase> cases, const Tuning& tuning,
+                                         std::optional<Bytes> capacity) {
+    if (tuning.cases.front().best.strategy.limit_advice() == nullptr || !tuning.best_needs) {
+        return std::nullopt;
+    }
+    std::vector<Forecast> forecasts;
+    for (const TuningCase& one : cases) {
+        forecasts.push_back(winner_of(one, tuning));
+    }
+    std::optional<NewLimit> limit = find_new_limit(forecasts, *tuning.best_needs, std::nullopt);
+    if (!limit || !capacity) {
+        return tuning.best_serves() ? std::nullopt : limit;
+    }
+    limit->limit = capacity <= limit->gpu.value_or(*capacity) ? capacity : std::nullopt;
+    limit->is_generous = false;
+    return tuning.best_serves() && limit->is_settable ? limit : std::nullopt;
+}
+
 } // namespace
+
+bool TuneResult::shows_only_failures() const {
+    return std::ranges::all_of(experiments, [](const Experiment& one) { return one.prepared.shows_only_failure(); });
+}
 
 std::size_t TuneResult::steps() const {
     std::size_t sum = 0;
@@ -68,8 +96,10 @@ TuneResult study(const TuneRequest& request, const Listener& listener) {
             result.cases.push_back(case_of(experiments[result.cases.size()]));
         }
         const TuneOptions options{aim, usual_search(experiments, request.conditions.jobs), request.keys};
-        result.tuning = lack_history(experiments) ? untuned(result.cases, options)
-                                                  : tune(result.cases, options, listener.begin("tuning"));
+        result.tuning = lack_history(experiments) || result.shows_only_failures()
+                            ? untuned(result.cases, options)
+                            : tune(result.cases, options, listener.begin("tuning"));
+        result.tuning.limit = limit_for_winner(result.cases, result.tuning, request.conditions.capacity);
     };
     solve_for_job(experiments, request.sources, request.conditions, listener,
                   {solve, [&](Experiment& other) { return holds_for(case_of(other), result.tuning); },

@@ -22,6 +22,8 @@ struct TuneResult {
     Experiments experiments;
     std::vector<TuningCase> cases;
     Tuning tuning;
+    /// All are dumps, whose blocks a replay would pack better than the program did.
+    [[nodiscard]] bool shows_only_failures() const;
     /// Of all the cases together; 0 unless each one's can be told.
     [[nodiscard]] std::size_t steps() const;
 };

@@ -58,12 +58,15 @@ struct Tuning {
     bool improves = false;
     /// The winner breaks ties by address, and fails with `kNarrowPercent` less capacity.
     bool is_narrow = false;
+    /// For a strategy whose users set a limit, where the winner is not to keep the recorded one.
+    std::optional<NewLimit> limit{};
 
     [[nodiscard]] bool baseline_serves() const;
     [[nodiscard]] bool best_serves() const;
     [[nodiscard]] bool keeps_baseline() const;
     /// A setting under which the program fails is never advice, unless it is at least better than the present one.
-    [[nodiscard]] bool has_advice() const { return best_needs && (improves || best_serves()); }
+    [[nodiscard]] bool has_advice() const { return best_needs && (improves || best_serves() || allotment()); }
+    [[nodiscard]] std::optional<Allotment> allotment() const { return limit ? limit->allotment() : std::nullopt; }
 };
 
 /// Only the baselines, for cases that cannot tell what a setting would do. Throws InputError if one cannot start.

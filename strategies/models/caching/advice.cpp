@@ -2,6 +2,7 @@
 
 #include "strategies/models/caching/options.hpp"
 #include "strategies/models/registry.hpp"
+#include "traces/model/trace.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -55,6 +56,18 @@ std::string alloc_conf(const StrategyChoice& strategy) {
     return fmt::format("{}", fmt::join(items, ","));
 }
 
+/// With the user's settings that do not affect placement.
+std::vector<Variable> conf_line(const StrategyChoice& strategy, const TraceHeader& header,
+                                const std::optional<Allotment>& /*allotment*/) {
+    std::string value = alloc_conf(strategy);
+    for (const std::string_view item : split_items(header.facts.other_settings)) {
+        if (!strategy.names(item)) {
+            value += fmt::format("{}{}", value.empty() ? "" : ",", printable(item));
+        }
+    }
+    return {{conf_variable(strategy), value}};
+}
+
 std::vector<std::string> advisable_values(const StrategyChoice& fixed, std::string_view key, Bytes largest_request) {
     const Platform platform = platform_of(fixed.settings());
     // Only these are known to be in every release of torch_npu.
@@ -103,8 +116,8 @@ std::string_view key_that_would_trouble(const StrategyChoice& fixed) {
 
 } // namespace
 
-const Advice advice{.variable = conf_variable,
-                    .value_for = alloc_conf,
+const Advice advice{.framework = "PyTorch",
+                    .variables = conf_line,
                     .items_in = conf_items,
                     .values_to_try = advisable_values,
                     .is_recent_key = is_recent_key,

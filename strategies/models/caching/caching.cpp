@@ -184,7 +184,7 @@ StrategyInfo caching_info() {
                         .proviso = "This holds only while the program keeps its memory fraction, on a GPU of the "
                                    "same size, since collection depends on them"},
         .breaks_ties_by_address = true,
-        .advice = &caching::advice};
+        .advice_for = [](const Settings& /*settings*/) { return &caching::advice; }};
 }
 
 } // namespace allocsim

@@ -18,6 +18,18 @@ TEST_CASE("bfc grants a whole chunk unless a cut saves half of it or the slack")
           "0:0+512 0:0+512");
 }
 
+TEST_CASE("bfc's two-ended pool tries its holes before its gap") {
+    const auto placed = [](const std::string& end) {
+        return run("alloc a 2048; alloc b 1024; free a; alloc c 512; alloc d 1536; alloc e 768",
+                   "bfc:allow-growth=false,spatial-partitioning=" + end, with_capacity(4_KiB))
+            .placements;
+    };
+    CHECK(placed("off") == "0:0+2048 0:2048+1024 0:3072+512 0:0+2048 oom");
+    CHECK(placed("lower") == "0:0+2048 0:2048+1024 0:0+512 0:512+1536 0:3072+1024");
+    // The upper end cuts the gap exactly.
+    CHECK(placed("upper") == "0:2048+2048 0:1024+1024 0:3584+512 0:2048+1536 0:256+768");
+}
+
 TEST_CASE("bfc takes the capacity as its limit and nothing before the first request") {
     CHECK(run("alloc a 1", "bfc:allow-growth=false", with_capacity(1000_B)).metrics().peak_reserved == 768_B);
     CHECK(run("trim", "bfc:allow-growth=false").metrics().peak_reserved == 0_B);

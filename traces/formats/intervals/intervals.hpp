@@ -6,10 +6,6 @@ namespace allocsim {
 
 inline constexpr std::string_view kIntervalsName = "minimalloc";
 
-/// The header key of a trace that was read from interval CSV. Its value is the file's time at `t` = 0, and it tells
-/// the writer that the trace's times are instants and its addresses offsets.
-inline constexpr std::string_view kIntervalOriginKey = "interval_origin";
-
 /// A row for each block, over its `Lifetime`. `offsets` has one for each alloc, or is empty; then a trace that was
 /// read from interval CSV keeps those that it had. Throws InputError if the trace has no alloc.
 void write_intervals(const Trace& trace, Output& output, const Progress& progress,

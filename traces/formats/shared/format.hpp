@@ -6,6 +6,10 @@
 
 namespace allocsim {
 
+/// The header key of a trace that was read from interval CSV or a compiled program. Its value is the file's time at
+/// `t` = 0, and it tells that the trace's times are instants and its addresses offsets.
+inline constexpr std::string_view kIntervalOriginKey = "interval_origin";
+
 /// What a file cannot say of itself.
 struct ReadOptions {
     /// Picks among several; empty for any. See `choose_device`.
@@ -14,6 +18,8 @@ struct ReadOptions {
     bool inclusive_upper = false;
     /// Gives every device that `device` names, not only the best of them.
     bool every_device = false;
+    /// The paths of logs that may have the failure which a profile lacks.
+    std::vector<std::string> logs{};
 };
 
 /// How a format knows its files; most need one of these. Each is put to every format before the next is.
@@ -22,6 +28,8 @@ struct Sniff {
     bool (*start)(std::string_view head) = nullptr;
     /// By a member of the first JSON object, as it is written, but with `key` in lower case. Both keep their quotes.
     bool (*member)(std::string_view key, std::string_view value) = nullptr;
+    /// By words that may stand anywhere in a job's output. Reading may then start just above them.
+    bool (*anywhere)(std::string_view text) = nullptr;
     /// By one line, below any titles. Throws InputError for a header that is meant as the format's, but faulty.
     bool (*line)(std::string_view line) = nullptr;
     /// By the look of JSON that no format has claimed.

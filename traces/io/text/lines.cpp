@@ -30,7 +30,7 @@ std::optional<std::string_view> LineReader::next() {
     input_.consume(length);
     ++number_;
     is_terminated_ = length > line.size();
-    const std::size_t zero = line.find('\0');
+    const std::size_t zero = zeros_ == Zeros::AreDamage ? line.find('\0') : std::string_view::npos;
     ends_in_zeros_ = zero != std::string_view::npos;
     if (ends_in_zeros_ && (!rest.empty() || line.find_first_not_of('\0', zero) != std::string_view::npos)) {
         throw InputError(line_place(number_) + ": it has zeros, as a crash leaves where data was lost; record the file "

@@ -22,7 +22,10 @@ inline constexpr std::string_view kEndsInZerosWarning =
 /// The lines of an input, one at a time.
 class LineReader {
 public:
-    explicit LineReader(Input& input) : input_(input) {}
+    /// A job's output may have any bytes.
+    enum class Zeros : bool { AreDamage, AreText };
+
+    explicit LineReader(Input& input, Zeros zeros = Zeros::AreDamage) : input_(input), zeros_(zeros) {}
 
     /// Valid until the next call; empty at the end of the input. Throws InputError for one that is too long,
     /// or has zeros before the end of the input.
@@ -36,6 +39,7 @@ public:
 
 private:
     Input& input_;
+    Zeros zeros_;
     std::uint64_t number_ = 0;
     bool is_terminated_ = true;
     bool ends_in_zeros_ = false;
