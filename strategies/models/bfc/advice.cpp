@@ -23,8 +23,9 @@ std::optional<std::string> share_text(Bytes limit, Bytes gpu) {
 std::vector<Variable> jax_variables(const StrategyChoice& strategy, const TraceHeader& /*header*/,
                                     const std::optional<Allotment>& allotment) {
     std::vector<Variable> variables{{"XLA_PYTHON_CLIENT_PREALLOCATE", allows_growth(strategy) ? "false" : "true"}};
-    if (const auto share =
-            allotment && allotment->gpu > 0_B ? share_text(allotment->limit, *allotment->gpu) : std::nullopt) {
+    if (const auto share = allotment && allotment->gpu && *allotment->gpu > 0_B
+                               ? share_text(allotment->limit, *allotment->gpu)
+                               : std::nullopt) {
         variables.push_back({"XLA_PYTHON_CLIENT_MEM_FRACTION", *share});
     }
     // Releases without the two-ended pool refuse the flag, so it is only for a user who has asked for this.

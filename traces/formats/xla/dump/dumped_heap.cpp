@@ -135,7 +135,7 @@ private:
             return dump_.grows.value_or(false);
         }
         // Growth starts from 2 MiB and doubles.
-        if (dump_.next_region > 2_MiB && !std::has_single_bit(raw(*dump_.next_region))) {
+        if (const Bytes next = dump_.next_region.value_or(0_B); next > 2_MiB && !std::has_single_bit(raw(next))) {
             return false;
         }
         return is_host_allocator(dump_.allocator) || dump_.regions.size() > 1 ||

@@ -174,7 +174,7 @@ private:
         if (Draft* draft = open(place)) {
             draft->has_headline = true;
             draft->dump.allocator = message.word_after("Allocator (");
-            draft->dump.request = request > 0_B ? std::optional{bfc::rounded(*request)} : std::nullopt;
+            draft->dump.request = request > 0_B ? std::optional{bfc::rounded(request.value_or(0_B))} : std::nullopt;
             draft->dump.operation = message.word_after("requested by op");
             draft->dump.end = message.has("from the upper end") ? PoolEnd::Upper : PoolEnd::None;
         }
@@ -235,7 +235,7 @@ private:
         Dump& dump = draft->dump;
         if (message.has("Bin for ")) {
             const std::optional<Bytes> rough = message.rough_size_after("Bin for");
-            keep_first(dump.request, rough > 0_B ? std::optional{bfc::rounded(*rough)} : std::nullopt);
+            keep_first(dump.request, rough > 0_B ? std::optional{bfc::rounded(rough.value_or(0_B))} : std::nullopt);
         } else if (message.has("memory_limit_:")) {
             keep_first(dump.pool, message.size_after("Total bytes in pool:"));
             keep_first(dump.pool, message.size_after("total_region_allocated_bytes_:"));

@@ -51,6 +51,7 @@ ProfiledGpu gpu_of(const Profile& profile, std::string_view allocator) {
 /// The largest of those that `wanted` names.
 LoadedTrace take_program(Profile& profile, std::string_view wanted) {
     std::vector<RecordedDevice> devices;
+    devices.reserve(profile.programs.size());
     for (const auto& [device, loaded] : profile.programs) {
         devices.push_back({device, raw(loaded.trace.header.facts.program.value_or(ProgramFacts{}).heap_size)});
     }
