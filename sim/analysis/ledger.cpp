@@ -5,26 +5,25 @@ namespace allocsim {
 Ledger::Ledger(const Trace& trace, const RunStart& start)
     : start_(start), timelines_(trace.queue_labels.size()), blocks_(trace.slot_count + 1), busy_(timelines_) {}
 
-bool Ledger::holds(const Extent& extent) const {
+bool Ledger::is_mapped(const Extent& extent) const {
     if (extent.range.empty()) {
         // An empty block is in bounds if it touches a byte that is, on either side.
         const std::uint64_t offset = raw(extent.range.start);
-        return (offset < kMaxUint64 && holds(Extent::at(extent.segment, Offset{offset}, 1_B))) ||
-               (offset > 0 && holds(Extent::at(extent.segment, Offset{offset - 1}, 1_B)));
+        return (offset < kMaxUint64 && is_mapped(Extent::at(extent.segment, Offset{offset}, 1_B))) ||
+               (offset > 0 && is_mapped(Extent::at(extent.segment, Offset{offset - 1}, 1_B)));
     }
-    const Bytes slack = raw(extent.segment) < page_slack_.size() ? page_slack_[raw(extent.segment)] : 0_B;
     Extent rest = extent;
     held_.visit(rest, [&](const auto& held) {
         const bool continues = held.extent.range.start <= rest.range.start;
         if (continues) {
-            rest.range.start = Offset{raw(held.extent.range.end) - raw(slack)};
+            rest.range.start = held.extent.range.end;
         }
         return continues && !rest.range.empty();
     });
     return rest.range.empty();
 }
 
-std::optional<BlockId> Ledger::find_unsafe(const Extent& extent, QueueId queue) const {
+std::optional<BlockId> Ledger::unsafe_for(const Extent& extent, QueueId queue) const {
     std::optional<BlockId> culprit;
     busy_.visit(extent, [&](Frontier after, const BusyFree& freed) {
         if (!timelines_.is_safe(after, queue)) {
@@ -62,13 +61,16 @@ void Ledger::add_memory(const DeviceCall& call) {
     if (held_.try_insert(extent, {epoch_})) {
         reserved_ += extent.range.length();
     }
-    if (slack > 0_B) {
-        page_slack_.resize(std::max<std::size_t>(page_slack_.size(), std::size_t{raw(call.segment.id)} + 1));
-        page_slack_[raw(call.segment.id)] = slack;
+    if (call.kind == CallKind::Reserve) {
+        plain_sizes_.resize(std::max<std::size_t>(plain_sizes_.size(), std::size_t{raw(call.segment.id)} + 1));
+        plain_sizes_[raw(call.segment.id)] = call.size;
     }
 }
 
 void Ledger::remove_memory(const Extent& extent) {
+    if (raw(extent.segment) < plain_sizes_.size()) {
+        plain_sizes_[raw(extent.segment)] = 0_B;
+    }
     held_.carve(extent, [this](const auto& piece) {
         reserved_ -= piece.extent.range.length();
         if (piece.value.born < epoch_) {

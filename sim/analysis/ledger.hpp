@@ -40,12 +40,14 @@ public:
 
     [[nodiscard]] bool has_segments() const { return start_.traits.has_segments; }
     /// Whether all of the extent is in memory that the strategy reserved or mapped.
-    [[nodiscard]] bool holds(const Extent& extent) const;
-
-    /// The lowest block whose free makes some of these bytes unsafe for the queue.
-    [[nodiscard]] std::optional<BlockId> unsafe_for(const Extent& extent, QueueId queue) const {
-        return busy_.empty() ? std::nullopt : find_unsafe(extent, queue);
+    [[nodiscard]] bool holds(const Extent& extent) const {
+        const Bytes size = raw(extent.segment) < plain_sizes_.size() ? plain_sizes_[raw(extent.segment)] : 0_B;
+        return size > 0_B ? extent.range.end <= Offset{} + size : is_mapped(extent);
     }
+
+    [[nodiscard]] bool has_busy_bytes() const { return !busy_.empty(); }
+    /// The lowest block whose free makes some of these bytes unsafe for the queue.
+    [[nodiscard, gnu::noinline]] std::optional<BlockId> unsafe_for(const Extent& extent, QueueId queue) const;
 
     void grant(Slot slot, const GrantedBlock& block) {
         blocks_[raw(slot)] = {block, epoch_};
@@ -103,10 +105,10 @@ private:
         BlockId block{};
     };
 
+    [[nodiscard, gnu::noinline]] bool is_mapped(const Extent& extent) const;
     void set_frontier(const GrantedBlock& block, Frontier after);
     void clear_busy(const Extent& extent);
     void note_idle(const Extent& piece, const BusyFree& freed);
-    [[nodiscard]] std::optional<BlockId> find_unsafe(const Extent& extent, QueueId queue) const;
     [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
     [[nodiscard]] HeapPicture as_footprint(HeapPicture picture) const;
 
@@ -115,8 +117,8 @@ private:
     /// By slot, plus one so that `prefetch` never meets an empty table.
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
-    /// By segment, as far as any has some: how much more is held than was asked for, by rounding to pages.
-    std::vector<Bytes> page_slack_;
+    /// By segment: what was asked for, without rounding to pages, while it is held. A mappable one has 0.
+    std::vector<Bytes> plain_sizes_;
     BusyBytes<BusyFree> busy_;
     GrantedBytes ever_granted_;
     // Wide, because a faulty strategy can grant the same bytes any number of times.

@@ -8,7 +8,7 @@
 namespace allocsim {
 namespace {
 
-constexpr std::size_t kPrefetchDistance = 6;
+constexpr std::size_t kPrefetchDistance = 8;
 
 Owner owner_of(const Trace& trace, const Event& request) {
     return {request.queue, plain_pool(trace, trace.detail(request).pool)};
@@ -47,10 +47,17 @@ void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
         }
     };
     for (std::size_t index = chunk.first_event; index < end; ++index) {
-        ledger_->prefetch(trace_.events[std::min(index + kPrefetchDistance, end - 1)].slot());
+        const Slot coming = trace_.events[std::min(index + kPrefetchDistance, end - 1)].slot();
+        ledger_->prefetch(coming);
+        if (verifier_) {
+            verifier_->prefetch(coming);
+        }
         take_notes_before(after(index));
         const Event& event = trace_.events[index];
         if (event.op == Op::Alloc) {
+            if (verifier_) {
+                verifier_->expect({placement, chunk.placements.end()});
+            }
             on_alloc(index, *placement++);
         } else if (event.op == Op::Free) {
             on_free(event.slot(), trace_.frontier(event));

@@ -4,21 +4,36 @@ namespace allocsim {
 namespace {
 
 constexpr unsigned kSlotBits = 32;
+constexpr std::size_t kHintsInBatch = 64;
+constexpr std::size_t kHintsAhead = 2;
 
 Slot slot_of_intruder(Uint128 key) { return Slot{static_cast<std::uint32_t>(key)}; }
 
 } // namespace
 
 Verifier::Verifier(const Trace& trace, const Ledger& ledger)
-    : trace_(trace), ledger_(ledger), standings_(trace.slot_count) {}
+    : trace_(trace), ledger_(ledger), standings_(trace.slot_count + 1), hints_{disjoint_.hint_for({}, {})} {}
 
-void Verifier::check_grant(std::size_t event, const Placement& placement) {
+[[gnu::flatten]] void Verifier::expect(std::span<const Placement> coming) {
+    if (++hint_ == hints_.size()) {
+        hint_ = 0;
+        hints_.clear();
+        for (const Placement& placement : coming.first(std::min(coming.size(), kHintsInBatch))) {
+            hints_.push_back(disjoint_.hint_for(placement.handle.segment, placement.offset));
+        }
+    }
+    hints_[std::min(hint_ + kHintsAhead, hints_.size() - 1)].prefetch();
+}
+
+[[gnu::flatten]] void Verifier::check_grant(std::size_t event, const Placement& placement) {
     const Event& request = trace_.events[event];
     const GrantedBlock& block = block_in(request.slot());
     standings_[raw(request.slot())] = {};
     check_overlap(event, request.slot());
-    if (const std::optional<BlockId> freed = ledger_.unsafe_for(block.extent, request.queue)) {
-        report({ViolationKind::Hazard, event, block.id, freed});
+    if (ledger_.has_busy_bytes()) {
+        if (const std::optional<BlockId> freed = ledger_.unsafe_for(block.extent, request.queue)) {
+            report({ViolationKind::Hazard, event, block.id, freed});
+        }
     }
     if (!ledger_.has_segments()) [[unlikely]] {
         return;
@@ -40,9 +55,17 @@ void Verifier::check_overlap(std::size_t event, Slot slot) {
         return;
     }
     const GrantedBlock* lowest = intruders_.empty() ? nullptr : lowest_intruder_in(block.extent);
-    if (lowest == nullptr && disjoint_.try_insert(block.extent, slot)) [[likely]] {
-        return;
+    const std::optional<Bookmark> bookmark =
+        lowest == nullptr ? disjoint_.try_insert(block.extent, slot, hints_[hint_]) : std::nullopt;
+    if (bookmark) [[likely]] {
+        standings_[raw(slot)].bookmark = *bookmark;
+    } else {
+        add_intruder(event, slot, lowest);
     }
+}
+
+void Verifier::add_intruder(std::size_t event, Slot slot, const GrantedBlock* lowest) {
+    const GrantedBlock& block = block_in(slot);
     disjoint_.visit(block.extent, [&](const auto& live) {
         if (lowest == nullptr || live.extent.range.start <= lowest->extent.range.start) {
             lowest = &block_in(live.value);
@@ -61,7 +84,7 @@ void Verifier::note_free(Slot slot) {
     if (standings_[raw(slot)].overlaps) {
         intruders_.erase(intruder_key(slot));
     } else if (!extent.range.empty()) {
-        disjoint_.erase(extent);
+        disjoint_.erase(extent, standings_[raw(slot)].bookmark);
     }
 }
 

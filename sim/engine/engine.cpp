@@ -12,7 +12,8 @@ namespace {
 
 /// Small enough that a chunk is still in cache when the observers read it.
 constexpr std::size_t kChunkEvents = 1024;
-constexpr std::size_t kLookAhead = 4;
+/// How many frees lie between the steps of prefetching for one.
+constexpr std::size_t kLookAhead = 2;
 
 class Engine final : Queues, DeviceCallSink {
 public:
@@ -85,9 +86,9 @@ private:
     template <bool HasWork>
     RunChunk play(std::size_t first, std::size_t end) {
         Placement* placement = placements_.data();
+        const Slot* freed = list_frees(first, end);
         for (std::size_t index = first; index < end; ++index) {
             const Event& event = trace_.events[index];
-            look_ahead(index, end);
             if (event.op == Op::Alloc) {
                 allocate<HasWork>(index, event, *placement++);
                 continue;
@@ -97,6 +98,7 @@ private:
                 if constexpr (HasWork) {
                     work_->freed(event);
                 }
+                look_ahead(freed++);
                 free(event);
             } else {
                 play_other(event);
@@ -105,10 +107,21 @@ private:
         return {first, end, {placements_.data(), placement}, notes_};
     }
 
-    /// Fetches the handle that a coming free will need. For other events it fetches one in vain, without a branch.
-    void look_ahead(std::size_t index, std::size_t end) const {
-        const Event& coming = trace_.events[std::min(index + kLookAhead, end - 1)];
-        prefetch_object(handles_[std::min<std::size_t>(raw(coming.slot()), handles_.size() - 1)]);
+    const Slot* list_frees(std::size_t first, std::size_t end) {
+        freed_slots_.resize(end - first + 3 * kLookAhead);
+        Slot* next = freed_slots_.data();
+        for (std::size_t index = first; index < end; ++index) {
+            *next = trace_.events[index].slot();
+            next += static_cast<std::size_t>(trace_.events[index].op == Op::Free);
+        }
+        std::fill_n(next, 3 * kLookAhead, Slot{static_cast<std::uint32_t>(trace_.slot_count)});
+        return freed_slots_.data();
+    }
+
+    /// Cache misses are most of what a free costs.
+    void look_ahead(const Slot* freed) const {
+        prefetch_object(handles_[raw(freed[3 * kLookAhead])]);
+        strategy_->expect_frees(handles_[raw(freed[kLookAhead])], handles_[raw(freed[2 * kLookAhead])]);
     }
 
     template <bool HasWork>
@@ -274,11 +287,13 @@ private:
     FrontierWatch<HeldFree> held_frees_;
     StallPlanner stalls_;
     LoggedDevice device_;
-    /// By slot, plus one so that `look_ahead` never meets an empty table. A request that failed has no segment.
+    /// By slot, plus an empty one to look ahead to after the last free. A request that failed has no segment.
     std::vector<Handle> handles_;
     /// By slot. Only an unmap can end part of a segment's frees, so this is empty until a segment is mappable.
     std::vector<Range> ranges_;
     std::vector<Placement> placements_;
+    /// Of the present chunk.
+    std::vector<Slot> freed_slots_;
     std::vector<Note> notes_;
     /// They reach the strategy when it waits for pending frees, or else after its next request.
     std::vector<FrontierEntry> late_signals_;

@@ -119,6 +119,8 @@ public:
     virtual Placement allocate(const Request& request) = 0;
     /// `queue` is the one that the free names. `after` stays valid for the whole run.
     virtual void free(Handle handle, QueueId queue, Frontier after) = 0;
+    /// For prefetching only: two blocks will probably be freed. Either handle may be empty, or one freed long ago.
+    virtual void expect_frees(Handle /*soon*/, Handle /*later*/) const {}
     /// The program asks for idle memory to be given back.
     virtual void trim() {}
 

@@ -121,6 +121,7 @@ private:
         FreeList list = FreeList::None;
         Chunk below = Chunk::None;
         Chunk above = Chunk::None;
+        Bookmark bookmark{};
 
         [[nodiscard]] Uint128 key() const { return two_part_key(raw(length), raw(address)); }
     };
@@ -134,13 +135,13 @@ private:
 
     void file(Chunk chunk, FreeList list) {
         node(chunk).list = list;
-        lists_[raw(list)].chunks.insert(node(chunk).key(), chunk);
+        node(chunk).bookmark = lists_[raw(list)].chunks.insert(node(chunk).key(), chunk);
         ++lists_[raw(list)].count;
     }
 
     void unfile(Chunk chunk) {
         List& list = lists_[raw(node(chunk).list)];
-        list.chunks.erase(node(chunk).key());
+        list.chunks.erase(node(chunk).key(), node(chunk).bookmark);
         --list.count;
     }
 

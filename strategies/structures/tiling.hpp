@@ -31,7 +31,11 @@ public:
     [[nodiscard]] Offset offset(Tile tile) const { return node(tile).offset; }
     [[nodiscard]] Range range(Tile tile) const { return {offset(tile), offset(above(tile))}; }
     [[nodiscard]] Bytes length(Tile tile) const { return range(tile).length(); }
-    void prefetch(Tile tile) const { prefetch_object(node(tile)); }
+    void prefetch(Tile tile) const { prefetch_both_ends(node(tile)); }
+    void prefetch_neighbours(Tile tile) const {
+        prefetch(below(tile));
+        prefetch(above(tile));
+    }
 
     /// Keeps the low `length` bytes in `tile`, and returns a new tile for the rest, which may be empty.
     Tile split(Tile tile, Bytes length) {

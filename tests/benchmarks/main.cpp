@@ -4,11 +4,25 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <map>
 
 namespace allocsim::bench {
 namespace {
+
+/// Of all threads and of the children that have ended, so that a second core hides no cost.
+double cpu_seconds() {
+    double seconds = 0;
+    for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+        rusage usage{};
+        getrusage(who, &usage);
+        for (const timeval time : {usage.ru_utime, usage.ru_stime}) {
+            seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+        }
+    }
+    return seconds;
+}
 
 /// Keeps each case's fastest repetition, since noise only ever adds time, and prints them as ratios.
 class RatioReporter final : public benchmark::BenchmarkReporter {
@@ -32,7 +46,7 @@ public:
 
     void Finalize() override {
         Table table("<>><<");
-        table.add({"case", "ns/event", "ratio", "to", "target"});
+        table.add({"case", "CPU ns/event", "ratio", "to", "target"});
         for (const Case& measured : cases_) {
             if (fastest_.contains(measured.name)) {
                 table.add(row_of(measured));
@@ -50,7 +64,8 @@ private:
             const double ratio = nanos * events / baseline->second;
             row.insert(row.end(), {fmt::format("{:.3f}", ratio), measured.baseline});
             if (measured.target) {
-                row.push_back(fmt::format("{}: {}", *measured.target, ratio <= *measured.target ? "met" : "MISSED"));
+                row.push_back(
+                    fmt::format("{:.3g}: {}", *measured.target, ratio <= *measured.target ? "met" : "MISSED"));
             }
         } else if (measured.baseline.empty() && measured.target) {
             row.insert(
@@ -83,11 +98,16 @@ int run(std::vector<std::string> arguments) {
     std::ranges::move(reading_cases(), std::back_inserter(cases));
     std::ranges::move(fuzzing_cases(), std::back_inserter(cases));
     for (const Case& measured : cases) {
-        benchmark::RegisterBenchmark(measured.name.c_str(), [&measured](benchmark::State& state) {
-            while (state.KeepRunning()) {
-                measured.run();
-            }
-        })->Iterations(1);
+        benchmark::RegisterBenchmark(measured.name.c_str(),
+                                     [&measured](benchmark::State& state) {
+                                         while (state.KeepRunning()) {
+                                             const double start = cpu_seconds();
+                                             measured.run();
+                                             state.SetIterationTime(cpu_seconds() - start);
+                                         }
+                                     })
+            ->Iterations(1)
+            ->UseManualTime();
     }
     RatioReporter reporter(cases);
     benchmark::RunSpecifiedBenchmarks(&reporter);

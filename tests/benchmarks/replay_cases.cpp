@@ -2,6 +2,7 @@
 #include "tests/benchmarks/cases.hpp"
 #include "tests/support/files.hpp"
 #include "traces/formats/trace_files.hpp"
+#include "traces/generators/workloads.hpp"
 
 #include <benchmark/benchmark.h>
 
@@ -51,18 +52,36 @@ void run_analysed(const StrategyChoice& strategy, bool verifies) {
     }
 }
 
-/// From the start of the program to its end: reading and checking the file, the run, the metrics and the report.
-Case whole_process(const std::string& name, const std::vector<std::string>& options, std::optional<double> target) {
+std::string saved(const Trace& trace, const std::string& name) {
     static const test::Scratch scratch;
-    std::vector<std::string> arguments{"replay", scratch.path("churn.atb"), "-s", "tlsf"};
-    save_trace(churn(), arguments[1]);
-    arguments.insert(arguments.end(), options.begin(), options.end());
-    const auto run = [=] {
+    std::string path = scratch.path(name + ".atb");
+    save_trace(trace, path);
+    return path;
+}
+
+/// From the start of the program to its end: reading and checking the file, the run, the metrics and the report.
+std::function<void()> whole_replay(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), "replay");
+    return [=] {
         if (const test::ProgramResult result = test::run_program(arguments); result.status != 0) {
             throw std::logic_error("the replay fails, so its time means nothing: " + result.err);
         }
     };
-    return {"process/" + name, run, kMalloc, target};
+}
+
+struct Pooled {
+    Case process;
+    double waits = 0;
+};
+
+Pooled pool_with_queues(std::size_t queues) {
+    const std::string name = "rmm-pool-" + std::to_string(queues) + "-queues";
+    const Trace trace = generate("pipeline:queues=" + std::to_string(queues), 1, 300'000);
+    const Report report = replay(trace, StrategyChoice("rmm-pool"), {.verifies = false});
+    return {{.name = "process/" + name,
+             .run = whole_replay({saved(trace, name), "-s", "rmm-pool"}),
+             .events = trace.events.size()},
+            static_cast<double>(report.metrics.queue_waits)};
 }
 
 } // namespace
@@ -78,9 +97,17 @@ std::vector<Case> replay_cases() {
         cases.push_back({"verified/" + name, [=] { run_analysed(strategy, true); }, kMalloc,
                          is_tlsf ? std::optional{2.5} : std::nullopt});
     }
-    cases.push_back(whole_process("tlsf", {"--no-verify"}, 1.0));
-    cases.push_back(whole_process("tlsf-one-core", {"--no-verify", "--jobs", "1"}, 1.0));
-    cases.push_back(whole_process("tlsf-verified", {}, std::nullopt));
+    const std::string file = saved(churn(), "churn");
+    cases.push_back({"process/tlsf", whole_replay({file, "-s", "tlsf", "--no-verify"}), kMalloc, 0.8});
+    cases.push_back({"process/tlsf-verified", whole_replay({file, "-s", "tlsf"}), kMalloc, 1.5});
+    cases.push_back({"process/caching", whole_replay({file, "-s", "caching", "--no-verify"}), kMalloc, 1.5});
+
+    // Its time may grow as its waits do.
+    const Pooled few = pool_with_queues(100);
+    Pooled many = pool_with_queues(1000);
+    many.process.baseline = few.process.name;
+    many.process.target = many.waits / few.waits;
+    cases.insert(cases.end(), {few.process, many.process});
     return cases;
 }
 

@@ -30,7 +30,11 @@ public:
     }
 
     void wait(QueueId queue, FrontierEntry awaited) {
-        QueueValue& waited = waited_[pair_key(queue, awaited.queue)];
+        if (raw(queue) >= rows_.size()) [[unlikely]] {
+            rows_.resize(std::size_t{raw(queue)} + 1);
+        }
+        std::vector<QueueValue>& dense = rows_[raw(queue)].dense;
+        QueueValue& waited = dense.empty() ? sparse_cell(queue, awaited.queue) : dense[raw(awaited.queue)];
         waited = std::max(waited, awaited.value);
     }
 
@@ -48,15 +52,43 @@ public:
     }
 
 private:
+    /// What one queue has waited for. It starts in `sparse_`, since a table of all pairs may not fit in memory.
+    struct Row {
+        std::size_t sparse_cells = 0;
+        /// By queue. Empty until it is no larger than the row's cells in `sparse_`.
+        std::vector<QueueValue> dense;
+    };
+
+    /// A cell of an `IntMap` takes about as much memory as this many values.
+    static constexpr std::size_t kValuesInCell = 8;
+
     static std::uint64_t pair_key(QueueId queue, QueueId on) { return (std::uint64_t{raw(queue)} << 32U) | raw(on); }
 
+    QueueValue& sparse_cell(QueueId queue, QueueId on) {
+        Row& row = rows_[raw(queue)];
+        const auto [cell, is_new] = sparse_.emplace(pair_key(queue, on));
+        if (!is_new || ++row.sparse_cells * kValuesInCell < size()) {
+            return *cell;
+        }
+        row.dense.resize(size());
+        for (std::uint32_t other = 0; other < size(); ++other) {
+            row.dense[other] = sparse_.take(pair_key(queue, QueueId{other})).value_or(QueueValue{});
+        }
+        return row.dense[raw(on)];
+    }
+
     [[nodiscard]] bool has_waited(QueueId queue, FrontierEntry entry) const {
-        const QueueValue* waited = waited_.find(pair_key(queue, entry.queue));
+        if (raw(queue) < rows_.size() && !rows_[raw(queue)].dense.empty()) {
+            return rows_[raw(queue)].dense[raw(entry.queue)] >= entry.value;
+        }
+        const QueueValue* waited = sparse_.find(pair_key(queue, entry.queue));
         return waited != nullptr && *waited >= entry.value;
     }
 
     std::vector<QueueValue> signalled_;
-    IntMap<QueueValue> waited_;
+    /// By queue, as far as any has waited.
+    std::vector<Row> rows_;
+    IntMap<QueueValue> sparse_;
 };
 
 } // namespace allocsim

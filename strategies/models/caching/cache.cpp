@@ -55,11 +55,14 @@ Segment Cache::remove_segment(BlockRef ref) {
 
 void Cache::take(BlockRef ref) {
     const HeldSegment& home = home_of(ref);
-    // Keys repeat only where a replay has left its recording, and is handed an address twice.
     if (at(ref).state == BlockState::Free) {
-        auto entry = home.list->blocks.locate(list_key(ref)).after();
-        while (entry.value() != ref) {
-            entry = entry.next();
+        auto entry = home.list->blocks.at(at(ref).bookmark);
+        if (!entry || entry.value() != ref) [[unlikely]] {
+            entry = home.list->blocks.locate(list_key(ref)).after();
+            // Keys repeat only where a replay has left its recording, and is handed an address twice.
+            while (entry.value() != ref) {
+                entry = entry.next();
+            }
         }
         home.list->blocks.erase(entry);
     } else {
@@ -110,7 +113,7 @@ BlockRef Cache::put(BlockRef ref, BlockState state) {
         return ref;
     }
     block.cached_at = searches_;
-    home.list->blocks.insert(list_key(ref), ref);
+    block.bookmark = home.list->blocks.insert(list_key(ref), ref);
     if (const std::optional<Spare> kind = spare_kind(ref); kind && !std::exchange(block.is_noted[raw(*kind)], true)) {
         maybe_spare_[raw(*kind)].push_back(ref);
     }

@@ -56,6 +56,8 @@ struct Block {
     BlockRef below = BlockRef::None;
     BlockRef above = BlockRef::None;
     std::uint32_t segment = 0;
+    /// Of a free block, in its list.
+    Bookmark bookmark{};
     BlockState state = BlockState::Gone;
     /// Whether its `Vacancy` has a measured weight.
     bool is_measured = false;

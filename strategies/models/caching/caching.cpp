@@ -2,6 +2,7 @@
 #include "strategies/models/caching/message.hpp"
 #include "strategies/models/caching/supply.hpp"
 #include "strategies/models/registry.hpp"
+#include "traces/base/containers/prefetch.hpp"
 #include "traces/model/recorded_memory.hpp"
 
 namespace allocsim {
@@ -46,6 +47,16 @@ public:
 
     void free(Handle handle, QueueId /*queue*/, Frontier /*after*/) override {
         cache_.put(BlockRef{handle.token}, BlockState::Free);
+    }
+
+    void expect_frees(Handle soon, Handle later) const override {
+        const Block& block = cache_[BlockRef{soon.token}];
+        prefetch_both_ends(cache_[block.below]);
+        prefetch_both_ends(cache_[block.above]);
+        if (soon.segment != SegmentId::None) {
+            prefetch_both_ends(cache_.home_of(BlockRef{soon.token}));
+        }
+        prefetch_both_ends(cache_[BlockRef{later.token}]);
     }
 
     void trim() override { supply_.flush(); }

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] Offset offset_of(Tile block) const { return blocks_.offset(block); }
     [[nodiscard]] Bytes length_of(Tile block) const { return blocks_.length(block); }
     void prefetch(Tile block) const { blocks_.prefetch(block); }
+    void prefetch_neighbours(Tile block) const { blocks_.prefetch_neighbours(block); }
 
     /// Finds a block of exactly `length` that `queue` may use, if there is one; `grant` or `put_back` must follow.
     Tile find(Bytes length, QueueId queue) {

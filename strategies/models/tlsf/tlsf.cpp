@@ -103,10 +103,16 @@ public:
             charged_ -= slabs_[raw(handle.segment)].length_of(tile_of(handle));
         }
         if (defers_frees_) {
-            slabs_[raw(handle.segment)].prefetch(tile_of(handle));
             pending_.push_back({handle, after});
         } else {
             release(handle, after);
+        }
+    }
+
+    void expect_frees(Handle soon, Handle later) const override {
+        if (soon.segment != SegmentId::None && later.segment != SegmentId::None) {
+            slabs_[raw(soon.segment)].prefetch_neighbours(tile_of(soon));
+            slabs_[raw(later.segment)].prefetch(tile_of(later));
         }
     }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "traces/base/containers/prefetch.hpp"
+
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -22,6 +26,9 @@ struct WeightOf<Value> {
     using Type = decltype(Value::weight);
 };
 
+/// Where a SortedMap put an entry. Few entries ever move, so it nearly always spares the search for that one.
+enum class Bookmark : std::uint32_t {};
+
 /// A B+ tree from distinct unsigned integers to plain values. If the values have a member `weight`,
 /// the first entry of at least some weight is found in logarithmic time, which no standard container offers.
 ///
@@ -34,26 +41,44 @@ class SortedMap {
     /// Fills every unused place, and at least the last, so that a search needs no count and no branch.
     static constexpr Key kBeyond = static_cast<Key>(~Key{0});
 
+    static constexpr std::uint32_t kMarksInLeaf = 2 * kWidth;
+
     struct Inner;
     struct Node {
-        Node() { keys.fill(kBeyond); }
-
         Inner* parent = nullptr;
         std::uint32_t place = 0;
         std::uint32_t count = 0;
-        /// In an inner node, each child's upper bound; the last child has none.
-        std::array<Key, kWidth> keys;
+        /// In its `Store`.
+        std::uint32_t number = 0;
     };
+    struct Entry {
+        Key key = kBeyond;
+        Value value{};
+    };
+    static constexpr std::size_t kCellsInLine = std::max<std::size_t>(64 / sizeof(Entry), 1);
+    /// Entries stay in their cells and only `order` shifts, by a copy of fixed length, which needs no branch.
     struct Leaf : Node {
+        [[nodiscard]] Key key(std::uint32_t index) const { return cells[order[index]].key; }
+        [[nodiscard]] const Value& value(std::uint32_t index) const { return cells[order[index]].value; }
+
+        /// Bit 0 stands for cell 1.
+        std::uint32_t used_cells = 0;
         Leaf* previous = nullptr;
         Leaf* next = nullptr;
-        std::array<Value, kWidth> items{};
+        /// The entries' cells by rising key, and then cell 0, which stays unused.
+        std::array<std::uint8_t, std::size_t{2} * kWidth> order{};
+        std::array<Entry, kWidth + 1> cells{};
     };
     struct Child {
         Node* node = nullptr;
         [[no_unique_address]] Weight heaviest{};
     };
     struct Inner : Node {
+        Inner() { keys.fill(kBeyond); }
+        [[nodiscard]] Key key(std::uint32_t index) const { return keys[index]; }
+
+        /// Each child's upper bound; the last child has none.
+        std::array<Key, kWidth> keys;
         std::array<Child, kWidth> items{};
     };
 
@@ -64,8 +89,8 @@ public:
         Cursor() = default;
 
         explicit operator bool() const { return leaf_ != nullptr; }
-        [[nodiscard]] Key key() const { return leaf_->keys[index_]; }
-        [[nodiscard]] const Value& value() const { return leaf_->items[index_]; }
+        [[nodiscard]] Key key() const { return leaf_->key(index_); }
+        [[nodiscard]] const Value& value() const { return leaf_->value(index_); }
         [[nodiscard]] Cursor next() const {
             return index_ + 1 < leaf_->count ? Cursor{leaf_, index_ + 1} : Cursor{leaf_->next, 0};
         }
@@ -105,12 +130,61 @@ public:
     [[nodiscard]] bool empty() const { return root_->count == 0; }
     [[nodiscard]] Cursor first() const { return locate(0).after(); }
 
-    [[nodiscard]] Gap locate(Key key) const {
+    /// The leaf that a key belonged in. It is safe to use after any change, and only slower if it has become wrong.
+    class Hint {
+    public:
+        /// The lowest cells are used first. Fetching them beside `order` saves waiting for one after the other.
+        void prefetch() const {
+            prefetch_object(*leaf_);
+#pragma GCC unroll 16
+            for (std::size_t cell = 0; cell <= kWidth / 2; cell += kCellsInLine) {
+                prefetch_object(leaf_->cells[cell]);
+            }
+        }
+
+    private:
+        friend SortedMap;
+        explicit Hint(Leaf* leaf) : leaf_(leaf) {}
+
+        Leaf* leaf_;
+    };
+
+    /// The first half of `locate`. The processor overlaps several of these in a row.
+    [[nodiscard]] Hint hint_for(Key key) const {
         Node* node = root_;
         for (std::uint32_t level = height_; level > 0; --level) {
-            node = static_cast<Inner*>(node)->items[count_below(*node, key)].node;
+            const auto& inner = static_cast<const Inner&>(*node);
+            node = inner.items[count_below(inner, key)].node;
         }
-        return {static_cast<Leaf*>(node), count_below(*node, key)};
+        return Hint{static_cast<Leaf*>(node)};
+    }
+
+    [[nodiscard]] Gap locate(Key key) const {
+        const Hint hint = hint_for(key);
+        hint.prefetch();
+        return {hint.leaf_, count_below(*hint.leaf_, key)};
+    }
+
+    [[nodiscard]] Gap locate(Key key, Hint hint) const {
+        const std::uint32_t index = count_below(*hint.leaf_, key);
+        return index > 0 && index < hint.leaf_->count ? Gap{hint.leaf_, index} : locate(key);
+    }
+
+    void prefetch(Bookmark bookmark) const {
+        const auto mark = static_cast<std::uint32_t>(bookmark);
+        const Leaf& leaf = leaves_[mark / kMarksInLeaf];
+        prefetch_object(leaf);
+        prefetch_both_ends(leaf.order);
+        prefetch_object(leaf.cells[mark % kMarksInLeaf]);
+    }
+
+    /// What is there now: the entry that this map gave the bookmark for, or another, or none.
+    [[nodiscard]] Cursor at(Bookmark bookmark) const {
+        const auto mark = static_cast<std::uint32_t>(bookmark);
+        Leaf& leaf = leaves_[mark / kMarksInLeaf];
+        const auto* found = static_cast<const std::uint8_t*>(
+            std::memchr(leaf.order.data(), static_cast<int>(mark % kMarksInLeaf), kWidth));
+        return found != nullptr ? Cursor{&leaf, static_cast<std::uint32_t>(found - leaf.order.data())} : Cursor{};
     }
 
     [[nodiscard]] Cursor first_at_least(Weight weight) const
@@ -140,15 +214,15 @@ public:
     static Value& edit(Cursor at)
         requires(!kHasWeights)
     {
-        return at.leaf_->items[at.index_];
+        return at.leaf_->cells[at.leaf_->order[at.index_]].value;
     }
 
-    void insert(Key key, Value value) { insert(locate(key), key, value); }
+    Bookmark insert(Key key, Value value) { return insert(locate(key), key, value); }
 
     /// `gap` is what `locate(key)` gave.
-    void insert(Gap gap, Key key, Value value) {
+    Bookmark insert(Gap gap, Key key, Value value) {
         Leaf& leaf = *gap.leaf_;
-        put(leaf, gap.index_, key, value);
+        const std::uint32_t cell = put(leaf, gap.index_, {key, value});
         if constexpr (kHasWeights) {
             for (const Node* node = &leaf; node->parent != nullptr; node = node->parent) {
                 entry_of(*node).heaviest = std::max(entry_of(*node).heaviest, value.weight);
@@ -158,12 +232,18 @@ public:
             // Keys that only rise would leave every leaf half empty.
             split(leaf, leaf.next == nullptr && gap.index_ == kWidth - 1 ? kWidth - 1 : kWidth / 2);
         }
+        return Bookmark{leaf.number * kMarksInLeaf + cell};
     }
 
     /// The key must be present.
     void erase(Key key) {
         const Gap gap = locate(key);
         erase(Cursor{gap.leaf_, gap.index_});
+    }
+
+    void erase(Key key, Bookmark bookmark) {
+        const Cursor marked = at(bookmark);
+        erase(marked && marked.key() == key ? marked : locate(key).after());
     }
 
     void erase(Cursor at) {
@@ -188,39 +268,45 @@ private:
     public:
         Page* make() {
             if (spare_.empty()) {
-                return pages_.emplace_back(std::make_unique<Page>()).get();
+                Page* page = pages_.emplace_back(std::make_unique<Page>()).get();
+                page->number = static_cast<std::uint32_t>(pages_.size() - 1);
+                return page;
             }
-            Page* page = spare_.back();
+            const std::uint32_t number = spare_.back();
             spare_.pop_back();
+            Page* page = pages_[number].get();
             *page = Page{};
+            page->number = number;
             return page;
         }
-        void retire(Page& page) { spare_.push_back(&page); }
+        Page& operator[](std::uint32_t number) const { return *pages_[number]; }
+        void retire(Page& page) { spare_.push_back(page.number); }
 
     private:
         std::vector<std::unique_ptr<Page>> pages_;
-        std::vector<Page*> spare_;
+        std::vector<std::uint32_t> spare_;
     };
 
     /// Two rounds of independent comparisons, which finish well before five dependent ones would.
-    static std::uint32_t count_below(const Node& node, Key key) {
+    template <class Page>
+    static std::uint32_t count_below(const Page& page, Key key) {
         constexpr std::uint32_t kGroup = 4;
         std::uint32_t groups = 0;
 #pragma GCC unroll 8
         for (std::uint32_t last = kGroup - 1; last < kWidth - 1; last += kGroup) {
-            groups += static_cast<std::uint32_t>(node.keys[last] < key);
+            groups += static_cast<std::uint32_t>(page.key(last) < key);
         }
-        const Key* group = &node.keys[std::size_t{groups} * kGroup];
-        std::uint32_t count = groups * kGroup;
+        const std::uint32_t first = groups * kGroup;
+        std::uint32_t count = first;
 #pragma GCC unroll 8
         for (std::uint32_t index = 0; index < kGroup - 1; ++index) {
-            count += static_cast<std::uint32_t>(group[index] < key);
+            count += static_cast<std::uint32_t>(page.key(first + index) < key);
         }
         return count;
     }
 
     static Child& entry_of(const Node& node) { return node.parent->items[node.place]; }
-    static Weight weight_at(const Leaf& leaf, std::uint32_t index) { return leaf.items[index].weight; }
+    static Weight weight_at(const Leaf& leaf, std::uint32_t index) { return leaf.value(index).weight; }
     static Weight weight_at(const Inner& inner, std::uint32_t index) { return inner.items[index].heaviest; }
 
     template <class Page>
@@ -272,35 +358,69 @@ private:
         }
     }
 
-    template <class Page>
-    static void adopt(Page& page, std::uint32_t from) {
-        if constexpr (std::is_same_v<Page, Inner>) {
-            for (std::uint32_t index = from; index < page.count; ++index) {
-                page.items[index].node->parent = &page;
-                page.items[index].node->place = index;
-            }
+    static void adopt(Inner& inner, std::uint32_t from) {
+        for (std::uint32_t index = from; index < inner.count; ++index) {
+            inner.items[index].node->parent = &inner;
+            inner.items[index].node->place = index;
         }
     }
 
-    template <class Page, class Item>
-    static void put(Page& page, std::uint32_t index, Key key, Item item) {
-        for (std::uint32_t at = page.count++; at > index; --at) {
-            page.keys[at] = page.keys[at - 1];
-            page.items[at] = page.items[at - 1];
+    static void put(Inner& inner, std::uint32_t index, Key key, Child child) {
+        for (std::uint32_t at = inner.count++; at > index; --at) {
+            inner.keys[at] = inner.keys[at - 1];
+            inner.items[at] = inner.items[at - 1];
         }
-        page.keys[index] = key;
-        page.items[index] = item;
-        adopt(page, index);
+        inner.keys[index] = key;
+        inner.items[index] = child;
+        adopt(inner, index);
     }
 
-    template <class Page>
-    static void take(Page& page, std::uint32_t index) {
-        for (std::uint32_t at = index; at < page.count; ++at) {
-            page.keys[at] = page.keys[at + 1];
-            page.items[at] = page.items[at + 1];
+    static void take(Inner& inner, std::uint32_t index) {
+        for (std::uint32_t at = index; at < inner.count; ++at) {
+            inner.keys[at] = inner.keys[at + 1];
+            inner.items[at] = inner.items[at + 1];
         }
-        --page.count;
-        adopt(page, index);
+        --inner.count;
+        adopt(inner, index);
+    }
+
+    static void shift_order(Leaf& leaf, std::uint32_t from, std::uint32_t to) {
+        std::array<std::uint8_t, kWidth> moved{};
+        std::memcpy(moved.data(), &leaf.order[from], kWidth);
+        std::memcpy(&leaf.order[to], moved.data(), kWidth);
+    }
+
+    /// Returns the cell.
+    static std::uint32_t put(Leaf& leaf, std::uint32_t index, const Entry& entry) {
+        const auto cell = static_cast<std::uint8_t>(std::countr_one(leaf.used_cells) + 1);
+        leaf.used_cells |= leaf.used_cells + 1;
+        leaf.cells[cell] = entry;
+        ++leaf.count;
+        shift_order(leaf, index, index + 1);
+        leaf.order[index] = cell;
+        return cell;
+    }
+
+    static void take(Leaf& leaf, std::uint32_t index) {
+        leaf.used_cells ^= 1U << (leaf.order[index] - 1U);
+        --leaf.count;
+        shift_order(leaf, index + 1, index);
+    }
+
+    static void move_upper(Leaf& left, std::uint32_t kept, Leaf& right) {
+        while (left.count > kept) {
+            put(right, right.count, left.cells[left.order[kept]]);
+            take(left, kept);
+        }
+    }
+
+    static void move_upper(Inner& left, std::uint32_t kept, Inner& right) {
+        std::copy(left.keys.begin() + kept, left.keys.end(), right.keys.begin());
+        std::copy(left.items.begin() + kept, left.items.end(), right.items.begin());
+        std::fill(left.keys.begin() + kept - 1, left.keys.end(), kBeyond);
+        left.count = kept;
+        right.count = kWidth - kept;
+        adopt(right, 0);
     }
 
     Leaf& make_sibling(Leaf& left) {
@@ -317,7 +437,7 @@ private:
     Inner& make_sibling(Inner& /*left*/) { return *inners_.make(); }
 
     template <class Page>
-    void split(Page& left, std::uint32_t kept) {
+    [[gnu::noinline]] void split(Page& left, std::uint32_t kept) {
         if (left.parent == nullptr) {
             Inner& root = *inners_.make();
             put(root, 0, kBeyond, child_for(left));
@@ -325,13 +445,8 @@ private:
             ++height_;
         }
         Page& right = make_sibling(left);
-        const Key separator = left.keys[kept - 1];
-        std::copy(left.keys.begin() + kept, left.keys.end(), right.keys.begin());
-        std::copy(left.items.begin() + kept, left.items.end(), right.items.begin());
-        std::fill(left.keys.begin() + (std::is_same_v<Page, Inner> ? kept - 1 : kept), left.keys.end(), kBeyond);
-        left.count = kept;
-        right.count = kWidth - kept;
-        adopt(right, 0);
+        const Key separator = left.key(kept - 1);
+        move_upper(left, kept, right);
 
         Inner& parent = *left.parent;
         entry_of(left) = child_for(right);
@@ -341,7 +456,7 @@ private:
         }
     }
 
-    void remove(Leaf& leaf) {
+    [[gnu::noinline]] void remove(Leaf& leaf) {
         if (leaf.previous != nullptr) {
             leaf.previous->next = leaf.next;
         }
