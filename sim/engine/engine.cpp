@@ -22,7 +22,9 @@ public:
         : trace_(trace), options_(options), playback_(playback), work_(work), details_(trace.details),
           timelines_(trace.queue_labels.size()), held_frees_(timelines_), stalls_(trace, timelines_),
           device_(device, options.costs, *this), handles_(trace.slot_count + 1),
-          placements_(std::min(kChunkEvents, trace.events.size())), strategy_(choice.create(device_, *this)),
+          placements_(std::min(kChunkEvents, trace.events.size())),
+          strategy_(options.interposer != nullptr ? options.interposer->create(choice, device_, *this, now_)
+                                                  : choice.create(device_, *this)),
           traits_(strategy_->traits()), is_exact_(playback != nullptr && playback->is_exact()),
           waits_in_flush_(traits_.waits_in_flush && trace.header.start), choice_(choice) {
         for (const auto& [pool, traits] : pool_traits_of(trace)) {

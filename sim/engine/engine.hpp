@@ -16,11 +16,22 @@ enum class Reuse : std::uint8_t {
     Immediate,
 };
 
+/// Makes a run's strategy, so that it can put something around it.
+class Interposer {
+public:
+    virtual ~Interposer() = default;
+
+    /// `now` follows the run, and lasts as long as the strategy.
+    virtual std::unique_ptr<Strategy> create(const StrategyChoice& strategy, Device& device, Queues& queues,
+                                             const Moment& now) = 0;
+};
+
 struct EngineOptions {
     Reuse reuse = Reuse::Safe;
     /// Whether a request that lacks memory waits for busy bytes.
     bool stalls = true;
     Costs costs{};
+    Interposer* interposer = nullptr;
 };
 
 /// Replays the trace against a new instance of the strategy, until the trace ends or an observer stops it.

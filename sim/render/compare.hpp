@@ -5,9 +5,9 @@
 
 namespace allocsim {
 
-std::string compare_text(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows, Paint paint);
-std::string compare_json(const PreparedTrace& prepared, std::span<const Row> rows);
-std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows);
+std::string compare_text(std::string_view name, const Comparison& comparison, Paint paint);
+std::string compare_json(const Comparison& comparison);
+std::string compare_page(std::string_view name, const Comparison& comparison);
 
 /// Ready to print.
 std::string name_of(const Row& row);

@@ -6,6 +6,7 @@
 #include "sim/render/ranks.hpp"
 #include "sim/render/replay.hpp"
 #include "sim/studies/replay/replay.hpp"
+#include "strategies/plugin/loader.hpp"
 
 namespace allocsim {
 namespace {
@@ -24,6 +25,10 @@ public:
                   &moments_},
                  {"--gpu", "SIZE", "The recorded GPU's size, to tell how much of it was held outside the allocator",
                   &gpu_},
+                 {"--against", "SPEC", "Also find the first request that this strategy answers otherwise", &against_},
+                 {"--any-refusal", "", "With --against, take out of memory and rejected as the same answer",
+                  &any_refusal_},
+                 {"--latency", "", "Time the strategy's own calls on this host, and find its host memory", &latency_},
                  {"--placements", "FILE", "Write each request's result as CSV", &placements_},
                  {"--timeline", "FILE", "Write the breakdown and the categories after each event as CSV", &timeline_},
                  {"-v,--verbose", "", "Show all: each site's callers, every moment, and every rank", &is_verbose_},
@@ -36,18 +41,29 @@ public:
   allocsim replay traces/samples/resnet_train.jsonl.zst --at "step 3"
   allocsim replay profile.json.gz -s tlsf:alignment=256,slab-size=64MiB --capacity 24GiB
   allocsim replay traces/samples/two_queues.jsonl -s lds --reuse immediate
+  allocsim replay traces/samples/resnet_train.jsonl.zst -s tlsf --against best-fit --latency
   allocsim replay traces/samples/resnet_train.jsonl.zst -s caching --backend cuda --touch
 
 A PyTorch snapshot is replayed exactly. With -s, --alloc-conf, --capacity or a real --backend it is a
 what-if, which starts cold and has a spread.
-Of a folder or several files it gives one table, and --at, --placements and --timeline are of the worst rank.
-Exits 1 if a request runs out of memory or is rejected, the verifier finds a violation, or bytes are corrupted.)"};
+Of a folder or several files it gives one table, and --at, --latency, --placements and --timeline are of the worst rank.
+Exits 1 if a request runs out of memory or is rejected, the verifier finds a violation, bytes are corrupted,
+a plugin that claims to recover leaks, or the strategy of --against differs.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
         const bool wants_json = arguments_.wants_json();
-        ReplayRequest request{arguments_.trace().source(), arguments_.conditions(true),
-                              named_strategy(strategy_, alloc_conf_), moments_, page_.is_wanted()};
+        if (any_refusal_ && !against_) {
+            throw InputError("--any-refusal says how two strategies are compared; add --against SPEC");
+        }
+        ReplayRequest request{arguments_.trace().source(),
+                              arguments_.conditions(true),
+                              named_strategy(strategy_, alloc_conf_),
+                              moments_,
+                              page_.is_wanted(),
+                              latency_,
+                              parse_option("--against", against_, choose_strategy),
+                              any_refusal_};
         request.conditions.options.recorded_gpu = parse_option("--gpu", gpu_, parse_device_size);
         std::optional<PlacementsCsv> placements;
         std::optional<TimelineCsv> timeline;
@@ -93,10 +109,13 @@ private:
     OptionText strategy_;
     OptionText alloc_conf_;
     OptionText gpu_;
+    OptionText against_;
     std::vector<std::string> moments_;
     OutputArgument placements_;
     OutputArgument timeline_;
     OutputArgument page_;
+    bool any_refusal_ = false;
+    bool latency_ = false;
     bool is_verbose_ = false;
 };
 

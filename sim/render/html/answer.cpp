@@ -2,6 +2,7 @@
 
 #include "sim/render/compare.hpp"
 #include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/audit_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
@@ -54,6 +55,14 @@ std::string waste_sentence(const Report& report) {
 std::vector<std::string> finding_clauses(const PreparedTrace& prepared, const Report& report) {
     const Trace& trace = prepared.trace();
     std::vector<std::string> clauses;
+    if (report.audit.leak) {
+        clauses.push_back(fmt::format("the strategy leaks: {}.", leak_clause(*report.audit.leak)));
+    }
+    if (const std::optional<Agreement>& agreement = report.audit.agreement; agreement && agreement->mismatch) {
+        clauses.push_back(fmt::format("the reference differs at event {}: {}.",
+                                      format_count(agreement->mismatch->event),
+                                      mismatch_clause(trace, *agreement->mismatch)));
+    }
     if (report.is_overruled) {
         clauses.emplace_back("the recorded program ran out of memory, with as much or more, though this run does not.");
     } else if (const std::optional<Oom>& oom = report.metrics.telling_oom();
@@ -161,6 +170,12 @@ Answer answer_for_comparison(const PreparedTrace& prepared, std::span<const Row>
     Answer answer{std::string(lines.front()), {lines.begin() + 1, lines.end()}, best->report.has_finding()};
     if (std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.failed_requests() > 0; })) {
         answer.details.emplace_back("Where requests failed, the footprint leaves them out.");
+    }
+    for (const Row& row : rows) {
+        if (const std::optional<HeapLeak>& leak = row.report.audit.leak) {
+            answer.details.push_back(
+                fmt::format("Under {}, the strategy leaks: {}.", name_of(row), leak_clause(*leak)));
+        }
     }
     if (const std::optional<Bytes> real = prepared.recorded.peak_reserved) {
         answer.details.push_back(fmt::format("The recording itself reserved {}.", format_size(*real)));

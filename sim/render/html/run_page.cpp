@@ -105,8 +105,8 @@ Json run_json(std::string_view trace_name, const PreparedTrace& prepared, const 
     return json;
 }
 
-std::string page_of(std::string_view path, const PreparedTrace& prepared, std::span<const Row> rows, bool compares,
-                    Json ranks = {}) {
+std::string page_of(std::string_view path, const PreparedTrace& prepared, std::span<const Row> rows,
+                    const Comparison* comparison, Json ranks = {}) {
     // Without its folder, so that a page neither depends on where it was made nor tells of it.
     const std::string name = std::filesystem::path(path).filename().string();
     const Trace& trace = prepared.trace();
@@ -117,9 +117,9 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
     data["leak"] = trend_text(prepared.program->growth);
     data["hasCategories"] = !prepared.program->categories.empty();
     data["lowerBound"] = raw(prepared.summary.peak_requested);
-    data["comparison"] = compares ? answer_json(answer_for_comparison(prepared, rows)) : Json();
-    if (compares) {
-        data["comparison"]["text"] = compare_text(name, prepared, rows, {});
+    data["comparison"] = comparison != nullptr ? answer_json(answer_for_comparison(prepared, rows)) : Json();
+    if (comparison != nullptr) {
+        data["comparison"]["text"] = compare_text(name, *comparison, {});
     }
     for (const BreakdownPart& part : kBreakdownParts) {
         data["parts"].push_back({{"name", part.name}, {"meaning", part.meaning}});
@@ -146,17 +146,17 @@ std::string page_of(std::string_view path, const PreparedTrace& prepared, std::s
 } // namespace
 
 std::string replay_page(std::string_view name, const PreparedTrace& prepared, const Report& report) {
-    return page_of(name, prepared, std::array{Row{report}}, false);
+    return page_of(name, prepared, std::array{Row{report}}, nullptr);
 }
 
 std::string ranks_page(const Ranks& result) {
     const bool is_alone = result.ranks.size() == 1 && result.unreadable.empty();
-    return page_of(result.ranks.front().name, result.worst.prepared, std::array{Row{result.worst.report}}, false,
+    return page_of(result.ranks.front().name, result.worst.prepared, std::array{Row{result.worst.report}}, nullptr,
                    is_alone ? Json() : ranks_data(result));
 }
 
-std::string compare_page(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows) {
-    return page_of(name, prepared, rows, true);
+std::string compare_page(std::string_view name, const Comparison& comparison) {
+    return page_of(name, comparison.prepared, comparison.rows, &comparison);
 }
 
 } // namespace allocsim

@@ -20,7 +20,9 @@ Json plan_gain_json(std::span<const Row> rows) {
 
 } // namespace
 
-std::string compare_json(const PreparedTrace& prepared, std::span<const Row> rows) {
+std::string compare_json(const Comparison& comparison) {
+    const PreparedTrace& prepared = comparison.prepared;
+    const std::vector<Row>& rows = comparison.rows;
     Json json = versioned_object();
     json["lower_bound"] = prepared.summary.peak_requested;
     json["ranked"] = std::ranges::count_if(rows, [](const Row& row) { return row.rank > 0; });
@@ -35,6 +37,9 @@ std::string compare_json(const PreparedTrace& prepared, std::span<const Row> row
         }
     }
     json["plan"] = plan_gain_json(rows);
+    for (const NotStarted& one : comparison.not_started) {
+        json["not_started"].push_back({{"strategy", one.strategy.spelled_out()}, {"reason", one.reason}});
+    }
     return dump(json);
 }
 

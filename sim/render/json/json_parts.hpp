@@ -60,6 +60,8 @@ void add_breakdown(Json& json, const Breakdown& breakdown, const StrategyTraits&
 Json hardware_json(const Report& report);
 /// Null without `--touch`.
 Json touch_json(const Trace& trace, const Report& report);
+/// A key for each part that was made, so that other reports stay as they are.
+void add_audit(Json& json, const Trace& trace, const Audit& audit);
 Json oom_explanation_json(const Trace& trace, const ExplainedOom& oom);
 Json explanation_json(const PreparedTrace& prepared, const Report& report);
 Json report_json(const PreparedTrace& prepared, const Report& report);

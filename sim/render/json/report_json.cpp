@@ -116,6 +116,7 @@ Json report_json(const PreparedTrace& prepared, const Report& report) {
     json["recorded"] = recorded_json(prepared);
     json["summary"] = summary_of(prepared, report);
     add_metrics(json, {prepared, report});
+    add_audit(json, trace, report.audit);
     return json;
 }
 

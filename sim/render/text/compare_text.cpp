@@ -1,4 +1,5 @@
 #include "sim/render/compare.hpp"
+#include "sim/render/text/audit_text.hpp"
 #include "sim/render/text/hardware_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/table.hpp"
@@ -65,6 +66,8 @@ std::vector<std::string> cells_of(const Row& source, const Row* cold, bool shows
     }
     if (report.violation_count() > 0) {
         row.push_back(count_of(report.violation_count(), "violation"));
+    } else if (report.audit.leak) {
+        row.emplace_back("leaks");
     }
     return row;
 }
@@ -86,7 +89,9 @@ Tone tone_of(const PreparedTrace& prepared, const Row& row) {
     return row.rank == 1 && !is_context(prepared, row) ? Tone::Good : Tone::Plain;
 }
 
-std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> rows, Paint paint) {
+std::string ranking_table(const Comparison& comparison, Paint paint) {
+    const PreparedTrace& prepared = comparison.prepared;
+    const std::span<const Row> rows = comparison.rows;
     const bool shows_stalls = std::ranges::any_of(rows, [](const Row& row) { return row.report.metrics.stalls > 0; });
     const Row* cold = row_with(rows, Role::Cold);
     std::vector<std::string> titles{"", "strategy", "footprint", "efficiency"};
@@ -110,6 +115,9 @@ std::string ranking_table(const PreparedTrace& prepared, std::span<const Row> ro
             table.add({});
         }
         table.add(cells_of(row, cold, shows_stalls), tone_of(prepared, row));
+    }
+    for (const NotStarted& one : comparison.not_started) {
+        table.add_remark({"", printable(one.strategy.as_written())}, "not started: " + one.reason, Tone::Bad);
     }
     return table.render(paint);
 }
@@ -279,14 +287,17 @@ std::string ranking_conclusion(const PreparedTrace& prepared, std::span<const Ro
 
 } // namespace
 
-std::string compare_text(std::string_view name, const PreparedTrace& prepared, std::span<const Row> rows, Paint paint) {
+std::string compare_text(std::string_view name, const Comparison& comparison, Paint paint) {
+    const PreparedTrace& prepared = comparison.prepared;
+    const std::span<const Row> rows = comparison.rows;
     std::string verdict = compare_conclusion(prepared, rows);
     for (const Row& row : rows) {
         verdict += blocked_holes_note(prepared, row.report);
     }
-    return fmt::format("{}\n{}{}{}{}\n{}\n", headline(name, prepared, rows.back().report.capacity),
-                       ranking_table(prepared, rows, paint), verdict, failures_table(rows, paint),
-                       hardware_table(rows, paint), paint(Tone::Faint, legend(prepared, rows)));
+    return fmt::format("{}\n{}{}{}{}{}{}\n{}\n", headline(name, prepared, rows.back().report.capacity),
+                       ranking_table(comparison, paint), verdict, leaks_table(rows, paint), failures_table(rows, paint),
+                       hardware_table(rows, paint), latency_table(rows, paint),
+                       paint(Tone::Faint, legend(prepared, rows)));
 }
 
 std::string name_of(const Row& row) {

@@ -2,6 +2,7 @@
 
 #include "sim/render/ranks.hpp"
 #include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/audit_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/phrases.hpp"
 #include "sim/render/text/summary_text.hpp"
@@ -112,6 +113,12 @@ std::string rank_outcome(const Rank& rank) {
     if (rank.violations > 0) {
         return count_of(rank.violations, "violation");
     }
+    if (rank.leaks) {
+        return "the strategy leaks";
+    }
+    if (rank.mismatch) {
+        return fmt::format("a mismatch at event {}", *rank.mismatch);
+    }
     if (rank.failure && rank.has_finding) {
         return fmt::format("{} at event {} ({})", rank.failure->is_survived ? "survived a failure" : "out of memory",
                            rank.failure->event, kOomCauseNames.at(raw(rank.failure->cause)));
@@ -158,7 +165,10 @@ std::string ranks_text(const Ranks& result, Paint paint, Detail detail) {
     if (detail == Detail::All || !result.worst.report.explanation.moments.empty()) {
         return text + '\n' + worst_text();
     }
-    return text + '\n' +
+    const Report& report = result.worst.report;
+    const std::string audit =
+        agreement_text(result.worst.prepared.trace(), report, paint) + latency_text(report, paint);
+    return text + (audit.empty() ? "" : "\nOf the worst rank:" + audit) + '\n' +
            paint(Tone::Faint, "--verbose lists every rank, and explains the worst in full. --html FILE draws them.") +
            '\n';
 }

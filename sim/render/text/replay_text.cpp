@@ -1,5 +1,6 @@
 #include "sim/render/replay.hpp"
 #include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/audit_text.hpp"
 #include "sim/render/text/compiled_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
@@ -52,6 +53,19 @@ std::string failures_text(const Metrics& metrics) {
                : fmt::format("{}{}{} rejected", ooms, ooms.empty() ? "" : ", ", format_count(metrics.rejected));
 }
 
+void add_checks(Table& table, const Report& report, bool is_all) {
+    if (report.violation_count() > 0) {
+        table.add({"violations", format_count(report.violation_count())}, Tone::Bad);
+    } else if (is_all || !report.verdict) {
+        table.add({"violations", report.verdict ? "none" : "not checked"});
+    }
+    if (report.audit.leak) {
+        table.add({"emptied heap", "worse than new: the strategy leaks"}, Tone::Bad);
+    } else if (report.audit.is_leak_checked) {
+        table.add({"emptied heap", "as good as new"});
+    }
+}
+
 std::string figures_table(const PreparedTrace& prepared, const Report& report, Paint paint, Detail detail) {
     const Metrics& metrics = report.metrics;
     Table table("<<");
@@ -89,11 +103,7 @@ std::string figures_table(const PreparedTrace& prepared, const Report& report, P
     if (is_all || metrics.failed_requests() > 0) {
         table.add({"failed requests", failures_text(metrics)}, metrics.failed_requests() > 0 ? Tone::Bad : Tone::Plain);
     }
-    if (report.violation_count() > 0) {
-        table.add({"violations", format_count(report.violation_count())}, Tone::Bad);
-    } else if (is_all || !report.verdict) {
-        table.add({"violations", report.verdict ? "none" : "not checked"});
-    }
+    add_checks(table, report, is_all);
     const Growth& growth = prepared.program->growth;
     table.add({"leak", trend_text(growth)}, growth.trend() == LeakTrend::Growing ? Tone::Bad : Tone::Plain);
 
@@ -244,7 +254,7 @@ std::string replay_text(std::string_view name, const PreparedTrace& prepared, co
     std::string text = summary_text(summary_of(prepared, report), report.has_finding(), paint);
     text += fmt::format("{}{}\n{}", headline(name, prepared, report.capacity), run_text(prepared, report, paint),
                         figures_table(prepared, report, paint, detail));
-    text += hardware_text(report, paint);
+    text += hardware_text(report, paint) + agreement_text(trace, report, paint) + latency_text(report, paint);
     text += ooms_text(prepared, report, paint, detail);
     if (detail == Detail::All || !metrics.first_unmet) {
         text += peak_text(trace, report, paint, detail);

@@ -1,6 +1,7 @@
 #include "sim/render/text/summary_text.hpp"
 
 #include "sim/render/text/advice_text.hpp"
+#include "sim/render/text/audit_text.hpp"
 #include "sim/render/text/explanation_text.hpp"
 #include "sim/render/text/failure_text.hpp"
 #include "sim/render/text/phrases.hpp"
@@ -69,7 +70,7 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
         return fmt::format("The snapshot shows one moment, and no peak: {} held, for {} of requests.",
                            format_size(report.metrics.peak_footprint), requested);
     }
-    const std::optional<Bytes> real = report.fidelity ? prepared.recorded.peak_reserved : std::nullopt;
+    const std::optional<Bytes>& real = prepared.recorded.peak_reserved;
     const bool is_lower_bound = !report.fidelity && !prepared.why_at_least().empty();
     const char* verb =
         !report.fidelity && (report.spread || prepared.recorded.peak_reserved || prepared.trace().header.margin_percent)
@@ -78,8 +79,8 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
     const Bytes baseline = prepared.trace().header.baseline;
     std::string line = fmt::format(
         "{} {}, for {} of requests{}.", is_lower_bound ? "The peak is at least" : verb,
-        real ? format_size(saturating_sub(*real, baseline))
-             : format_range(report.lowest_footprint(), report.highest_footprint()),
+        report.fidelity && real ? format_size(saturating_sub(*real, baseline))
+                                : format_range(report.lowest_footprint(), report.highest_footprint()),
         requested,
         baseline > 0_B ? fmt::format(", on top of {} {}", format_size(baseline),
                                      prepared.trace().header.facts.program ? "of arguments and results" : "from before")
@@ -101,6 +102,15 @@ std::vector<std::string> fault_lines(const Trace& trace, const Report& report) {
     }
     if (report.corrupted_blocks() > 0) {
         return {fmt::format("The device shows corrupted bytes in {}.", count_of(report.corrupted_blocks(), "block"))};
+    }
+    if (report.audit.leak) {
+        return {"The strategy leaks, though it claims to recover.",
+                fmt::format("Why: {}.", leak_clause(*report.audit.leak)),
+                "Next: allocsim fuzz looks for a short trace that shows it."};
+    }
+    if (const std::optional<Agreement>& agreement = report.audit.agreement; agreement && agreement->mismatch) {
+        return {fmt::format("The strategy and its reference first differ at event {}.", agreement->mismatch->event),
+                "Next: allocsim shrink --against cuts the trace to the few events that show it."};
     }
     if (const std::optional<FirstRejected>& rejected = report.metrics.first_rejected;
         rejected && !report.metrics.first_unmet) {

@@ -38,6 +38,7 @@ std::string Table::render(Paint paint) const {
             const std::string padding(widths[column] - shown_width(cell), ' ');
             line.append(alignments_[column] == '<' ? cell + padding : padding + cell).append("  ");
         }
+        line += row.remark;
         line.erase(line.find_last_not_of(' ') + 1);
         text.append(paint(row.tone, line)).append("\n");
     }

@@ -16,6 +16,10 @@ public:
 
     /// A row may have fewer cells than there are columns.
     void add(std::vector<std::string> cells, Tone tone = Tone::Plain) { rows_.push_back({std::move(cells), tone}); }
+    /// The remark runs on across the remaining columns, and widens none.
+    void add_remark(std::vector<std::string> cells, std::string remark, Tone tone = Tone::Plain) {
+        rows_.push_back({std::move(cells), tone, std::move(remark)});
+    }
 
     [[nodiscard]] std::string render(Paint paint) const;
 
@@ -23,6 +27,7 @@ private:
     struct Row {
         std::vector<std::string> cells;
         Tone tone;
+        std::string remark{};
     };
 
     std::string alignments_;

@@ -2,7 +2,11 @@
 
 #include "sim/engine/devices/capacity.hpp"
 #include "sim/engine/parallel.hpp"
+#include "sim/studies/audit/auditor.hpp"
 #include "sim/studies/compare/candidates.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
@@ -15,14 +19,14 @@ bool is_ranked(const Row& row) {
 }
 
 /// Ranks the recorded allocator's settings above other allocators, which its user cannot choose. Then it goes by
-/// violations and corrupted blocks, failed requests, the highest footprint and driver time. It orders by role and then
-/// by rank.
+/// violations, corrupted blocks and leaks, failed requests, the highest footprint and driver time. It orders by role
+/// and then by rank.
 void rank(std::vector<Row>& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
         const Report& report = row.report;
         return std::tuple{!is_ranked(row),
                           row.role == Role::Other,
-                          report.violation_count() + report.corrupted_blocks(),
+                          report.faults(),
                           report.metrics.unmet_requests(),
                           report.is_overruled,
                           report.highest_footprint(),
@@ -61,14 +65,10 @@ std::vector<RowOrObstacle> run_candidates(const Experiment& experiment, std::spa
             options.picture = PageBudget::for_each_of(candidates.size());
         }
         try {
-            outcomes[index] = Row{report_of(experiment.prepared, candidate, options, progress), candidate.role,
-                                  candidate.is_reference, candidate.plan};
-
+            Report report = report_of(experiment.prepared, candidate, options, progress);
+            audit_recovery(experiment, report);
+            outcomes[index] = Row{std::move(report), candidate.role, candidate.is_reference, candidate.plan};
         } catch (const InputError& error) {
-            // A default that does not suit the device is not the user's mistake.
-            if (!request.strategies.empty()) {
-                throw;
-            }
             outcomes[index] = error.what();
         }
     };
@@ -77,6 +77,20 @@ std::vector<RowOrObstacle> run_candidates(const Experiment& experiment, std::spa
     const bool is_serial = experiment.driver || std::ranges::count_if(candidates, is_unsafe) > 1;
     parallel_for(candidates.size(), is_serial ? 1 : request.conditions.jobs, run_candidate);
     return outcomes;
+}
+
+/// References and a plan alone are no comparison.
+void require_a_start(std::span<const Candidate> candidates, std::span<const RowOrObstacle> outcomes) {
+    std::vector<std::string_view> reasons;
+    for (std::size_t index = 0; index < outcomes.size(); ++index) {
+        if (const auto* reason = std::get_if<std::string>(&outcomes[index])) {
+            reasons.emplace_back(*reason);
+        } else if (!candidates[index].is_reference && !candidates[index].plan) {
+            return;
+        }
+    }
+    throw InputError(
+        fmt::format("{}{}", reasons.size() > 1 ? "no strategy can start:\n  " : "", fmt::join(reasons, "\n  ")));
 }
 
 } // namespace
@@ -103,18 +117,31 @@ Comparison study(const CompareRequest& request, const Listener& listener) {
     if (auto plan = request.wants_plan ? plan_candidate(experiment, request.conditions.jobs, listener) : std::nullopt) {
         candidates.push_back(std::move(*plan));
     }
+    std::vector<RowOrObstacle> outcomes = run_candidates(experiment, candidates, request, listener);
+    require_a_start(candidates, outcomes);
     std::vector<Row> rows;
-    for (RowOrObstacle& outcome : run_candidates(experiment, candidates, request, listener)) {
-        if (Row* row = std::get_if<Row>(&outcome)) {
+    std::vector<NotStarted> not_started;
+    for (std::size_t index = 0; index < outcomes.size(); ++index) {
+        if (Row* row = std::get_if<Row>(&outcomes[index])) {
             experiment.warn_of_idle_settings(row->report.strategy, experiment.options.device.capacity);
             experiment.warn_of_doubts(row->report);
             rows.push_back(std::move(*row));
-        } else {
-            experiment.warn({"a strategy is left out: " + std::get<std::string>(outcome)});
+            continue;
+        }
+        const std::string& reason = std::get<std::string>(outcomes[index]);
+        experiment.warn({"a strategy is left out: " + reason});
+        // Nobody misses a default that does not suit the device.
+        if (!request.strategies.empty()) {
+            not_started.push_back({candidates[index].strategy, reason});
         }
     }
     rank(rows);
-    return {std::move(experiment.prepared), std::move(rows)};
+    if (request.wants_latency) {
+        std::vector<Report*> reports;
+        std::ranges::transform(rows, std::back_inserter(reports), [](Row& row) { return &row.report; });
+        audit_latency(experiment, reports, listener);
+    }
+    return {std::move(experiment.prepared), std::move(rows), std::move(not_started)};
 }
 
 } // namespace allocsim

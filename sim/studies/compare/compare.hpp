@@ -50,15 +50,24 @@ struct CompareRequest {
     /// Add a row for offsets that are chosen with all lifetimes known.
     bool wants_plan = false;
     bool wants_pictures = false;
+    /// Also time each strategy's own calls.
+    bool wants_latency = false;
+};
+
+/// A strategy that the user named, and that cannot start on this device.
+struct NotStarted {
+    StrategyChoice strategy;
+    std::string reason;
 };
 
 struct Comparison {
     PreparedTrace prepared;
     /// By role, and then by rank.
     std::vector<Row> rows;
+    std::vector<NotStarted> not_started;
 };
 
-/// Which strategy serves a trace best. Throws InputError or MachineError.
+/// Which strategy serves a trace best. Throws MachineError, or InputError, also if none can start.
 Comparison study(const CompareRequest& request, const Listener& listener = {});
 
 } // namespace allocsim

@@ -14,6 +14,7 @@ auto badness(const Rank& rank) { return std::tuple{!rank.serves, rank.has_findin
 Rank rank_of(const Experiment& experiment, const Report& report) {
     const Program& program = *experiment.prepared.program;
     const bool is_recorded = report.fidelity && experiment.prepared.recorded.peak_reserved;
+    const std::optional<Agreement>& agreement = report.audit.agreement;
     return {.name = experiment.name,
             .footprint =
                 is_recorded ? experiment.prepared.recorded.peak_reserved.value_or(0_B) : report.highest_footprint(),
@@ -21,6 +22,8 @@ Rank rank_of(const Experiment& experiment, const Report& report) {
             .serves = report.serves(),
             .has_finding = report.has_finding(),
             .violations = report.violation_count(),
+            .leaks = report.audit.leak.has_value(),
+            .mismatch = agreement && agreement->mismatch ? std::optional{agreement->mismatch->event} : std::nullopt,
             .failure = report.metrics.telling_oom(),
             .trend = program.growth.trend(),
             .categories = program.peak_categories,
@@ -106,7 +109,11 @@ Ranks study(const RanksRequest& request, const Listener& listener) {
         throw InputError("a real heap runs one trace at a time; give one file");
     }
     JobFiles files(request.sources);
-    ReplayRequest plain{.source = {}, .conditions = conditions, .strategy = request.each.strategy};
+    ReplayRequest plain{.source = {},
+                        .conditions = conditions,
+                        .strategy = request.each.strategy,
+                        .against = request.each.against,
+                        .any_refusal = request.each.any_refusal};
     plain.conditions.jobs = 1;
     std::vector<FileOutcome> outcomes(files.size());
     WorstKeeper worst;
@@ -124,13 +131,13 @@ Ranks study(const RanksRequest& request, const Listener& listener) {
                 worst.offer(rank, file, experiment);
             }
         };
-        parallel_for(files.size(), plain.strategy ? jobs_for(*plain.strategy, conditions.jobs) : conditions.jobs,
-                     [&](std::size_t file) {
-                         files.attempt(file, [&] { replay_file(file); });
-                         if (progress) {
-                             progress(++done, files.size());
-                         }
-                     });
+        const std::size_t jobs = plain.strategy ? jobs_for(*plain.strategy, conditions.jobs) : conditions.jobs;
+        parallel_for(files.size(), plain.against ? jobs_for(*plain.against, jobs) : jobs, [&](std::size_t file) {
+            files.attempt(file, [&] { replay_file(file); });
+            if (progress) {
+                progress(++done, files.size());
+            }
+        });
     }
     const Listener quieter = files.without_repeats(listener);
     std::vector<Rank> ranks;

@@ -8,7 +8,7 @@ namespace allocsim {
 struct RanksRequest {
     /// Files or folders.
     std::vector<TraceSource> sources;
-    /// Its source is not used. Its moments, picture and observers are for the worst rank alone.
+    /// Its source is not used. Its moments, picture, latency and observers are for the worst rank alone.
     ReplayRequest each;
     /// If set, what it returns is kept for each rank, since no report is. It is called on several threads.
     std::function<std::string(const std::string& name, const PreparedTrace&, const Report&)> describe{};
@@ -25,6 +25,9 @@ struct Rank {
     bool serves = true;
     bool has_finding = false;
     std::uint64_t violations = 0;
+    bool leaks = false;
+    /// The event at which the reference first differs.
+    std::optional<std::size_t> mismatch{};
     /// The one that matters.
     std::optional<Oom> failure{};
     LeakTrend trend{};

@@ -1,5 +1,6 @@
 #include "sim/studies/replay/replay.hpp"
 
+#include "sim/studies/audit/auditor.hpp"
 #include "sim/studies/replay/moments.hpp"
 
 namespace allocsim {
@@ -60,8 +61,15 @@ Report run_replay(Experiment& experiment, const ReplayRequest& request, const Li
     const bool is_exact = !request.strategy && !request.conditions.capacity && !experiment.driver && own &&
                           can_replay_exactly(experiment.trace(), *own);
     Report report = is_exact ? replay_exactly(experiment, request, listener) : predict(experiment, request, listener);
-
     experiment.warn_of_doubts(report);
+    audit_recovery(experiment, report);
+    if (request.against) {
+        experiment.warn_of_idle_settings(*request.against, options.device.capacity);
+        audit_agreement(experiment, report, *request.against, request.any_refusal);
+    }
+    if (request.wants_latency) {
+        audit_latency(experiment, std::array{&report}, listener);
+    }
     return report;
 }
 

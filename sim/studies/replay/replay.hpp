@@ -12,6 +12,12 @@ struct ReplayRequest {
     /// Further moments to explain, each an event's number or a mark.
     std::vector<std::string> moments{};
     bool wants_picture = false;
+    /// Also time the strategy's own calls. No other thread may be at work.
+    bool wants_latency = false;
+    /// Also find the first request that this one answers otherwise.
+    std::optional<StrategyChoice> against{};
+    /// For that, a request that was rejected is like one that ran out of memory.
+    bool any_refusal = false;
     /// Each gives an observer for the run that is reported, and no other.
     std::vector<std::function<RunObserver*(const PreparedTrace&)>> observers{};
 };

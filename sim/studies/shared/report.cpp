@@ -129,6 +129,7 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
     const RunStart& start = analysis.run_start();
     Report report{strategy, start.traits, start.capacity, analysis.metrics(), analysis.verdict()};
     report.course = options.course;
+    report.device = options.device;
     if (options.course == Course::Exact) {
         report.fidelity = check.result();
         report.is_overruled = report.serves() && find_fatal_failure(trace);

@@ -6,6 +6,7 @@
 #include "sim/engine/devices/model_device.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/hardware/heaps/figures.hpp"
+#include "sim/studies/shared/audit.hpp"
 #include "sim/studies/shared/prepared_trace.hpp"
 #include "sim/studies/shared/recorded_variant.hpp"
 
@@ -89,6 +90,9 @@ struct Report {
     /// This run serves every request, but the recorded program died under the same settings, with as much memory or
     /// more.
     bool is_overruled = false;
+    /// What the run was made on, so that it can be made again.
+    ModelDeviceOptions device{};
+    Audit audit{};
 
     [[nodiscard]] Bytes lowest_footprint() const { return spread ? spread->low : metrics.peak_footprint; }
     [[nodiscard]] Bytes highest_footprint() const { return spread ? spread->high : metrics.peak_footprint; }
@@ -101,8 +105,10 @@ struct Report {
     [[nodiscard]] std::uint64_t corrupted_blocks() const {
         return real && real->touch ? real->touch->corrupted_blocks : 0;
     }
+    /// What the strategy did wrong, whatever it was asked.
+    [[nodiscard]] std::uint64_t faults() const { return violation_count() + corrupted_blocks() + (audit.leak ? 1 : 0); }
     [[nodiscard]] bool has_finding() const {
-        return !serves() || (fidelity && metrics.oom > 0) || violation_count() + corrupted_blocks() > 0;
+        return !serves() || (fidelity && metrics.oom > 0) || faults() > 0 || audit.has_mismatch();
     }
 };
 

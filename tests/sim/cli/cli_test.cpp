@@ -99,6 +99,22 @@ TEST_CASE("compare leaves out a default strategy that cannot start") {
     CHECK(run_program({"compare", two_queues(), "--capacity", "100", "-s", "pow2-bins"}).status == 2);
 }
 
+TEST_CASE("compare goes on past a named strategy that cannot start") {
+    const std::string unwilling = plugin_spec("faulty") + ",mood=unwilling";
+    const Words command{"compare", two_queues(), "-s", unwilling, "-s", "tlsf"};
+    const json comparison = json_of(command);
+    CHECK(ranking(comparison) == Words{"tlsf"});
+    REQUIRE(comparison["not_started"].size() == 1);
+    CHECK_THAT(comparison["not_started"][0]["strategy"].get<std::string>(), has("mood=unwilling"));
+    CHECK_THAT(comparison["not_started"][0]["reason"].get<std::string>(), has("cannot start"));
+    CHECK_THAT(run_program(command).out, has("mood=unwilling  not started: ") && has("Best: tlsf"));
+
+    const ProgramResult none = run_program(
+        {"compare", source_path("traces/samples/h200_train.pickle.zst"), "-s", unwilling, "-s", "driver-pool"});
+    CHECK(none.status == 2);
+    CHECK_THAT(none.err, has("no strategy can start") && has("libfaulty") && has("has no model"));
+}
+
 TEST_CASE("JSON depends on neither the path nor the number of jobs") {
     const ProgramResult from_file =
         run_program({"compare", sample("gpt_small.kineto.json.gz"), "--json", "--jobs", "1"});
