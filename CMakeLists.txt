@@ -67,6 +67,11 @@ add_executable(allocsim)
 claim(allocsim sim/cli)
 target_link_libraries(allocsim PRIVATE allocsim_sim CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(allocsim PRIVATE ALLOCSIM_VERSION="${PROJECT_VERSION}")
+if(LINUX)
+    # For plugins that are built with -fsanitize-coverage.
+    file(CONFIGURE OUTPUT generated/exports.list CONTENT "{ __sanitizer_cov_*; __sancov_*; };")
+    target_link_options(allocsim PRIVATE "LINKER:--dynamic-list=${PROJECT_BINARY_DIR}/generated/exports.list")
+endif()
 
 add_library(allocsim_sim STATIC)
 target_link_libraries(allocsim_sim PUBLIC allocsim_strategies allocsim_traces)

@@ -43,6 +43,7 @@ function(add_test_plugin name source)
 endfunction()
 
 add_test_plugin(faulty plugins/faulty.c)
+add_test_plugin(aging plugins/aging.c)
 foreach(flaw NO_SYMBOL NEWER EMPTY)
     add_test_plugin(unfit_${flaw} plugins/unfit.c ${flaw})
 endforeach()

@@ -58,6 +58,10 @@ struct StrategyInfo {
     bool is_plugin = false;
     /// Whether instances may run at the same time.
     bool is_thread_safe = true;
+    /// By design, a call may take time in proportion to the blocks.
+    bool is_linear = false;
+    /// It uses no more of any device.
+    Bytes largest_capacity{kMaxUint64};
     /// Turns other ways to write a spec into the plain one, and may add warnings. Throws InputError.
     std::string (*translate)(std::string_view spec, std::vector<std::string>& warnings) = nullptr;
     /// Warns of settings that do nothing. Throws InputError for ones that contradict each other.

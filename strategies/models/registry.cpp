@@ -38,7 +38,8 @@ std::vector<std::string> StrategyChoice::warnings(Bytes capacity) const {
 
 std::optional<Bytes> StrategyChoice::ceiling(Bytes capacity) const {
     const std::optional<Bytes> own = info_->ceiling != nullptr ? info_->ceiling(settings_, capacity) : std::nullopt;
-    return own < capacity ? own : std::nullopt;
+    const Bytes lowest = std::min(own.value_or(capacity), info_->largest_capacity);
+    return lowest < capacity ? std::optional{lowest} : std::nullopt;
 }
 
 bool StrategyChoice::names(std::string_view item) const {

@@ -58,6 +58,7 @@ static uint64_t padding_for(uint64_t value, uint64_t unit) { return (unit - valu
 static void* create(const allocsim_host* host) {
     allocsim_segment segment;
     if (!host->reserve(host, host->capacity, &segment)) {
+        host->refuse(host, "the device has no whole page");
         return NULL;
     }
     Heap* heap = zeroed(sizeof(Heap));
@@ -124,7 +125,8 @@ const allocsim_plugin* allocsim_plugin_entry(void) {
     static const allocsim_plugin plugin = {.version = ALLOCSIM_PLUGIN_VERSION,
                                            .summary = "First fit over a list of blocks.",
                                            .understands = ALLOCSIM_UNDERSTANDS_NOTHING,
-                                           .flags = ALLOCSIM_FIXED_RANGE | ALLOCSIM_RECOVERS | ALLOCSIM_THREAD_SAFE,
+                                           .flags = ALLOCSIM_FIXED_RANGE | ALLOCSIM_RECOVERS | ALLOCSIM_THREAD_SAFE |
+                                                    ALLOCSIM_LINEAR,
                                            .parameters = parameters,
                                            .parameter_count = sizeof parameters / sizeof parameters[0],
                                            .create = create,

@@ -19,10 +19,10 @@ Result PluginHost::call(const allocsim_host* host, Arguments... arguments) {
     }
 }
 
-PluginHost::PluginHost(const StrategyContext& context)
+PluginHost::PluginHost(const StrategyContext& context, Bytes largest_capacity)
     : settings_(context.settings), device_(context.device), queues_(context.queues),
       table_{.internal = this,
-             .capacity = raw(round_down(device_.capacity(), device_.page_size())),
+             .capacity = raw(round_down(std::min(device_.capacity(), largest_capacity), device_.page_size())),
              .page_size = raw(device_.page_size()),
              .queue_count = static_cast<std::uint32_t>(queues_.timelines().size()),
              .number = call<&PluginHost::number>,
@@ -34,7 +34,8 @@ PluginHost::PluginHost(const StrategyContext& context)
              .release = call<&PluginHost::release>,
              .is_reached = call<&PluginHost::is_reached>,
              .is_safe = call<&PluginHost::is_safe>,
-             .wait = call<&PluginHost::wait>} {}
+             .wait = call<&PluginHost::wait>,
+             .refuse = call<&PluginHost::refuse>} {}
 
 std::string_view PluginHost::declared(const char* parameter) const {
     const std::string_view name = parameter != nullptr ? parameter : "";

@@ -11,12 +11,14 @@ namespace allocsim {
 /// What a plugin calls. It checks every argument, so that a wrong one is a finding and not a damaged device.
 class PluginHost {
 public:
-    explicit PluginHost(const StrategyContext& context);
+    PluginHost(const StrategyContext& context, Bytes largest_capacity);
     PluginHost(const PluginHost&) = delete;
     PluginHost& operator=(const PluginHost&) = delete;
     ~PluginHost() = default;
 
     [[nodiscard]] const allocsim_host* table() const { return &table_; }
+    /// Why the plugin will not start; empty if it has not said.
+    [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
     /// No exception may pass through the plugin, so the first is kept until it has returned. Call this then.
     void rethrow_fault() const {
@@ -47,6 +49,7 @@ private:
     [[nodiscard]] bool is_reached(allocsim_point point) const;
     [[nodiscard]] bool is_safe(allocsim_point point, std::uint32_t queue) const;
     void wait(std::uint32_t queue, allocsim_point point);
+    void refuse(const char* reason) { refusal_ = reason != nullptr ? reason : ""; }
 
     bool keep(const std::optional<Segment>& segment, allocsim_segment* out);
     [[nodiscard]] const Segment& held(std::uint32_t id, std::string_view deed) const;
@@ -64,6 +67,7 @@ private:
     IntMap<Segment> segments_;
     RangeMap<Mapped> mapped_;
     std::exception_ptr fault_;
+    std::string refusal_;
 };
 
 } // namespace allocsim

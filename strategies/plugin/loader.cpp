@@ -2,6 +2,7 @@
 
 #include "strategies/plugin/plugin_strategy.hpp"
 #include "strategies/plugin/running_plugin.hpp"
+#include "strategies/plugin/sanitizer_runtimes.hpp"
 #include "traces/base/errors.hpp"
 #include "traces/base/host_shortage.hpp"
 
@@ -17,6 +18,7 @@ std::string_view or_empty(const char* text) { return text != nullptr ? text : ""
 
 /// The library stays loaded, since threads or exit handlers of its own may outlast every heap.
 const allocsim_plugin& open_library(const std::string& path) {
+    require_sanitizer_runtimes(path);
     const RunningPlugin running(path);
     // Without a slash, dlopen would search the system's folders instead of the current one.
     void* library = dlopen((path.find('/') == std::string::npos ? "./" + path : path).c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -34,9 +36,9 @@ const allocsim_plugin& open_library(const std::string& path) {
     if (plugin == nullptr) {
         throw InputError("its allocsim_plugin_entry returned NULL");
     }
-    if (plugin->version != ALLOCSIM_PLUGIN_VERSION) {
+    if (plugin->version == 0 || plugin->version > ALLOCSIM_PLUGIN_VERSION) {
         throw InputError(
-            fmt::format("it is of plugin version {}, and this program loads version {}; set .version to "
+            fmt::format("it is of plugin version {}, and this program loads versions 1 to {}; set .version to "
                         "ALLOCSIM_PLUGIN_VERSION and build it with this release's header, or upgrade allocsim",
                         plugin->version, ALLOCSIM_PLUGIN_VERSION));
     }
@@ -98,7 +100,9 @@ StrategyInfo describe_plugin(const allocsim_plugin& plugin) {
                         .respell = as_written}},
         .create = [&plugin](const StrategyContext& context) { return make_plugin_strategy(plugin, context); },
         .is_plugin = true,
-        .is_thread_safe = (plugin.flags & ALLOCSIM_THREAD_SAFE) != 0};
+        .is_thread_safe = (plugin.flags & ALLOCSIM_THREAD_SAFE) != 0,
+        .is_linear = (plugin.flags & ALLOCSIM_LINEAR) != 0,
+        .largest_capacity = largest_capacity_of(plugin)};
     for (const allocsim_parameter& declared : std::span(plugin.parameters, plugin.parameter_count)) {
         info.parameters.push_back(declared_parameter(declared, info.parameters));
     }

@@ -18,14 +18,15 @@ static_assert(ALLOCSIM_REJECTED == raw(Status::Rejected) && ALLOCSIM_OVER_LIMIT 
 class PluginStrategy final : public Strategy {
 public:
     PluginStrategy(const allocsim_plugin& plugin, const StrategyContext& context)
-        : running_(context.settings.text("path")), plugin_(plugin), host_(context),
+        : running_(context.settings.text("path")), plugin_(plugin), host_(context, largest_capacity_of(plugin)),
           heap_(plugin.create(host_.table()), plugin.destroy) {
         host_.rethrow_fault();
         if (!heap_) {
             check_host_memory();
             throw InputError(
-                fmt::format("plugin {} cannot start with these settings and a capacity of {}; change one of them",
-                            printable(context.settings.text("path")), format_size(context.device.capacity())));
+                fmt::format("plugin {} cannot start with these settings and a capacity of {}{}",
+                            printable(context.settings.text("path")), format_size(context.device.capacity()),
+                            host_.refusal().empty() ? "; change one of them" : ": " + printable(host_.refusal())));
         }
     }
 
@@ -87,6 +88,11 @@ private:
 };
 
 } // namespace
+
+Bytes largest_capacity_of(const allocsim_plugin& plugin) {
+    // The description of version 1 ends before it.
+    return Bytes{plugin.version >= 2 && plugin.largest_capacity > 0 ? plugin.largest_capacity : kMaxUint64};
+}
 
 std::unique_ptr<Strategy> make_plugin_strategy(const allocsim_plugin& plugin, const StrategyContext& context) {
     return std::make_unique<PluginStrategy>(plugin, context);

@@ -7,6 +7,8 @@
 
 namespace allocsim {
 
+Bytes largest_capacity_of(const allocsim_plugin& plugin);
+
 /// Throws InputError if the plugin declines. Its methods throw StrategyFault.
 std::unique_ptr<Strategy> make_plugin_strategy(const allocsim_plugin& plugin, const StrategyContext& context);
 

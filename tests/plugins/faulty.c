@@ -207,6 +207,7 @@ static void* create(const allocsim_host* host) {
         abort();
     }
     if (strcmp(host->text(host, "mood"), "unwilling") == 0) {
+        host->refuse(host, "it is not in the mood");
         return NULL;
     }
     Heap* heap = zeroed(sizeof(Heap));
@@ -232,7 +233,7 @@ const allocsim_plugin* allocsim_plugin_entry(void) {
         {.name = "mood", .kind = ALLOCSIM_TEXT, .default_value = "willing"}};
     static const allocsim_plugin plugin = {.version = ALLOCSIM_PLUGIN_VERSION,
                                            .understands = ALLOCSIM_UNDERSTANDS_FRONTIERS,
-                                           .flags = ALLOCSIM_RECOVERS,
+                                           .flags = ALLOCSIM_RECOVERS | ALLOCSIM_LINEAR,
                                            .parameters = parameters,
                                            .parameter_count = 2,
                                            .create = create,

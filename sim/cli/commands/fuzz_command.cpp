@@ -14,9 +14,10 @@ class FuzzCommand final : public Command {
 public:
     Usage usage() override {
         return {"fuzz",
-                "Look for a short trace that breaks a strategy",
+                "Look for a trace that breaks a strategy",
                 {{"-s,--strategy", "SPEC", "A strategy; may be repeated (default: all built-in)", &strategies_},
                  {"--against", "SPEC", "Look for a trace that this strategy places differently, instead", &against_},
+                 {"--from", "TRACE", "Make the short runs by changing this trace; may be repeated", &from_},
                  {"-o,--output", "FILE", "Write the smallest failing trace", &output_},
                  {"--seed", "N", "Gives the same runs on any machine (default: 1)", &seed_},
                  {"--runs", "N", "Traces for each strategy (default: 20k, if nothing else bounds it)", &runs_},
@@ -34,6 +35,7 @@ public:
   allocsim fuzz -s tlsf:defects=true -o hazard.jsonl
   allocsim fuzz -s plugin:path=./libmine.so --duration 60s --junit fuzz.xml
   allocsim fuzz -s plugin:path=./libport.so --against best-fit
+  allocsim fuzz -s plugin:path=./libmine.so --from snapshot.pickle
   allocsim fuzz --runs 1M --shard 2/8 --json > fuzz-2.json
 
 Exits 1 if a strategy fails.)"};
@@ -43,8 +45,13 @@ Exits 1 if a strategy fails.)"};
         if (against_ && strategies_.empty()) {
             throw InputError("--against needs -s, the strategy to hold against it");
         }
-        FuzzRequest request{choose_strategies(strategies_), parse_option("--against", against_, choose_strategy),
+        FuzzRequest request{choose_strategies(strategies_),
+                            parse_option("--against", against_, choose_strategy),
+                            {},
                             campaign_options()};
+        for (const std::string& path : from_) {
+            request.from.push_back({path});
+        }
         if (junit_.takes_standard_output() || output_.takes_standard_output()) {
             throw InputError("the report needs standard output; give -o and --junit files");
         }
@@ -90,6 +97,7 @@ private:
 
     std::vector<std::string> strategies_;
     OptionText against_;
+    std::vector<std::string> from_;
     OutputArgument output_{OutputArgument::Content::Trace};
     OptionText seed_;
     OptionText runs_;

@@ -29,7 +29,7 @@ public:
   allocsim shrink traces/samples/gpt_train_varlen.jsonl.zst -s tlsf --capacity 340MiB -o small.jsonl
   allocsim shrink long.atb -s plugin:path=./libmine.so -o crash.jsonl
 
-It keeps a violation, an out-of-memory by fragmentation, or a plugin's crash or hang. Exits 2 if there is none.)"};
+It keeps a violation, an out-of-memory by fragmentation, or a plugin's leak, crash or hang. Exits 2 if there is none.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {

@@ -38,6 +38,14 @@ Json empty_totals(std::uint64_t seed) {
             {"events", 0},       {"failure", nullptr}, {"results", Json::array()}};
 }
 
+Json exercise_json(const std::optional<Exercise>& exercise) {
+    Json json;
+    for (const auto& [key, member] : std::span(kExerciseKeys).first(exercise ? kExerciseKeys.size() : 0)) {
+        json[std::string(key)] = exercise.value_or(Exercise{}).*member;
+    }
+    return json;
+}
+
 void add_campaign(Json& totals, const StoredCampaign& campaign, const Json& failure) {
     totals["runs"] = totals["runs"].get<std::uint64_t>() + campaign.runs;
     totals["events"] = totals["events"].get<std::uint64_t>() + campaign.events;
@@ -49,6 +57,8 @@ void add_campaign(Json& totals, const StoredCampaign& campaign, const Json& fail
                                  {"runs", campaign.runs},
                                  {"skipped", campaign.skipped},
                                  {"events", campaign.events},
+                                 {"exercised", exercise_json(campaign.exercise)},
+                                 {"guided", campaign.is_guided},
                                  {"failure", failure}});
 }
 
@@ -59,11 +69,11 @@ std::string fuzz_json(const Fuzzing& fuzzing, bool is_shard) {
     const Trace* first = nullptr;
     for (const FuzzResult& result : fuzzing.results) {
         first = first == nullptr && result.finding ? &result.finding->trace : first;
-        const auto& [target, runs, skipped, events, failure] = result.campaign;
-        add_campaign(
-            json,
-            {target.strategy.as_written(), target.against ? target.against->as_written() : "", runs, skipped, events},
-            failure_json(result));
+        const auto& [target, runs, skipped, events, exercise, is_guided, failure] = result.campaign;
+        add_campaign(json,
+                     {target.strategy.as_written(), target.against ? target.against->as_written() : "", runs, skipped,
+                      events, exercise, is_guided},
+                     failure_json(result));
     }
     if (is_shard) {
         json["shard"] = shard_json(fuzzing.stamp);

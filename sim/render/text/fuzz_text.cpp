@@ -26,7 +26,10 @@ std::string_view meaning_of(FailureKind kind) {
         "the two strategies place differently",
         "the plugin broke a rule of the interface",
         "the strategy did not return",
-        "the strategy did not return"};
+        "the strategy did not return",
+        "a sanitizer reported a fault",
+        "the time for a call grows in step with the heap",
+        "the strategy grants nothing, so no check could fail"};
     return kMeanings.at(raw(kind));
 }
 
@@ -49,7 +52,23 @@ std::string finding_text(const Finding& finding, std::string_view file, Paint pa
                         file.empty() ? "Save it with -o FILE, and replay it" : "Replay it", repeat,
                         replay_command_line(shown, replay_args(finding, finding.target.strategy)));
     const std::optional<StrategyChoice>& against = finding.target.against;
+    if (failure.kind == FailureKind::Slow) {
+        text += "Add --latency to see which call it is. If it is linear by design, set ALLOCSIM_LINEAR in its flags.\n";
+    }
     return against ? fmt::format("{}  {}\n", text, replay_command_line(shown, replay_args(finding, *against))) : text;
+}
+
+std::string exercise_text(const std::optional<Exercise>& exercise, bool is_guided) {
+    if (!exercise || exercise->requests() == 0) {
+        return "";
+    }
+    const auto share = [&](std::uint64_t count) {
+        return fmt::format("{:.1f}%", 100 * static_cast<double>(count) / static_cast<double>(exercise->requests()));
+    };
+    return fmt::format("  requests: {} granted, {} out of memory, {} rejected\n  at most: {} in a run, {}{}\n",
+                       share(exercise->granted), share(exercise->out_of_memory), share(exercise->rejected),
+                       count_of(exercise->longest_run, "event"), count_of(exercise->most_live_blocks, "live block"),
+                       is_guided ? "; guided by coverage" : "");
 }
 
 std::string target_name(const Target& target) {
@@ -62,11 +81,19 @@ std::string fuzz_text(const FuzzResult& result, std::uint64_t seed, std::string_
     const Campaign& campaign = result.campaign;
     if (!campaign.failure || !result.finding) {
         return fmt::format(
-            "{}: {} in {} of {}{}\n", target_name(campaign.target), paint(Tone::Good, "no failure"),
+            "{}: {} in {} of {}{}\n{}", target_name(campaign.target), paint(Tone::Good, "no failure"),
             count_of(campaign.runs - campaign.skipped, "run"), count_of(campaign.events, "event"),
-            campaign.skipped > 0 ? fmt::format("; it could not start on {} more", format_count(campaign.skipped)) : "");
+            campaign.skipped > 0 ? fmt::format("; it could not start on {} more", format_count(campaign.skipped)) : "",
+            exercise_text(campaign.exercise, campaign.is_guided));
     }
     const FuzzFailure& failure = *campaign.failure;
+    if (result.finding->failure.kind >= FailureKind::Slow) {
+        return fmt::format("{}: {}, after {}\n{}{}", target_name(campaign.target),
+                           paint(Tone::Bad, std::string(result.finding->failure.name())),
+                           count_of(campaign.runs - campaign.skipped, "run"),
+                           exercise_text(campaign.exercise, campaign.is_guided),
+                           finding_text(*result.finding, file, paint));
+    }
     return fmt::format("{}: {} in run {} of seed {}, {}\n{}", target_name(campaign.target),
                        paint(Tone::Bad, std::string(result.finding->failure.name())), failure.run, seed,
                        failure.is_reproducible
@@ -96,12 +123,13 @@ std::string fuzz_junit(const Fuzzing& fuzzing, std::string_view file) {
 
 std::string merged_fuzz_text(const StoredFuzzing& fuzzing, std::string_view file) {
     std::string text;
-    for (const auto& [strategy, against, runs, skipped, events, failure] : fuzzing.campaigns) {
+    for (const auto& [strategy, against, runs, skipped, events, exercise, is_guided, failure] : fuzzing.campaigns) {
         text += failure ? fmt::format("{}: {} in run {}, of shard {}: {}\n  {}\n", printable(strategy),
                                       printable(failure->kind), failure->run, failure->shard.text(),
                                       printable(failure->detail), replay_command_line("FILE", failure->args))
-                        : fmt::format("{}: no failure in {} of {}\n", printable(strategy),
-                                      count_of(runs - std::min(runs, skipped), "run"), count_of(events, "event"));
+                        : fmt::format("{}: no failure in {} of {}\n{}", printable(strategy),
+                                      count_of(runs - std::min(runs, skipped), "run"), count_of(events, "event"),
+                                      exercise_text(exercise, is_guided));
     }
     if (fuzzing.failing_trace.empty()) {
         return text;

@@ -1,11 +1,13 @@
 #include "sim/studies/fuzz/campaign.hpp"
 
+#include "sim/studies/fuzz/investigation.hpp"
 #include "sim/studies/fuzz/isolation.hpp"
-#include "sim/studies/fuzz/word_source.hpp"
 #include "traces/base/errors.hpp"
+#include "traces/base/quantities.hpp"
 
 #include <atomic>
 #include <deque>
+#include <fmt/format.h>
 
 namespace allocsim {
 namespace {
@@ -13,12 +15,17 @@ namespace {
 // The runs go in batches, of sizes that do not depend on the number of workers.
 constexpr std::uint64_t kFirstBatch = 128;
 constexpr std::uint64_t kLargestBatch = 4096;
+/// The first three batches.
+constexpr std::uint64_t kTellingRuns = 7 * kFirstBatch;
+/// A batch builds on what those before it discovered.
+constexpr std::uint64_t kLargestGuidedBatch = 256;
 
 struct RunRecord {
     enum class Outcome : std::uint8_t { NotRun, Passed, Skipped, Failed };
 
     Outcome outcome = Outcome::NotRun;
-    std::uint32_t events = 0;
+    std::uint64_t events = 0;
+    Exercise exercise{};
 };
 
 struct WorkerRecord {
@@ -36,38 +43,73 @@ struct BatchState {
 class Campaigner {
 public:
     Campaigner(const Target& target, const CampaignOptions& options)
-        : options_(options), campaign_{target}, first_run_(options.shard.begin(options.runs)),
-          planned_runs_(options.shard.end(options.runs) - first_run_) {}
+        : options_(options), campaign_{target}, source_(target, options.seed, options.pinned, options.recordings),
+          first_run_(options.shard.begin(options.runs)), planned_runs_(options.shard.end(options.runs) - first_run_) {}
 
     Campaign run(const Progress& progress) && {
-        for (std::uint64_t size = kFirstBatch; !is_over(); size = std::min(2 * size, kLargestBatch)) {
+        for (std::uint64_t size = kFirstBatch; !is_over();
+             size = std::min(2 * size, source_.is_guided() ? kLargestGuidedBatch : kLargestBatch)) {
             run_batch(std::min(size, planned_runs_ - campaign_.runs));
-            require_a_start();
+            require_a_grant();
             if (progress) {
                 progress(permille_done(), 1000);
             }
         }
+        // Any other failure matters more. Of shards the last reports it, as the end of the whole campaign.
+        if (!campaign_.failure && options_.shard.end(options_.runs) == options_.runs) {
+            gauge_for_runs_before(next_run());
+            if (source_.gauge && source_.gauge->slowness) {
+                fail_as_a_whole(*source_.gauge->slowness);
+            }
+        }
+        campaign_.is_guided = source_.is_guided();
         return std::move(campaign_);
     }
 
 private:
-    /// Once many runs, or all, have been skipped, this throws the reason.
-    void require_a_start() {
-        if (is_known_to_start_ || campaign_.skipped < campaign_.runs || campaign_.failure ||
-            (campaign_.runs < kLargestBatch && !is_over())) {
+    [[nodiscard]] std::uint64_t next_run() const { return first_run_ + campaign_.runs; }
+
+    void gauge_for_runs_before(std::uint64_t run) {
+        if (!source_.gauge && RunSource::ages_before(run)) {
+            source_.gauge = gauge_target(campaign_.target, options_.pinned, options_.timeout);
+        }
+    }
+
+    void fail_as_a_whole(const Counterexample& example) {
+        campaign_.failure = {example, std::max<std::uint64_t>(next_run(), 1) - 1, example.trial.draft.size()};
+    }
+
+    /// Once many runs, or all, have had no block, this fails the strategy, or throws the reason why it cannot start.
+    void require_a_grant() {
+        if (is_known_to_grant_ || campaign_.exercise.most_live_blocks > 0 || campaign_.failure ||
+            (campaign_.runs < kTellingRuns && !is_over())) {
             return;
         }
-        if (options_.shard.count == 1) {
-            const Trial trial = trial_for(0);
-            examine_isolated(campaign_.target, trial, {}, limit_for(trial));
-        } else {
-            // A shard may be merely unlucky, so the runs that an unsharded campaign begins with decide.
+        if (first_run_ > 0 || campaign_.runs < kTellingRuns) {
+            // A few runs may be merely unlucky, so those that any campaign begins with decide.
             CampaignOptions opening = options_;
             opening.shard = {};
-            opening.runs = std::min(opening.runs, 2 * kLargestBatch - kFirstBatch);
-            fuzz(campaign_.target, opening);
+            opening.runs = kTellingRuns;
+            opening.events = kMaxUint64;
+            opening.duration.reset();
+            if (const std::optional<FuzzFailure> failure = fuzz(campaign_.target, opening).failure;
+                failure && failure->smallest.failure.kind == FailureKind::Vacuous) {
+                fail_as_a_whole(failure->smallest);
+            }
+            is_known_to_grant_ = true;
+            return;
         }
-        is_known_to_start_ = true;
+        if (campaign_.skipped == campaign_.runs) {
+            examine_isolated(campaign_.target, source_.trial_for(0), {}, TimeLimit::of(options_.timeout));
+        }
+        Trial trial;
+        trial.device.capacity = options_.pinned.capacity.value_or(std::min(1_GiB, campaign_.target.largest_capacity()));
+        trial.device.page_size = options_.pinned.page_size.value_or(1_B);
+        trial.draft = {{.op = Op::Alloc, .size = std::min(4_KiB, trial.device.capacity)}};
+        fail_as_a_whole(
+            {std::move(trial), Failure::of(FailureKind::Vacuous, std::nullopt,
+                                           fmt::format("none of {} got any memory",
+                                                       count_of(campaign_.exercise.requests(), "request")))});
     }
 
     [[nodiscard]] bool is_late() const { return options_.duration && time_since(start_) >= *options_.duration; }
@@ -85,30 +127,24 @@ private:
                          share(raw(time_since(start_)), raw(options_.duration.value_or(Nanos{kMaxUint64})))});
     }
 
-    [[nodiscard]] Trial trial_for(std::uint64_t run) const {
-        Trial trial;
-        with_words(options_.seed, run,
-                   [&](const TrialWords& words) { trial = decode_trial(words, campaign_.target, options_.pinned); });
-        return trial;
-    }
-
-    [[nodiscard]] TimeLimit limit_for(const Trial& trial) const {
-        return TimeLimit::for_trial(options_.timeout, trial.draft.size());
-    }
-
-    void work(BatchState& state, std::span<RunRecord> records, WorkerRecord& own) const {
+    void work(BatchState& state, std::span<RunRecord> records, std::span<Discoveries> found, WorkerRecord& own) {
         while (!state.has_failed && (state.next == 0 || !is_late())) {
             own.run = state.next++;
             if (own.run >= records.size()) {
                 return;
             }
-            const Trial trial = trial_for(first_run_ + campaign_.runs + own.run);
+            const std::uint64_t run = next_run() + own.run;
+            const Trial trial = source_.trial_for(run);
             // So it stands, if the process ends now.
-            RunRecord& record =
-                records[own.run] = {RunRecord::Outcome::Failed, static_cast<std::uint32_t>(trial.draft.size())};
-            limit_time(limit_for(trial));
+            RunRecord& record = records[own.run] = {RunRecord::Outcome::Failed, trial.draft.size()};
+            const bool is_costly = !source_.is_short(run) && source_.gauge && source_.gauge->is_linear;
+            std::optional<Coverage::Watch> watch;
+            if (!found.empty() && source_.is_short(run)) {
+                watch.emplace(source_.coverage, found[own.run]);
+            }
             try {
-                own.failure = examine(campaign_.target, trial, {});
+                own.failure = examine_as_child(campaign_.target, trial, {.repeats = is_costly ? 0U : 1U},
+                                               TimeLimit::of(options_.timeout), &record.exercise);
             } catch (const InputError&) {
                 record = {RunRecord::Outcome::Skipped, 0};
                 continue;
@@ -122,13 +158,21 @@ private:
     }
 
     void run_batch(std::uint64_t size) {
+        const std::uint64_t first_run = next_run();
+        gauge_for_runs_before(first_run + size);
+        const bool has_plugin = campaign_.target.has_plugin();
+        // The first batch shows whether there is coverage to follow.
+        const bool listens = has_plugin && (campaign_.runs == 0 || source_.is_guided());
+        const Shared<Discoveries> discoveries(listens ? size : 1);
+        const std::span found(&discoveries[0], listens ? size : 0);
         const std::size_t jobs = std::min<std::size_t>(options_.jobs, size);
         const Shared<BatchState> state;
         const Shared<RunRecord> records(size);
         const Shared<WorkerRecord> workers(jobs);
         std::deque<Child> children;
         for (std::size_t job = 0; job < jobs; ++job) {
-            children.emplace_back([&] { work(state[0], {&records[0], size}, workers[job]); });
+            children.emplace_back([&] { work(state[0], {&records[0], size}, found, workers[job]); },
+                                  has_plugin ? ExitHandlers::Run : ExitHandlers::Skip);
         }
         const WorkerRecord* first = nullptr;
         for (std::size_t job = 0; job < jobs; ++job) {
@@ -138,65 +182,28 @@ private:
             }
             first = workers[job].failure && (first == nullptr || workers[job].run < first->run) ? &workers[job] : first;
         }
-        const std::uint64_t first_run = first_run_ + campaign_.runs;
+
         for (const RunRecord& record :
              std::span(&records[0], first != nullptr ? std::min(first->run + 1, size) : size)) {
             campaign_.runs += record.outcome != RunRecord::Outcome::NotRun ? 1U : 0U;
             campaign_.skipped += record.outcome == RunRecord::Outcome::Skipped ? 1U : 0U;
             campaign_.events += record.events;
+            campaign_.exercise.add(record.exercise);
         }
         if (first != nullptr && first->failure) {
-            campaign_.failure = investigate(first_run, first_run + first->run, *first->failure);
+            campaign_.failure =
+                investigate(campaign_.target, options_, source_, first_run, first_run + first->run, *first->failure);
+        } else {
+            source_.learn(first_run, found);
         }
-    }
-
-    /// A run that damages the host's memory may only bring down a later one, so the batch's earlier runs are suspects
-    /// too.
-    [[nodiscard]] FuzzFailure investigate(std::uint64_t first_run, std::uint64_t failed_run,
-                                          const Failure& seen) const {
-        // One run is what `replay` makes; such damage may take a few more, in other arrangements, to be felt.
-        for (const Checks checks : {Checks{.repeats = 0}, Checks{.repeats = 3}}) {
-            const Prober prober(campaign_.target, checks, options_.timeout, seen);
-            for (std::uint64_t run = failed_run + 1; run-- > first_run;) {
-                Trial trial = trial_for(run);
-                if (const std::optional<Failure> failure = prober.probe(trial)) {
-                    const std::size_t length = trial.draft.size();
-                    return {shrunk(run, {std::move(trial), *failure}, checks), run, length};
-                }
-            }
-        }
-        Trial trial = trial_for(failed_run);
-        const std::size_t length = trial.draft.size();
-        return {{std::move(trial), seen}, failed_run, length, false};
-    }
-
-    [[nodiscard]] Counterexample shrunk(std::uint64_t run, const Counterexample& original, const Checks& checks) const {
-        const Prober prober(campaign_.target, checks, options_.timeout, original.failure);
-        const Oracle oracle = [&](const Trial& trial) {
-            const Pinned& pinned = options_.pinned;
-            const bool keeps_pins = pinned.capacity.value_or(trial.device.capacity) == trial.device.capacity &&
-                                    pinned.page_size.value_or(trial.device.page_size) == trial.device.page_size;
-            return keeps_pins && !trial.draft.empty() ? prober.probe(trial) : std::nullopt;
-        };
-        Counterexample example = original;
-        shrink_words(options_.seed, run, [&](const TrialWords& words) {
-            Trial trial = decode_trial(words, campaign_.target, options_.pinned);
-            const std::optional<Failure> failure = oracle(trial);
-            if (failure) {
-                example = {std::move(trial), *failure};
-            }
-            return failure.has_value();
-        });
-        std::uint64_t effort = kMaxUint64;
-        example = shrink(std::move(example), oracle, Freedom::EventsAndConditions, effort);
-        return prober.confirms(example) ? example : original;
     }
 
     const CampaignOptions& options_;
     Campaign campaign_;
+    RunSource source_;
     std::uint64_t first_run_;
     std::uint64_t planned_runs_;
-    bool is_known_to_start_ = false;
+    bool is_known_to_grant_ = false;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

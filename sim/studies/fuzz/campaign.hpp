@@ -18,11 +18,14 @@ struct CampaignOptions {
     std::size_t jobs = 1;
     /// Which part of `runs` to make. Neither `events` nor `duration` may bound a campaign of several.
     Shard shard{};
+    /// Traces to make the short runs from, each with its device. Their events have no times.
+    std::span<const Trial> recordings{};
 };
 
 struct FuzzFailure {
     Counterexample smallest;
-    /// The first run that failed, from 0, and its length.
+    /// The first run that failed, from 0, and its length. Of `slow` and `vacuous`, which no one run shows, it is the
+    /// last.
     std::uint64_t run = 0;
     std::size_t events_before_shrinking = 0;
     /// False if it happens only after other runs in the same process; it is then not shrunk.
@@ -35,11 +38,14 @@ struct Campaign {
     std::uint64_t runs = 0;
     std::uint64_t skipped = 0;
     std::uint64_t events = 0;
+    Exercise exercise{};
+    /// The plugin told which code each run reached.
+    bool is_guided = false;
     std::optional<FuzzFailure> failure{};
 };
 
-/// Fuzzes in child processes. Unless a duration ends it, the result does not depend on the machine or on `jobs`.
-/// Throws InputError if the strategy could start on no run.
+/// Fuzzes in child processes. Unless a duration ends it or the strategy is slow, the result does not depend on the
+/// machine or on `jobs`. Throws InputError if the strategy could start on no run.
 Campaign fuzz(const Target& target, const CampaignOptions& options, const Progress& progress = {});
 
 } // namespace allocsim

@@ -54,12 +54,26 @@ struct Mix {
         sizes = vary_weights<SizeKind>(dice, {16, 12, 8, 8, 4, 2, 1, 1, 1});
     }
 
+    /// Without what would fill a heap at once, or keep it from growing old.
+    void suit(const Life& life) {
+        queues = life.is_plain ? 1 : std::clamp<std::uint64_t>(queues, 2, 4);
+        longest_frontier = std::min(longest_frontier, queues);
+        pools = 1;
+        scale = raw(life.scale);
+        unit = std::max(std::bit_floor(scale / 8), raw(life.granule));
+        size_step = life.is_plain ? life.granule : 1_B;
+        events = life.is_plain ? Weights<EventKind>{1} : Weights<EventKind>{128, 64, 64, 48, 8, 0};
+        aligns = {12, static_cast<std::uint8_t>(life.is_plain ? 0 : 2)};
+        sizes = {std::max<std::uint8_t>(sizes[0], 4), std::max<std::uint8_t>(sizes[1], 4), sizes[2], sizes[3]};
+    }
+
     std::uint64_t queues;
     std::uint64_t longest_frontier;
     std::uint64_t pools;
     /// Ordinary requests are up to this large, and some are multiples of the unit.
     std::uint64_t scale;
     std::uint64_t unit;
+    Bytes size_step{1};
     bool sizes_follow_alignment;
     bool frees_on_other_queues;
     Weights<EventKind> events{};
@@ -74,7 +88,8 @@ public:
         draft_.reserve(2 * length);
     }
 
-    void add(Dice dice) {
+    /// `allocates` decides, if the event is a request or a free, which of them.
+    void add(Dice dice, std::optional<bool> allocates = std::nullopt) {
         const auto kind = static_cast<EventKind>(dice.weighted(mix_.events));
         const std::uint64_t queue = dice.below(mix_.queues);
         if (kind == EventKind::Signal) {
@@ -84,33 +99,14 @@ public:
                 {.op = Op::Wait, .queue = queue, .points = {submitted_point(dice, dice.below(mix_.queues))}});
         } else if (kind == EventKind::Trim) {
             draft_.push_back({.op = Op::Trim});
-        } else if (kind == EventKind::Alloc || live_.empty()) {
+        } else if (allocates.value_or(kind == EventKind::Alloc) || live_.empty()) {
             add_alloc(dice, queue);
         } else {
             add_free(dice, queue, kind == EventKind::BusyFree);
         }
     }
 
-    /// The requests fall from the whole capacity by ever coarser rounding, so that one is the most that a heap serves.
-    void empty_heap() {
-        for (const LiveBlock& block : std::exchange(live_, {})) {
-            draft_.push_back({.op = Op::Free, .block = block.number, .queue = block.queue});
-        }
-        for (std::uint64_t queue = 0; queue < submitted_.size(); ++queue) {
-            if (submitted_[queue] > 0) {
-                draft_.push_back(
-                    {.op = Op::Signal, .queue = queue, .points = {{queue, QueueValue{submitted_[queue]}}}});
-            }
-        }
-        const auto ask = [this](std::uint64_t size) {
-            draft_.push_back({.op = Op::Alloc, .block = blocks_, .size = Bytes{size}});
-            draft_.push_back({.op = Op::Free, .block = blocks_++});
-        };
-        for (std::uint64_t size = capacity_; size > 0; size &= size - 1) {
-            ask(size);
-        }
-        ask(std::max<std::uint64_t>(std::bit_floor(capacity_) / 4 * 3, 1));
-    }
+    [[nodiscard]] std::size_t live_blocks() const { return live_.size(); }
 
     Draft finish() && { return std::move(draft_); }
 
@@ -132,6 +128,7 @@ private:
         const auto pool = static_cast<std::uint32_t>(dice.below(mix_.pools));
         const Bytes align{draw_align(dice)};
         Bytes size{draw_size(dice)};
+        size = round_up(size, mix_.size_step).value_or(size);
         if (mix_.sizes_follow_alignment) {
             size = round_up(size, align).value_or(round_down(size, align));
         }
@@ -231,7 +228,7 @@ private:
 } // namespace
 
 Draft decode_events(std::span<const std::uint64_t, kMixWords> mix, std::span<const std::uint64_t> events,
-                    Bytes capacity, bool empties_heap) {
+                    Bytes capacity) {
     EventDecoder decoder(Mix(mix, capacity), capacity, kEventsInAWord * events.size());
     for (std::uint64_t word : events) {
         for (std::size_t count = 0; count < kEventsInAWord; ++count) {
@@ -239,8 +236,28 @@ Draft decode_events(std::span<const std::uint64_t, kMixWords> mix, std::span<con
             word = Random(word).next();
         }
     }
-    if (empties_heap) {
-        decoder.empty_heap();
+    return std::move(decoder).finish();
+}
+
+Draft decode_life(std::span<const std::uint64_t, kMixWords> mix, std::uint64_t seed, const Life& life, Bytes capacity) {
+    Mix character(mix, capacity);
+    character.suit(life);
+    EventDecoder decoder(character, capacity, life.churn / 2 + 2 * life.waves * life.blocks);
+    Random random(seed);
+    const auto step_towards = [&](std::uint64_t blocks, std::uint64_t odds_of_straying) {
+        const bool strays = random.below(odds_of_straying) == 0;
+        decoder.add(Dice(random.next()), (decoder.live_blocks() < blocks) != strays);
+    };
+    for (std::uint64_t wave = 0; wave < life.waves; ++wave) {
+        while (decoder.live_blocks() > life.blocks / 16) {
+            step_towards(0, 8);
+        }
+        while (decoder.live_blocks() < life.blocks) {
+            step_towards(life.blocks, 8);
+        }
+        for (std::uint64_t event = 0; event < life.churn / life.waves; ++event) {
+            step_towards(life.blocks, 3);
+        }
     }
     return std::move(decoder).finish();
 }

@@ -1,4 +1,6 @@
 #include "sim/studies/fuzz/fuzz.hpp"
+#include "sim/studies/shared/experiment.hpp"
+#include "traces/base/random.hpp"
 
 #include <algorithm>
 
@@ -18,7 +20,27 @@ std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOpti
         words.insert(words.end(),
                      {strategy.as_written(), strategy.spelled_out(), against ? against->as_written() : ""});
     }
+    for (const Trial& recording : options.recordings) {
+        std::uint64_t sum = 0;
+        for (const DraftEvent& event : recording.draft) {
+            sum = Random(sum + raw(event.size) + event.block + event.queue).next();
+        }
+        words.push_back(std::to_string(sum));
+    }
     return fingerprint(words);
+}
+
+Trial recording_of(const TraceSource& source, const Listener& listener) {
+    Experiment experiment(source, {}, listener);
+    experiment.prepared.ready_predictions();
+    Trial recording{draft_of(experiment.trace()), {}, experiment.options.device};
+    if (std::ranges::count(recording.draft, Op::Alloc, &DraftEvent::op) == 0) {
+        throw InputError(source.name() + ": it has no requests to make runs from");
+    }
+    for (DraftEvent& event : recording.draft) {
+        event.time = Nanos{};
+    }
+    return recording;
 }
 
 } // namespace
@@ -35,6 +57,12 @@ Fuzzing study(const FuzzRequest& request, const Listener& listener) {
         }
     }
     CampaignOptions options = request.options;
+    std::vector<Trial> recordings;
+    recordings.reserve(request.from.size());
+    for (const TraceSource& source : request.from) {
+        recordings.push_back(recording_of(source, listener));
+    }
+    options.recordings = recordings;
     if (options.duration) {
         options.duration = Nanos{std::max<std::uint64_t>(raw(*options.duration) / targets.size(), 1)};
     }

@@ -3,6 +3,7 @@
 #include "sim/studies/fuzz/campaign.hpp"
 #include "sim/studies/fuzz/finding.hpp"
 #include "sim/studies/shared/notice.hpp"
+#include "sim/studies/shared/prepared_trace.hpp"
 
 namespace allocsim {
 
@@ -16,6 +17,8 @@ struct FuzzRequest {
     /// If there are none: all that are built in.
     std::vector<StrategyChoice> strategies{};
     std::optional<StrategyChoice> against{};
+    /// Recordings to make the short runs from.
+    std::vector<TraceSource> from{};
     /// Its duration is for all the strategies together.
     CampaignOptions options{};
     /// Told of each result at once, since the next may take hours.

@@ -23,6 +23,8 @@
 namespace allocsim {
 namespace {
 
+constexpr std::size_t kEventsForEachTimeout = 5000;
+
 void set_timer(int timer, Nanos duration) {
     const std::uint64_t micros = std::max<std::uint64_t>(raw(duration) / 1000, 1);
     const itimerval time{{}, {static_cast<time_t>(micros / 1'000'000), static_cast<suseconds_t>(micros % 1'000'000)}};
@@ -53,7 +55,7 @@ void watch_for_lack_of_memory(ChildOutcome& outcome) {
     static_cast<void>(std::atexit(note_lack_of_memory));
 }
 
-void become_child(pid_t parent) {
+void become_child(pid_t parent, const ErrorStream& errors) {
 #ifdef __linux__
     // A child that hangs must not outlive a parent that is killed.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -62,10 +64,11 @@ void become_child(pid_t parent) {
         _exit(0);
     }
     if (const int nowhere = open("/dev/null", O_RDWR); nowhere >= 0) {
-        for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
             dup2(nowhere, stream);
         }
     }
+    dup2(errors.descriptor(), STDERR_FILENO);
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
     // Whoever started the program may have had these ignored or blocked.
@@ -79,14 +82,17 @@ void become_child(pid_t parent) {
 }
 
 /// An exception must not unwind into the parent's code, so it ends the child like a crash.
-[[noreturn]] void run_as_child(const std::function<void()>& work, pid_t parent, ChildOutcome& outcome) noexcept {
-    become_child(parent);
+[[noreturn]] void run_as_child(const std::function<void()>& work, ChildOutcome& outcome,
+                               ExitHandlers handlers) noexcept {
     watch_for_lack_of_memory(outcome);
     try {
         work();
         outcome = ChildOutcome::Returned;
     } catch (const std::bad_alloc&) {
         outcome = ChildOutcome::LackedMemory;
+    }
+    if (handlers == ExitHandlers::Run) {
+        std::exit(0);
     }
     _exit(0);
 }
@@ -115,19 +121,31 @@ void* map_shared(std::size_t size) {
 
 void unmap_shared(void* memory, std::size_t size) noexcept { munmap(memory, size); }
 
-TimeLimit TimeLimit::for_trial(Nanos timeout, std::size_t events) {
-    constexpr std::size_t kEventsForEachTimeout = 5000;
+TimeLimit TimeLimit::of(Nanos timeout) {
     constexpr std::uint64_t kWallFactor = 4;
-    const Uint128 allowed = Uint128{raw(timeout)} * (kEventsForEachTimeout + events) / kEventsForEachTimeout;
-    return {Nanos{saturate(allowed)}, Nanos{saturate(allowed * kWallFactor)}};
+    return {timeout, Nanos{saturate(Uint128{raw(timeout)} * kWallFactor)}};
 }
 
-void limit_time(TimeLimit limit) {
-    set_timer(ITIMER_PROF, limit.processor);
-    set_timer(ITIMER_REAL, limit.wall);
+Watchdog::Watchdog(TimeLimit limit, std::size_t events) : limit_(limit), events_(events) { allow(events_); }
+
+Flow Watchdog::take(const RunChunk& chunk) {
+    if (events_ > kEventsForEachTimeout) {
+        // What comes between runs takes time in proportion to the trial.
+        allow(chunk.end_event < events_ ? chunk.end_event - chunk.first_event : events_);
+    }
+    return Flow::Continue;
 }
 
-Child::Child(const std::function<void()>& work) {
+void Watchdog::allow(std::size_t events) const {
+    for (const auto& [timer, limit] : {std::pair{ITIMER_PROF, limit_.processor}, std::pair{ITIMER_REAL, limit_.wall}}) {
+        set_timer(timer,
+                  Nanos{saturate(Uint128{raw(limit)} * (kEventsForEachTimeout + events) / kEventsForEachTimeout)});
+    }
+}
+
+Child::Child(const std::function<void()>& work, ExitHandlers handlers) {
+    // Or else a child that calls `exit` would write what is buffered a second time.
+    static_cast<void>(std::fflush(nullptr));
     // With this ignored, a child's status would be lost.
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     const pid_t parent = getpid();
@@ -136,7 +154,8 @@ Child::Child(const std::function<void()>& work) {
         throw Hinted<MachineError>("cannot start a process: " + last_error(), Hint::FewerJobs);
     }
     if (process == 0) {
-        run_as_child(work, parent, outcome_[0]);
+        become_child(parent, errors_);
+        run_as_child(work, outcome_[0], handlers);
     }
     process_ = process;
 }
@@ -161,14 +180,20 @@ std::optional<Failure> Child::wait() {
     if (outcome_[0] == ChildOutcome::Returned) {
         return std::nullopt;
     }
+    const ErrorText text = take_error_text(errors_.descriptor());
+    if (text.report) {
+        return text.report;
+    }
+    const std::string last_words = text.last_line.empty() ? "" : ", after printing: " + text.last_line;
     if (!WIFSIGNALED(status)) {
         return Failure::of(FailureKind::Crash, std::nullopt,
-                           fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
+                           fmt::format("it ended the process with status {}{}", WEXITSTATUS(status), last_words));
     }
     const int signal = WTERMSIG(status);
     refuse_outside_signal(signal);
     if (signal != SIGPROF && signal != SIGALRM) {
-        return Failure::of(FailureKind::Crash, std::nullopt, fmt::format("signal {} ({})", signal, strsignal(signal)));
+        return Failure::of(FailureKind::Crash, std::nullopt,
+                           fmt::format("signal {} ({}){}", signal, strsignal(signal), last_words));
     }
     Failure hang = Failure::of(FailureKind::Hang, std::nullopt,
                                signal == SIGALRM ? "it was still blocked at the time limit"
@@ -177,14 +202,30 @@ std::optional<Failure> Child::wait() {
     return hang;
 }
 
+std::optional<Failure> examine_as_child(const Target& target, const Trial& trial, const Checks& checks, TimeLimit limit,
+                                        Exercise* exercise) {
+    Watchdog watchdog(limit, trial.draft.size());
+    std::optional<Failure> failure;
+    try {
+        failure = examine(target, trial, checks, {&watchdog, exercise});
+    } catch (const InputError&) {
+        if (std::optional<Failure> report = take_error_text(STDERR_FILENO).report) {
+            return report;
+        }
+        throw;
+    }
+    // Undefined behaviour explains whatever else went wrong.
+    const std::optional<Failure> report = target.has_plugin() ? take_error_text(STDERR_FILENO).report : std::nullopt;
+    return report ? report : failure;
+}
+
 std::optional<Failure> examine_isolated(const Target& target, const Trial& trial, const Checks& checks,
                                         TimeLimit limit) {
     const Shared<std::optional<Failure>> result;
     const Shared<std::array<char, 1024>> refusal;
     Child child([&] {
-        limit_time(limit);
         try {
-            result[0] = examine(target, trial, checks);
+            result[0] = examine_as_child(target, trial, checks, limit);
         } catch (const InputError& error) {
             std::string_view(error.what()).copy(refusal->data(), refusal->size() - 1);
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/fuzz/trial.hpp"
+#include "sim/studies/fuzz/error_stream.hpp"
 #include "traces/io/leftover.hpp"
 
 #include <sys/types.h>
@@ -34,40 +34,60 @@ private:
     std::span<T> values_;
 };
 
+/// The time that a short run may take.
 struct TimeLimit {
     Nanos processor;
     /// By the clock, for code that blocks. It is the longer, so that a busy machine does not look like a hang.
     Nanos wall;
 
-    /// For a trial of so many events, given the time that a short one may take.
-    static TimeLimit for_trial(Nanos timeout, std::size_t events);
+    static TimeLimit of(Nanos timeout);
 };
 
-/// Ends the calling child when the time is up. A later call starts the time anew.
-void limit_time(TimeLimit limit);
+/// Ends the calling child when a trial of so many events takes too long. A long trial gets the limit anew for each
+/// chunk, so that a hang in it is known as soon as one in a short trial.
+class Watchdog final : public RunObserver {
+public:
+    Watchdog(TimeLimit limit, std::size_t events);
+
+    Flow take(const RunChunk& chunk) override;
+
+private:
+    void allow(std::size_t events) const;
+
+    TimeLimit limit_;
+    std::size_t events_;
+};
 
 enum class ChildOutcome : std::uint8_t { Died, Returned, LackedMemory };
 
-/// A child process that runs `work`. What it prints goes nowhere: `replay` shows it.
+/// With its exit handlers, a child takes longer to end, but a plugin's coverage tool gets to save its counts.
+enum class ExitHandlers : std::uint8_t { Skip, Run };
+
+/// A child process that runs `work`. What it prints is not shown: `replay` shows it.
 class Child {
 public:
     /// Throws MachineError.
-    explicit Child(const std::function<void()>& work);
+    explicit Child(const std::function<void()>& work, ExitHandlers handlers = ExitHandlers::Skip);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
     ~Child();
 
-    /// Waits for its end. Returns a crash or a hang, unless `work` returned. What is not the work's fault is thrown:
-    /// std::bad_alloc if it lacked memory, and MachineError if it was killed from outside.
+    /// Waits for its end. Returns a crash, a hang or a sanitizer's report, unless `work` returned. What is not the
+    /// work's fault is thrown: std::bad_alloc if it lacked memory, and MachineError if it was killed from outside.
     std::optional<Failure> wait();
 
 private:
     void end() noexcept;
 
     Shared<ChildOutcome> outcome_;
+    ErrorStream errors_;
     std::atomic<pid_t> process_ = 0;
     Leftover leftover_{[this] { end(); }};
 };
+
+/// For a child: `examine` under a time limit, where a sanitizer's report is a failure too.
+std::optional<Failure> examine_as_child(const Target& target, const Trial& trial, const Checks& checks, TimeLimit limit,
+                                        Exercise* exercise = nullptr);
 
 /// `examine` in a child. It too throws InputError if a strategy cannot start.
 std::optional<Failure> examine_isolated(const Target& target, const Trial& trial, const Checks& checks,

@@ -19,7 +19,7 @@ Prober::Prober(const Target& target, const Checks& checks, Nanos timeout, const 
 }
 
 std::optional<Failure> Prober::probe(const Trial& trial) const {
-    TimeLimit limit = TimeLimit::for_trial(timeout_, trial.draft.size());
+    TimeLimit limit = TimeLimit::of(timeout_);
     if (original_.kind == FailureKind::Hang) {
         Nanos& deciding = original_.is_blocked ? limit.wall : limit.processor;
         deciding = Nanos{raw(deciding) / kImpatience};
@@ -34,8 +34,7 @@ std::optional<Failure> Prober::probe(const Trial& trial) const {
 
 bool Prober::confirms(const Counterexample& example) const {
     return example.failure.kind != FailureKind::Hang ||
-           examine_isolated(target_, example.trial, checks_,
-                            TimeLimit::for_trial(timeout_, example.trial.draft.size()));
+           examine_isolated(target_, example.trial, checks_, TimeLimit::of(timeout_));
 }
 
 } // namespace allocsim

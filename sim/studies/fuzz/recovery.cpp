@@ -1,8 +1,50 @@
 #include "sim/studies/fuzz/recovery.hpp"
 
 #include "sim/engine/frontier_watch.hpp"
+#include <bit>
+#include <map>
 
 namespace allocsim {
+
+void empty_heap(Draft& draft, Bytes capacity, Nanos pause) {
+    // By block: the queue of one that is live.
+    std::vector<std::optional<std::uint64_t>> live;
+    std::map<std::uint64_t, QueueValue> latest;
+    for (const DraftEvent& event : draft) {
+        if (event.op == Op::Alloc) {
+            live.push_back(event.failed ? std::nullopt : std::optional{event.queue});
+        } else if (event.op == Op::Free) {
+            live[event.block].reset();
+        }
+        for (const DraftPoint point : event.points) {
+            latest[point.queue] = std::max(latest[point.queue], point.value);
+        }
+    }
+    Nanos time = draft.empty() ? Nanos{} : draft.back().time;
+    std::uint32_t block = 0;
+    for (const std::optional<std::uint64_t>& queue : live) {
+        if (queue) {
+            draft.push_back({.op = Op::Free, .block = block, .queue = *queue, .time = time});
+        }
+        ++block;
+    }
+    for (const auto& [queue, value] : latest) {
+        draft.push_back({.op = Op::Signal, .queue = queue, .points = {{queue, value}}, .time = time});
+    }
+    const auto ask = [&](std::uint64_t size) {
+        time = Nanos{saturate(Uint128{raw(time)} + raw(pause))};
+        draft.push_back({.op = Op::Alloc, .block = block, .size = Bytes{size}, .time = time});
+        draft.push_back({.op = Op::Free, .block = block++, .time = time});
+    };
+    // Ever coarser rounding suits size classes, and ever more room suits headers and guards.
+    for (std::uint64_t size = raw(capacity); size > 0; size &= size - 1) {
+        ask(size);
+    }
+    for (std::uint64_t room = raw(capacity) / 8; room >= 16; room /= 16) {
+        ask(raw(capacity) - room);
+    }
+    ask(std::max<std::uint64_t>(std::bit_floor(raw(capacity)) / 4 * 3, 1));
+}
 
 std::optional<std::size_t> least_refusal_when_empty(const Trace& trace, std::span<const Placement> placements) {
     Timelines timelines(trace.queue_labels.size());

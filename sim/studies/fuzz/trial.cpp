@@ -63,22 +63,32 @@ Failure fragmentation_failure(const Oom& oom) {
     return failure;
 }
 
+void run_trial(const Trial& trial, const Trace& trace, const StrategyChoice& strategy,
+               std::vector<RunObserver*> observers) {
+    std::erase(observers, nullptr);
+    ModelDevice device(trial.device);
+    run_engine(trace, strategy, device, trial.engine, observers);
+}
+
 class Examiner {
 public:
-    Examiner(const Target& target, const Trial& trial)
-        : target_(target), trial_(trial), strategy_(trial.applied_to(target.strategy)),
+    Examiner(const Target& target, const Trial& trial, const Onlookers& onlookers)
+        : target_(target), trial_(trial), onlookers_(onlookers), strategy_(trial.applied_to(target.strategy)),
           trace_(trial.retire_lag ? with_retire_lag(trace_of(trial.draft), *trial.retire_lag) : trace_of(trial.draft)) {
     }
 
     std::optional<Failure> examine(const Checks& checks) {
         if (target_.against) {
-            return difference(FailureKind::Mismatch, placements_of(trace_, strategy_),
-                              placements_of(trace_, trial_.applied_to(*target_.against)), "the reference");
+            const std::vector<Placement> ours = placements_of(trace_, strategy_);
+            note_exercise(ours);
+            return difference(FailureKind::Mismatch, ours, placements_of(trace_, trial_.applied_to(*target_.against)),
+                              "the reference");
         }
         RunAnalysis analysis(trace_, checks.safety ? Verify::Yes : Verify::No);
         PlacementLog log;
         StopAtFailure stop(analysis, checks);
-        run(trace_, strategy_, std::array<RunObserver*, 3>{&analysis, &log, &stop});
+        run_trial(trial_, trace_, strategy_, {&analysis, &log, &stop, onlookers_.observer});
+        note_exercise(log.placements);
         if (const Violation* violation = analysis.first_violation()) {
             static_assert(raw(FailureKind::OutOfBounds) == raw(ViolationKind::OutOfBounds));
             return Failure::of(static_cast<FailureKind>(violation->kind), violation->event,
@@ -100,15 +110,16 @@ public:
     }
 
 private:
-    void run(const Trace& trace, const StrategyChoice& strategy, std::span<RunObserver* const> observers) const {
-        ModelDevice device(trial_.device);
-        run_engine(trace, strategy, device, trial_.engine, observers);
+    void note_exercise(std::span<const Placement> placements) const {
+        if (onlookers_.exercise != nullptr) {
+            *onlookers_.exercise = Exercise::of(trace_, placements);
+        }
     }
 
     [[nodiscard]] std::vector<Placement> placements_of(const Trace& trace, const StrategyChoice& strategy) const {
         PlacementLog log;
         log.placements.reserve(trace.name_values.size());
-        run(trace, strategy, std::array<RunObserver*, 1>{&log});
+        run_trial(trial_, trace, strategy, {&log, onlookers_.observer});
         return std::move(log.placements);
     }
 
@@ -141,6 +152,7 @@ private:
 
     const Target& target_;
     const Trial& trial_;
+    Onlookers onlookers_;
     StrategyChoice strategy_;
     Trace trace_;
 };
@@ -157,9 +169,16 @@ StrategyChoice Trial::applied_to(const StrategyChoice& strategy) const {
     return varied.empty() ? strategy : strategy.with(fmt::format("{}", fmt::join(varied, ",")));
 }
 
-std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks) {
+std::vector<Placement> placements_in(const Trial& trial, const StrategyChoice& strategy, RunObserver* observer) {
+    PlacementLog log;
+    run_trial(trial, trace_of(trial.draft), strategy, {&log, observer});
+    return std::move(log.placements);
+}
+
+std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks,
+                               const Onlookers& onlookers) {
     try {
-        const std::optional<Failure> failure = Examiner(target, trial).examine(checks);
+        const std::optional<Failure> failure = Examiner(target, trial, onlookers).examine(checks);
         // A plugin can pass a failure of its own `malloc` on only as a refusal.
         if (failure && target.has_plugin()) {
             check_host_memory();

@@ -4,6 +4,7 @@
 #include "sim/engine/devices/model_device.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/studies/fuzz/draft.hpp"
+#include "sim/studies/fuzz/exercise.hpp"
 
 namespace allocsim {
 
@@ -20,11 +21,14 @@ enum class FailureKind : std::uint8_t {
     Mismatch,
     Misuse,
     Crash,
-    Hang
+    Hang,
+    Sanitizer,
+    Slow,
+    Vacuous
 };
-inline constexpr auto kFailureNames =
-    std::to_array<std::string_view>({"overlap", "hazard", "misaligned", "too-short", "out-of-bounds", "fragmentation",
-                                     "nondeterministic", "leak", "mismatch", "misuse", "crash", "hang"});
+inline constexpr auto kFailureNames = std::to_array<std::string_view>(
+    {"overlap", "hazard", "misaligned", "too-short", "out-of-bounds", "fragmentation", "nondeterministic", "leak",
+     "mismatch", "misuse", "crash", "hang", "sanitizer", "slow", "vacuous"});
 
 /// Plain bytes, so that it can pass from one process to another.
 struct Failure {
@@ -49,6 +53,9 @@ struct Target {
 
     [[nodiscard]] bool has_plugin() const {
         return strategy.info().is_plugin || (against && against->info().is_plugin);
+    }
+    [[nodiscard]] Bytes largest_capacity() const {
+        return std::min(strategy.info().largest_capacity, (against ? *against : strategy).info().largest_capacity);
     }
 };
 
@@ -77,7 +84,19 @@ struct Checks {
     bool any_oom = false;
 };
 
+/// Either may be null.
+struct Onlookers {
+    /// Sees every run of the trial.
+    RunObserver* observer = nullptr;
+    /// Gets what the first run exercised.
+    Exercise* exercise = nullptr;
+};
+
+/// The result of each request. It runs in this process. Throws InputError if the strategy cannot start.
+std::vector<Placement> placements_in(const Trial& trial, const StrategyChoice& strategy, RunObserver* observer);
+
 /// The first property that fails, if any. It runs in this process. Throws InputError if a strategy cannot start.
-std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks);
+std::optional<Failure> examine(const Target& target, const Trial& trial, const Checks& checks,
+                               const Onlookers& onlookers = {});
 
 } // namespace allocsim

@@ -1,6 +1,7 @@
 #include "sim/studies/fuzz/trial_decoder.hpp"
 
 #include "sim/studies/fuzz/dice.hpp"
+#include "sim/studies/fuzz/recovery.hpp"
 
 #include <fmt/format.h>
 
@@ -79,7 +80,8 @@ std::vector<std::string> draw_settings(Dice dice, const Target& target, Bytes ca
 
 Trial decode_trial(const TrialWords& words, const Target& target, const Pinned& pinned) {
     Trial trial;
-    const Bytes capacity = trial.device.capacity = pinned.capacity.value_or(draw_capacity(Dice(words.setup[0])));
+    const Bytes capacity = trial.device.capacity =
+        pinned.capacity.value_or(std::min(draw_capacity(Dice(words.setup[0])), target.largest_capacity()));
     Dice dice(words.setup[1]);
     const bool empties_heap = dice.one_in(2);
     const Bytes page_size{dice.one_in(4) ? std::bit_floor(raw(capacity)) >> dice.among({4U, 8U, 12U}) : 1};
@@ -89,7 +91,10 @@ Trial decode_trial(const TrialWords& words, const Target& target, const Pinned& 
     if (!pinned.parameters) {
         trial.varied = draw_settings(Dice(words.setup[2]), target, capacity);
     }
-    trial.draft = decode_events(words.setup.last<kMixWords>(), words.events, capacity, empties_heap);
+    trial.draft = decode_events(words.setup.last<kMixWords>(), words.events, capacity);
+    if (empties_heap) {
+        empty_heap(trial.draft, capacity);
+    }
     return trial;
 }
 

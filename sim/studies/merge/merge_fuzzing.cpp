@@ -27,6 +27,13 @@ StoredFuzzing read_fuzzing(const JsonValue& root, const Shard& shard) {
         fuzzing.campaigns.push_back({std::string(json.at("strategy").as_string()), optional_text(json, "against"),
                                      json.at("runs").as_unsigned(), json.at("skipped").as_unsigned(),
                                      json.at("events").as_unsigned()});
+        if (const JsonValue* exercised = json.find("exercised")) {
+            Exercise& exercise = fuzzing.campaigns.back().exercise.emplace();
+            for (const auto& [key, member] : kExerciseKeys) {
+                exercise.*member = exercised->at(key).as_unsigned();
+            }
+            fuzzing.campaigns.back().is_guided = json.at("guided").as_boolean();
+        }
         if (const JsonValue* failure = json.find("failure")) {
             fuzzing.campaigns.back().failure = read_failure(*failure, shard);
             fuzzing.failing_trace = root.at("shard").at("failing_trace").as_string();
@@ -45,6 +52,11 @@ void add_campaign(StoredFuzzing& merged, std::span<const StoredFuzzing* const> s
         const StoredCampaign& part = last->campaigns[strategy];
         for (const auto count : {&StoredCampaign::runs, &StoredCampaign::skipped, &StoredCampaign::events}) {
             total.*count = saturate(Uint128{total.*count} + part.*count);
+        }
+        if (total.exercise && part.exercise) {
+            total.exercise->add(*part.exercise);
+        } else {
+            total.exercise.reset();
         }
         total.failure = part.failure;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/studies/fuzz/exercise.hpp"
 #include "sim/studies/shared/shard.hpp"
 #include "traces/io/json/json_file.hpp"
 
@@ -31,6 +32,9 @@ struct StoredCampaign {
     std::uint64_t runs = 0;
     std::uint64_t skipped = 0;
     std::uint64_t events = 0;
+    /// The first release did not store it.
+    std::optional<Exercise> exercise{};
+    bool is_guided = false;
     std::optional<StoredFailure> failure{};
 };
 

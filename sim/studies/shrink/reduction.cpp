@@ -1,6 +1,7 @@
 #include "sim/studies/shrink/reduction.hpp"
 
 #include "sim/studies/fuzz/isolation.hpp"
+#include "sim/studies/fuzz/recovery.hpp"
 #include "sim/studies/shrink/ballast.hpp"
 
 namespace allocsim {
@@ -21,9 +22,21 @@ std::vector<Bytes> sizes_by_block(const Draft& draft) {
 std::optional<Reduction> reduce(const Target& target, Trial trial, const ReductionOptions& options,
                                 const Progress& progress) {
     const Checks all{.safety = options.verifies, .fragmentation = true};
-    const TimeLimit limit = TimeLimit::for_trial(options.timeout, trial.draft.size());
-    const std::optional<Failure> failure =
+    const TimeLimit limit = TimeLimit::of(options.timeout);
+    std::optional<Failure> failure =
         target.has_plugin() ? examine_isolated(target, trial, all, limit) : examine(target, trial, all);
+    // A leak looks like fragmentation, or like nothing, until the heap is emptied.
+    if (target.strategy.info().is_plugin && !target.against &&
+        (!failure || failure->kind == FailureKind::Fragmentation)) {
+        Trial emptied = trial;
+        empty_heap(emptied.draft, std::min(trial.device.capacity, target.largest_capacity()),
+                   trial.retire_lag.value_or(Nanos{}));
+        const std::optional<Failure> found = examine_isolated(target, emptied, {.safety = false, .repeats = 0}, limit);
+        if (found && found->kind == FailureKind::Leak) {
+            trial = std::move(emptied);
+            failure = found;
+        }
+    }
     if (!failure) {
         return std::nullopt;
     }

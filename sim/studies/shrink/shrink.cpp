@@ -20,7 +20,8 @@ constexpr std::uint64_t kLeastEffort = 100;
             fmt::format("{}{} and {} place it alike", lead, name, printable(target.against->as_written())));
     }
     if (target.has_plugin()) {
-        throw InputError(lead + name + " shows no violation, fragmentation, crash or hang on it; check the options");
+        throw InputError(lead + name +
+                         " shows no violation, leak, fragmentation, crash or hang on it; check the options");
     }
     Trace& trace = experiment.prepared.loaded.trace;
     if (const std::optional<Nanos> lag = request.conditions.retire_lag) {

@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define ALLOCSIM_PLUGIN_VERSION 1
+#define ALLOCSIM_PLUGIN_VERSION 2
 
 /* A point on a queue's timeline. A frontier is a list of them: freed bytes are busy until every one is reached. */
 typedef struct allocsim_point {
@@ -35,7 +35,8 @@ typedef struct allocsim_segment {
 typedef struct allocsim_host allocsim_host;
 struct allocsim_host {
     void* internal;
-    /* In whole pages. A segment counts against it rounded up to page_size. */
+    /* In whole pages, and at most the plugin's largest_capacity. A segment counts against it rounded up to page_size.
+     */
     uint64_t capacity;
     uint64_t page_size;
     /* Every queue's number is below this. */
@@ -58,6 +59,9 @@ struct allocsim_host {
     bool (*is_safe)(const allocsim_host* host, allocsim_point point, uint32_t queue);
     /* Makes later work on the queue wait for the point. */
     void (*wait)(const allocsim_host* host, uint32_t queue, allocsim_point point);
+
+    /* For create, before it returns NULL: the reason that the user will see. The text is copied. */
+    void (*refuse)(const allocsim_host* host, const char* reason);
 };
 
 typedef struct allocsim_request {
@@ -104,6 +108,8 @@ typedef enum allocsim_understands {
 #define ALLOCSIM_RECOVERS 2U
 /* Heaps share no state, so several may run at once, each on its own thread. */
 #define ALLOCSIM_THREAD_SAFE 4U
+/* By design a call takes time in proportion to the blocks, as in a walk of a list. The fuzzer then accepts that. */
+#define ALLOCSIM_LINEAR 8U
 
 typedef enum allocsim_kind {
     /* A number that users may write with a unit, such as 64MiB. */
@@ -158,6 +164,10 @@ typedef struct allocsim_plugin {
     void (*trim)(void* heap);
     /* May be NULL. Under stream order: the queue whose list will take the block, if not the one that frees it. */
     uint32_t (*receiving_queue)(void* heap, const allocsim_block* block, uint32_t freeing_queue);
+
+    /* The most bytes that a heap can manage, as with 32-bit offsets; 0 is no limit. Of a larger device it gets this
+     * much. */
+    uint64_t largest_capacity;
 } allocsim_plugin;
 
 /* The description must last as long as the library is loaded. */

@@ -126,9 +126,9 @@ TEST_CASE("a plugin that cannot be loaded is a clear error") {
         {"plugin:path=libm.so.6", "cannot load it"},
         {"plugin:path=" + source_path("README.md"), "cannot load it"},
         {plugin_spec("unfit_NO_SYMBOL"), "no symbol allocsim_plugin_entry"},
-        {plugin_spec("unfit_NEWER"), "plugin version 2, and this program loads version 1"},
+        {plugin_spec("unfit_NEWER"), "plugin version 3, and this program loads versions 1 to 2"},
         {plugin_spec("unfit_EMPTY"), ".create is NULL"},
-        {plugin_spec("faulty") + ",mood=unwilling", "cannot start"},
+        {plugin_spec("faulty") + ",mood=unwilling", "it is not in the mood"},
     }));
     for (const Words& command : {Words{"replay", source_path("traces/samples/two_queues.jsonl"), "-s", spec},
                                  Words{"fuzz", "--runs", "5", "-s", spec}}) {

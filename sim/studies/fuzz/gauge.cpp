@@ -1,0 +1,192 @@
+#include "sim/studies/fuzz/gauge.hpp"
+
+#include "sim/studies/fuzz/isolation.hpp"
+#include "traces/base/errors.hpp"
+#include "traces/base/quantities.hpp"
+#include "traces/base/random.hpp"
+
+#include <bit>
+#include <chrono>
+#include <fmt/format.h>
+
+namespace allocsim {
+namespace {
+
+constexpr std::uint64_t kGranulesForManyBlocks = std::uint64_t{1} << 21U;
+/// The heaps that are timed differ by this factor in their blocks, and the larger has this many.
+constexpr std::uint64_t kHeapGrowth = 64;
+constexpr std::uint64_t kTimedBlocks = 16384;
+constexpr std::size_t kTimedEvents = 8192;
+/// A deeper tree and a colder cache stay far below this, and a walk of the heap far above.
+constexpr double kSlowdownOfLinear = 10;
+constexpr int kConfirmations = 3;
+
+/// Keeps the time for each event of the quickest chunk. Other work on the machine only ever makes a chunk slower.
+class ChunkClock final : public RunObserver {
+public:
+    ChunkClock(TimeLimit limit, std::size_t events) : watchdog_(limit, events), first_timed_(events - kTimedEvents) {}
+
+    Flow take(const RunChunk& chunk) override {
+        const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - begun_;
+        // The last chunk may have a few cheap events alone.
+        if (const std::size_t events = chunk.end_event - chunk.first_event;
+            chunk.first_event >= first_timed_ && events >= kTimedEvents / 32) {
+            quickest = std::min(quickest, taken.count() / static_cast<double>(events));
+        }
+        watchdog_.take(chunk);
+        begun_ = std::chrono::steady_clock::now();
+        return Flow::Continue;
+    }
+
+    double quickest = std::numeric_limits<double>::infinity();
+
+private:
+    Watchdog watchdog_;
+    std::size_t first_timed_;
+    std::chrono::steady_clock::time_point begun_;
+};
+
+/// Every other block stays, and keeps the holes apart. Half of the rest are live, and are replaced one by one, often by
+/// a block that fits no hole. So live and free blocks are both in proportion to `blocks` throughout.
+Draft churn_among_holes(std::uint64_t blocks, Bytes granule) {
+    Random random(1);
+    Draft draft;
+    std::vector<std::uint32_t> movable;
+    std::uint32_t made = 0;
+    const auto request = [&](std::uint64_t most_granules) {
+        draft.push_back(
+            {.op = Op::Alloc, .block = made, .size = Bytes{raw(granule) * random.between(1, most_granules)}});
+        return made++;
+    };
+    const auto free_any = [&] {
+        draft.push_back(
+            {.op = Op::Free, .block = std::exchange(movable[random.below(movable.size())], movable.back())});
+        movable.pop_back();
+    };
+    while (made < blocks) {
+        request(16);
+        movable.push_back(request(16));
+    }
+    while (movable.size() > blocks / 4) {
+        free_any();
+    }
+    for (const std::size_t end = draft.size() + kTimedEvents; draft.size() < end;) {
+        free_any();
+        movable.push_back(request(24));
+    }
+    return draft;
+}
+
+class Gauger {
+public:
+    Gauger(const Target& target, const Pinned& pinned, Nanos timeout)
+        : target_(target), pinned_(pinned), limit_(TimeLimit::of(timeout)) {}
+
+    Gauge gauge() && {
+        find_scale();
+        for (const StrategyChoice* strategy : {&target_.strategy, target_.against ? &*target_.against : nullptr}) {
+            gauge_.is_linear =
+                gauge_.is_linear || (strategy != nullptr && (strategy->info().is_linear || is_slow(*strategy)));
+        }
+        if (target_.against) {
+            gauge_.slowness.reset();
+        }
+        return std::move(gauge_);
+    }
+
+private:
+    /// What `measure` returns in a child; 0 if the strategy cannot start or fails.
+    template <class Measure>
+    static auto measured(Measure measure) {
+        const Shared<decltype(measure())> result;
+        Child([&] {
+            try {
+                result[0] = measure();
+            } catch (const std::runtime_error&) {
+                result[0] = {};
+            }
+        }).wait();
+        return result[0];
+    }
+
+    [[nodiscard]] Trial trial_of(Draft draft, Bytes capacity) const {
+        Trial trial{std::move(draft)};
+        trial.device.capacity = capacity;
+        trial.device.page_size = pinned_.page_size.value_or(1_B);
+        return trial;
+    }
+
+    /// 0 if it grants nothing there.
+    [[nodiscard]] Bytes granule_at(Bytes capacity) const {
+        Draft draft;
+        for (const Bytes size : {16_B, 256_B, 64_KiB, 2_MiB}) {
+            draft.push_back({.op = Op::Alloc, .block = static_cast<std::uint32_t>(draft.size()), .size = size});
+        }
+        const Trial trial = trial_of(std::move(draft), capacity);
+        return measured([&] {
+            Watchdog watchdog(limit_, 0);
+            const std::vector<Placement> placements = placements_in(trial, target_.strategy, nullptr);
+            const auto first = std::ranges::find(placements, Status::Ok, &Placement::status);
+            return first == placements.end() ? 0_B : Bytes{std::bit_floor(raw(std::min(first->length, capacity)))};
+        });
+    }
+
+    bool try_capacity(Bytes wanted) {
+        const Bytes capacity = pinned_.capacity.value_or(std::min(wanted, target_.largest_capacity()));
+        const Bytes granule = granule_at(capacity);
+        if (granule > 0_B || gauge_.capacity == 0_B) {
+            gauge_ = {capacity, std::max(granule, 1_B)};
+        }
+        return granule > 0_B;
+    }
+
+    void find_scale() {
+        if ((try_capacity(1_GiB) || try_capacity(16_MiB) || try_capacity(64_GiB) || try_capacity(64_KiB)) &&
+            raw(gauge_.capacity) / raw(gauge_.granule) < kGranulesForManyBlocks) {
+            try_capacity(Bytes{std::min(raw(gauge_.granule), raw(1_GiB)) * kGranulesForManyBlocks});
+        }
+    }
+
+    [[nodiscard]] double nanos_for_each_call(const Trial& trial, const StrategyChoice& strategy) const {
+        ChunkClock clock(limit_, trial.draft.size());
+        placements_in(trial, strategy, &clock);
+        return clock.quickest;
+    }
+
+    bool is_slow(const StrategyChoice& strategy) {
+        const std::uint64_t blocks = std::min(kTimedBlocks, raw(gauge_.capacity) / raw(gauge_.granule) / 16);
+        if (blocks < 8 * kHeapGrowth) {
+            return false;
+        }
+        const Trial small = trial_of(churn_among_holes(blocks / kHeapGrowth, gauge_.granule), gauge_.capacity);
+        Trial large = trial_of(churn_among_holes(blocks, gauge_.granule), gauge_.capacity);
+        double least = std::numeric_limits<double>::infinity();
+        for (int round = 0; round < kConfirmations && least >= kSlowdownOfLinear; ++round) {
+            least = std::min(least, measured([&] {
+                                 const double base = nanos_for_each_call(small, strategy);
+                                 return nanos_for_each_call(large, strategy) / base;
+                             }));
+        }
+        if (least >= kSlowdownOfLinear) {
+            gauge_.slowness = {
+                std::move(large),
+                Failure::of(FailureKind::Slow, std::nullopt,
+                            fmt::format("a call takes {:.0f} times as long among {} blocks as among {}", least,
+                                        format_count(blocks), format_count(blocks / kHeapGrowth)))};
+        }
+        return gauge_.slowness.has_value();
+    }
+
+    const Target& target_;
+    const Pinned& pinned_;
+    TimeLimit limit_;
+    Gauge gauge_{};
+};
+
+} // namespace
+
+Gauge gauge_target(const Target& target, const Pinned& pinned, Nanos timeout) {
+    return Gauger(target, pinned, timeout).gauge();
+}
+
+} // namespace allocsim
