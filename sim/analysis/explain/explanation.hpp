@@ -111,6 +111,8 @@ struct GrowingSite {
     /// The median of its rises.
     Bytes per_step;
     std::size_t rises = 0;
+    /// Its blocks are results of a forward pass.
+    bool is_of_forward = false;
 };
 
 enum class LeakTrend : std::uint8_t { Unknown, Steady, Growing };
@@ -124,6 +126,18 @@ struct Growth {
     /// 0 if the trace shows too few.
     std::size_t steps = 0;
     std::vector<GrowingSite> sites;
+
+    [[nodiscard]] Bytes total() const {
+        Bytes sum;
+        for (const GrowingSite& site : sites) {
+            sum = saturating_add(sum, site.total);
+        }
+        return sum;
+    }
+    /// Whether at this rate a thousand steps would add a twentieth of that peak. A list of losses does not.
+    [[nodiscard]] bool threatens(Bytes peak) const {
+        return Uint128{raw(total())} * 1000 * 20 > Uint128{raw(peak)} * steps;
+    }
 
     [[nodiscard]] LeakTrend trend() const {
         if (steps == 0) {

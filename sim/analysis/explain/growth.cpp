@@ -18,11 +18,13 @@ struct SiteTrend {
     std::vector<Bytes> rises;
     Change risen = 0;
     std::size_t falls = 0;
+    std::size_t first_rise = 0;
     std::size_t last_rise = 0;
     Change total = 0;
     /// From the last step's start to the end of the trace.
     Change afterwards = 0;
     std::map<std::string, Change> by_via;
+    bool is_of_forward = false;
 
     void add(Change change, std::size_t interval) {
         total += change;
@@ -30,6 +32,7 @@ struct SiteTrend {
         if (change > 0) {
             rises.push_back(gain_of(change));
             risen += change;
+            first_rise = rises.size() == 1 ? interval : first_rise;
             last_rise = interval;
         }
     }
@@ -41,8 +44,10 @@ struct SiteTrend {
 
     /// It rises in most steps and keeps most of that, or it rises now and then to the end and never falls.
     [[nodiscard]] bool is_growth(std::size_t intervals) const {
-        return rises.size() >= Steps::kFewest - 1 && 2 * total > risen &&
-               (is_steady(intervals) || (falls == 0 && 2 * last_rise >= intervals));
+        // A one-off rise spans adjacent steps. Two alike that lie apart are the start of a series.
+        const bool recurs = rises.size() >= Steps::kFewest - 1 ||
+                            (rises.size() == 2 && rises[0] == rises[1] && last_rise > first_rise + 2);
+        return recurs && 2 * total > risen && (is_steady(intervals) || (falls == 0 && 2 * last_rise >= intervals));
     }
 };
 
@@ -112,6 +117,8 @@ private:
                 SiteTrend& trend = trends_.by_site[family];
                 trend.name = trend.name.empty() || trend.name == origin.site ? origin.site : family;
                 trend.by_via[origin.via] += is_between_steps ? key.change : 0;
+                trend.is_of_forward =
+                    origins_.stacks().work_of(trace_.detail(trace_.events[key.example]).stack).work == Work::Forward;
                 by_site[family] += key.change;
             }
             key = {.example = key.example};
@@ -147,14 +154,12 @@ private:
 GrowingSite describe_trend(SiteTrend& trend) {
     std::ranges::sort(trend.rises);
     const auto via = std::ranges::max_element(trend.by_via, {}, [](const auto& entry) { return entry.second; });
-    return {trend.name, via != trend.by_via.end() ? via->first : "", gain_of(trend.total),
-            trend.rises[(trend.rises.size() - 1) / 2], trend.rises.size()};
+    return {trend.name,           via != trend.by_via.end() ? via->first : "",
+            gain_of(trend.total), trend.rises[(trend.rises.size() - 1) / 2],
+            trend.rises.size(),   trend.is_of_forward};
 }
 
-} // namespace
-
-Growth find_growth(const Trace& trace, Origins& origins) {
-    const Steps steps = find_steps(trace, origins);
+Growth growth_over(const Steps& steps, const Trace& trace, Origins& origins) {
     Growth growth{steps.name, steps.is_by_marks, steps.starts.size(), {}};
     if (steps.starts.empty()) {
         return growth;
@@ -174,6 +179,18 @@ Growth find_growth(const Trace& trace, Origins& origins) {
     std::ranges::stable_sort(growth.sites, std::greater{}, &GrowingSite::total);
     growth.sites.resize(std::min(growth.sites.size(), kMostGrowing));
     return growth;
+}
+
+} // namespace
+
+Growth find_growth(const Trace& trace, Origins& origins) {
+    const Steps steps = find_steps(trace, origins);
+    Growth growth = growth_over(steps, trace, origins);
+    if (steps.starts.empty()) {
+        return growth;
+    }
+    Growth later = growth_over(find_later_steps(trace, origins, steps), trace, origins);
+    return later.total() > growth.total() ? later : growth;
 }
 
 } // namespace allocsim

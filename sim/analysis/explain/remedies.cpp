@@ -140,7 +140,7 @@ private:
     [[nodiscard]] RemedyKind refined(RemedyKind kind, std::span<const LiveBlock> blocks) const {
         const Phases& phases = scene_.phases;
         if (kind != RemedyKind::Activations || !phases.passes.empty() || !phases.updates.empty() ||
-            !phases.clearings.empty() || phases.death ||
+            !phases.clearings.empty() || phases.death || blocks_[raw(blocks.back().id)].is_bare ||
             std::ranges::count(scene_.categories, Category::Gradients) > 0) {
             return kind;
         }

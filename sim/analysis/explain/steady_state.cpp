@@ -1,5 +1,6 @@
 #include "sim/analysis/explain/steady_state.hpp"
 
+#include "sim/analysis/explain/growth.hpp"
 #include "sim/analysis/explain/steps.hpp"
 
 namespace allocsim {
@@ -83,13 +84,7 @@ bool leaves_more_live(const Trace& trace) {
     return lasting * kNotableShare > peak;
 }
 
-} // namespace
-
-StepCount count_steps(const Trace& trace, bool is_of_framework) {
-    if (trace.texts.size() <= 1 && !is_of_framework) {
-        return {};
-    }
-    Origins origins(trace);
+StepCount steps_shown(const Trace& trace, Origins& origins, bool is_of_framework) {
     const Training training = find_training(trace, origins);
     const std::size_t marked = count_step_marks(trace, origins);
     const std::size_t steps = training.optimizer_steps > 0 ? training.optimizer_steps : marked;
@@ -103,6 +98,18 @@ StepCount count_steps(const Trace& trace, bool is_of_framework) {
     }
     const std::size_t recurring = is_of_framework ? find_steps(trace, origins).starts.size() : 0;
     return {recurring, is_of_framework && recurring == 0 && leaves_more_live(trace)};
+}
+
+} // namespace
+
+StepCount count_steps(const Trace& trace, Bytes peak, bool is_of_framework) {
+    if (trace.texts.size() <= 1 && !is_of_framework) {
+        return {};
+    }
+    Origins origins(trace);
+    StepCount count = steps_shown(trace, origins, is_of_framework);
+    count.grows = find_growth(trace, origins).threatens(peak);
+    return count;
 }
 
 } // namespace allocsim

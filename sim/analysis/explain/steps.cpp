@@ -1,5 +1,6 @@
 #include "sim/analysis/explain/steps.hpp"
 
+#include "sim/analysis/explain/frame_roles.hpp"
 #include "traces/base/text.hpp"
 
 namespace allocsim {
@@ -10,7 +11,7 @@ std::size_t step_likeness(std::string_view family) {
     constexpr auto kWords = std::to_array<std::string_view>(
         {"epoch", "batch", "dataloader", "decode", "token", "iter", "step", "profilerstep"});
     const std::string name = to_lower(family);
-    std::size_t likeness = kWords.size();
+    std::size_t likeness = has_any(name, {"decoder", "tokenizer", "batchnorm", "batch_norm"}) ? 0 : kWords.size();
     while (likeness > 0 && name.find(kWords.at(likeness - 1)) == std::string::npos) {
         --likeness;
     }
@@ -26,7 +27,8 @@ std::map<std::string, std::vector<std::size_t>> marks_by_family(const Trace& tra
         for (; index < mark; ++index) {
             after_last_alloc = trace.events[index].op == Op::Alloc ? index + 1 : after_last_alloc;
         }
-        if (const std::string& name = trace.text(trace.events[mark].name()); !name.starts_with(kEndMarkPrefix)) {
+        if (const std::string& name = trace.text(trace.events[mark].name());
+            !name.starts_with(kEndMarkPrefix) && !has_any(name, {"layer", "Layer"})) {
             std::vector<std::size_t>& starts = families[mark_family(name)];
             if (!starts.empty() && starts.back() >= after_last_alloc) {
                 starts.pop_back();
@@ -68,8 +70,14 @@ bool are_layers(const Trace& trace, Origins& origins, std::span<const Recurrence
     });
 }
 
-/// What recurs steadily and most rarely comes once a step, not once a layer.
-Steps steps_by_recurrence(const Trace& trace, Origins& origins) {
+/// These go through the weights one by one, which is no loop over steps.
+bool sets_up(Work work) {
+    return work == Work::Loading || work == Work::Construction || work == Work::Bucketing || work == Work::Optimizer;
+}
+
+/// What recurs steadily and most rarely comes once a step, not once a layer. Only what first occurs at `from` or later
+/// counts.
+Steps steps_by_recurrence(const Trace& trace, Origins& origins, std::size_t from) {
     std::vector<Recurrence> by_detail(trace.details.size());
     for (std::size_t index = trace.start_blocks; by_detail.size() > 1 && index < trace.events.size(); ++index) {
         if (const Event& event = trace.events[index]; event.op == Op::Alloc && origins.is_labelled(event)) {
@@ -77,7 +85,8 @@ Steps steps_by_recurrence(const Trace& trace, Origins& origins) {
         }
     }
     std::erase_if(by_detail, [&](const Recurrence& recurrence) {
-        return !recurrence.is_steady_over(trace.events.size() - trace.start_blocks);
+        return recurrence.first < from || !recurrence.is_steady_over(trace.events.size() - from) ||
+               sets_up(origins.stacks().work_of(trace.detail(trace.events[recurrence.first]).stack).work);
     });
     if (by_detail.empty() || are_layers(trace, origins, by_detail)) {
         return {};
@@ -124,7 +133,12 @@ Steps find_steps(const Trace& trace, Origins& origins) {
         return {};
     }
     const bool marks_are_annotations = trace.header.start.has_value();
-    return best.starts.empty() || marks_are_annotations ? steps_by_recurrence(trace, origins) : best;
+    return best.starts.empty() || marks_are_annotations ? steps_by_recurrence(trace, origins, trace.start_blocks)
+                                                        : best;
+}
+
+Steps find_later_steps(const Trace& trace, Origins& origins, const Steps& earlier) {
+    return steps_by_recurrence(trace, origins, earlier.starts.back() + 1);
 }
 
 } // namespace allocsim

@@ -17,6 +17,8 @@ struct Steps {
 };
 
 Steps find_steps(const Trace& trace, Origins& origins);
+/// Those of another loop that begins after the last of `earlier`, as validation does after training.
+Steps find_later_steps(const Trace& trace, Origins& origins, const Steps& earlier);
 
 /// How often the marks occur whose name is most like a step's, however few they are.
 std::size_t count_step_marks(const Trace& trace, const Origins& origins);

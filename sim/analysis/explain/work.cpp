@@ -53,8 +53,11 @@ Work work_of_python_frame(std::string_view path, std::string_view function) {
         return Work::Loading;
     }
     if (updates_weights(path, function)) {
-        return starts_with_any(function, {"_multi_tensor_", "_single_tensor_", "_fused_"}) ? Work::OptimizerScratch
-                                                                                           : Work::Optimizer;
+        // SGD makes its momentum in the midst of its arithmetic.
+        return starts_with_any(function, {"_multi_tensor_", "_single_tensor_", "_fused_"}) &&
+                       !function.ends_with("_sgd")
+                   ? Work::OptimizerScratch
+                   : Work::Optimizer;
     }
     if (has_any(path, {"/torch/nn/functional.py"})) {
         return Work::Functional;

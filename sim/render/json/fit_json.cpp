@@ -32,7 +32,7 @@ Json gpu_json(const std::optional<Gpu>& gpu, std::optional<Bytes> needs, std::op
 }
 
 bool is_at_least(const Fits& result, std::optional<Bytes> capacity) {
-    return lack_history(result.experiments) ||
+    return unknowable(result.experiments) != nullptr ||
            !why_at_least(result.experiments, capacity.value_or(Bytes{kMaxUint64})).empty();
 }
 

@@ -39,8 +39,8 @@ std::string tune_json(const TuneResult& result) {
     json["narrow"] = tuning.is_narrow;
     json["may_be_too_low"] =
         std::ranges::any_of(experiments, [](const auto& one) { return one.prepared.may_be_too_low(); });
-    json["at_least"] =
-        lack_history(experiments) || !why_at_least(experiments, tuning.best_needs.value_or(Bytes{kMaxUint64})).empty();
+    json["at_least"] = unknowable(experiments) != nullptr ||
+                       !why_at_least(experiments, tuning.best_needs.value_or(Bytes{kMaxUint64})).empty();
     json["baseline_needs"] = or_null(tuning.baseline_needs);
     json["best_needs"] = or_null(tuning.best_needs);
     json["saves"] = {{"need", tuning.need_saved}, {"footprint", tuning.footprint_saved}};

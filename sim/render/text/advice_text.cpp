@@ -123,10 +123,12 @@ Tip leak_tip(const Program& program) {
     const auto saving = program.savings.find(site.site);
     return {"leak",
             fmt::format("free what {} keeps, about {} at a time.", short_site(site.site), format_size(site.per_step)),
-            fmt::format("What is made at {} piles up: {} in {} steps, about {} at a time. Drop the references to it, "
-                        "or bound the cache that holds it.",
+            fmt::format("What is made at {} piles up: {} in {} steps, about {} at a time. {}",
                         origin_text({site.site, site.via}), format_size(site.total), format_count(program.growth.steps),
-                        format_size(site.per_step)),
+                        format_size(site.per_step),
+                        site.is_of_forward ? "A result that is kept keeps its whole graph: detach it, or run under "
+                                             "torch.no_grad(). If it is a cache, bound it."
+                                           : "Drop the references to it, or bound the cache that holds it."),
             site.site, saving != program.savings.end() ? std::optional{saving->second} : std::nullopt};
 }
 
@@ -182,6 +184,39 @@ std::optional<Tip> recording_tip(const PreparedTrace& prepared) {
                            format_size(early), percent(ratio(early, peak)), how)};
 }
 
+/// For a failure on a GPU of which others held far more than a context takes.
+std::optional<Tip> outside_tip(const Report& report) {
+    constexpr Bytes kMostForAContext = 2_GiB;
+    const std::optional<Oom>& oom = report.metrics.first_unmet;
+    const Bytes outside = oom ? oom->outside.value_or(0_B) : 0_B;
+    if (!oom || oom->ceiling || oom->cause == OomCause::Refused ||
+        outside <= saturating_add(kMostForAContext, oom->size)) {
+        return std::nullopt;
+    }
+    return Tip{"outside",
+               fmt::format("find what holds {} of the GPU outside this allocator; nvidia-smi lists the processes.",
+                           format_size(outside)),
+               fmt::format("{} of the GPU was held outside this allocator, far more than a context takes. Look for "
+                           "other processes, and for libraries with memory of their own.",
+                           format_size(outside))};
+}
+
+/// For waste that no setting cures.
+std::optional<Tip> streams_tip(const Report& report, Bytes waste) {
+    const Bytes pending = report.metrics.at_peak.pending;
+    if (const Bytes kept = foreign_cache(report); kept > 0_B && kept >= pending) {
+        const std::string brief = fmt::format(
+            "use fewer streams or pools: {} is cached where only another one can use it.", format_size(kept));
+        return Tip{"streams", brief, capitalised(brief), "", kept};
+    }
+    if (pending <= saturating_sub(waste, pending)) {
+        return std::nullopt;
+    }
+    const std::string brief =
+        fmt::format("synchronise the streams sooner: {} is freed, but still in use on one.", format_size(pending));
+    return Tip{"streams", brief, capitalised(brief), "", std::min(pending, waste)};
+}
+
 /// For a run that fails though its requests would fit, or that wastes much.
 std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& report) {
     const Metrics& metrics = report.metrics;
@@ -194,8 +229,11 @@ std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& re
         return std::nullopt;
     }
     if (ratio(waste, metrics.peak_footprint) < kNotableWaste || prepared.lacks_history() ||
-        !report.traits.has_segments || !foreign_cache_note(prepared, report).empty()) {
+        !report.traits.has_segments) {
         return std::nullopt;
+    }
+    if (std::optional<Tip> streams = streams_tip(report, waste)) {
+        return streams;
     }
     const std::string_view command = report.strategy.advice() != nullptr ? "tune" : "compare";
     return Tip{"allocator",
@@ -231,7 +269,8 @@ std::vector<Tip> advice_for(const PreparedTrace& prepared, const Report& report)
     const std::optional<Tip> allocator = allocator_tip(prepared, report);
     if (allocator && allocator->saves) {
         // On a full GPU, an allocator gives much of that back by itself.
-        const double merit = static_cast<double>(raw(allocator->saves.value_or(0_B))) / 2;
+        const double merit =
+            static_cast<double>(raw(allocator->saves.value_or(0_B))) / (allocator->kind == "streams" ? 1 : 2);
         tips.insert(tips.begin() + std::ranges::count_if(program.remedies,
                                                          [&](const Remedy& remedy) { return remedy.merit() >= merit; }),
                     *allocator);
@@ -247,11 +286,19 @@ std::vector<Tip> advice_for(const PreparedTrace& prepared, const Report& report)
     if (allocator && !allocator->saves) {
         put_first(*allocator);
     }
-    if (program.growth.trend() == LeakTrend::Growing) {
+    const Bytes peak = prepared.summary.peak_requested;
+    if (program.growth.threatens(peak)) {
         const Tip leak = leak_tip(program);
         std::erase_if(tips, [&](const Tip& tip) { return tip.kind == "site" && tip.site == leak.site; });
-        put_first(leak);
+        // One that is still small did not cause this failure.
+        const bool can_wait = report.metrics.first_unmet && ratio(program.growth.total(), peak) < kNotableWaste / 2;
+        tips.insert(tips.begin() + static_cast<std::ptrdiff_t>(can_wait ? std::min(tips.size(), kMostTips - 1) : 0),
+                    leak);
     }
+    if (const std::optional<Tip> outside = outside_tip(report)) {
+        put_first(*outside);
+    }
+
     tips.resize(std::min(tips.size(), kMostTips));
     return tips;
 }

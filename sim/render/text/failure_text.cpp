@@ -22,6 +22,11 @@ std::string stream_text(const Trace& trace, QueueId queue) {
     return label < kLeastHandle ? fmt::format("stream {}", label) : fmt::format("stream {:#x}", label);
 }
 
+bool is_foreign_cache(const Report& report, const OwnerShare& share) {
+    const std::optional<Owner>& maker = report.explanation.peak_maker;
+    return maker && share.owner && share.owner != maker && share.free() > 0_B;
+}
+
 /// The sentences about one failure.
 class FailureWords {
 public:
@@ -318,21 +323,29 @@ std::string failure_message(const Report& report, const Oom& oom) {
                            oom.held.total, saturating_sub(oom.capacity, oom.held.total)});
 }
 
-std::string foreign_cache_note(const PreparedTrace& prepared, const Report& report) {
+Bytes foreign_cache(const Report& report) {
     constexpr double kNotableShare = 0.1;
-    const std::optional<Owner>& maker = report.explanation.peak_maker;
-    std::vector<Owner> others;
     Bytes kept;
     for (const OwnerShare& share : report.explanation.peak.owners) {
-        if (maker && share.owner && share.owner != maker && share.free() > 0_B) {
-            others.push_back(*share.owner);
-            kept += share.free();
-        }
+        kept += is_foreign_cache(report, share) ? share.free() : 0_B;
     }
     const std::optional<Oom>& oom = report.metrics.telling_oom();
-    if (ratio(kept, report.metrics.at_peak.total) < kNotableShare || (oom && oom->rival)) {
+    return ratio(kept, report.metrics.at_peak.total) < kNotableShare || (oom && oom->rival) ? 0_B : kept;
+}
+
+std::string foreign_cache_note(const PreparedTrace& prepared, const Report& report) {
+    const Bytes kept = foreign_cache(report);
+    if (kept == 0_B) {
         return "";
     }
+    const std::optional<Owner>& maker = report.explanation.peak_maker;
+    std::vector<Owner> others;
+    for (const OwnerShare& share : report.explanation.peak.owners) {
+        if (is_foreign_cache(report, share)) {
+            others.push_back(share.owner.value_or(Owner{}));
+        }
+    }
+
     const bool are_streams =
         std::ranges::all_of(others, [&](Owner other) { return other.pool == maker.value_or(Owner{}).pool; });
     const std::string who = others.size() == 1 ? owner_text(prepared.trace(), others[0])

@@ -22,7 +22,9 @@ std::string brief_remedy(const PreparedTrace& prepared, const Report& report, co
 /// The failure's figures as the allocator's own error message counts them; nothing if it has none.
 std::string failure_message(const Report& report, const Oom& oom);
 
-/// A sentence on free memory at the peak that other streams or pools keep, if it is much; else nothing.
+/// The free memory at the peak that other streams or pools keep, if it is much; else 0.
+Bytes foreign_cache(const Report& report);
+/// A sentence on that; nothing if there is none.
 std::string foreign_cache_note(const PreparedTrace& prepared, const Report& report);
 
 /// For a report that `is_overruled`.

@@ -201,8 +201,10 @@ std::string fit_text(const Fits& result, Paint paint) {
     std::string text = fmt::format("{}: {}capacities in steps of {}\n", job_name(result.experiments),
                                    has_all ? count_of(events, "event") + ", " : "", exact_size(result.search.step));
 
-    if (lack_history(result.experiments)) {
-        return text + '\n' + paragraph(no_history_text("what the program needs", prepared));
+    if (const auto* blind = unknowable(result.experiments)) {
+        return text + '\n' +
+               paragraph((result.experiments.devices.size() > 1 ? blind->name + " held most. " : "") +
+                         no_history_text("what the program needs", blind->prepared));
     }
     text += margin_note(header);
     if (header.baseline > 0_B) {

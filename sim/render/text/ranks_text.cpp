@@ -25,10 +25,12 @@ std::string ranks_table(const Ranks& result, Paint paint, Detail detail) {
     Table table("<>>><");
     table.add({"rank", "footprint", "requested", "over median", ""}, Tone::Strong);
     std::size_t skipped = 0;
+    std::size_t growing = 0;
     for (std::size_t index = 0; index < result.ranks.size(); ++index) {
         const Rank& rank = result.ranks[index];
-        const bool is_shown = detail == Detail::All || index < (rank.has_finding ? 2 : 1) * kRanksShown ||
-                              index == result.median || index + 1 == result.ranks.size();
+        const bool is_shown = detail == Detail::All || index < (rank.is_bad() ? 2 : 1) * kRanksShown ||
+                              (rank.grows && ++growing <= kRanksShown) || index == result.median ||
+                              index + 1 == result.ranks.size();
         if (!is_shown) {
             ++skipped;
             continue;
@@ -39,7 +41,7 @@ std::string ranks_table(const Ranks& result, Paint paint, Detail detail) {
         const std::string gap = rank.requested == median.requested ? "-" : gap_text(rank.requested, median.requested);
         table.add({rank.name.substr(folder), format_size(rank.footprint), format_size(rank.requested),
                    index == result.median ? "median" : gap, rank_outcome(rank)},
-                  rank.has_finding ? Tone::Bad : Tone::Plain);
+                  rank.is_bad() ? Tone::Bad : Tone::Plain);
     }
     for (const UnreadableRank& rank : result.unreadable) {
         table.add({rank.name.substr(folder), "", "", "", "unreadable: " + rank.error}, Tone::Bad);
@@ -83,7 +85,7 @@ std::string why_worst_line(const Ranks& result) {
     }
     if (worst.requested <= median.requested) {
         const std::vector<std::string> own = summary_of(result.worst.prepared, result.worst.report);
-        if (worst.has_finding) {
+        if (worst.is_bad()) {
             return own.size() > 1 && own[1].starts_with("Why") ? own[1] : "";
         }
         return worst.footprint > median.footprint
@@ -126,13 +128,16 @@ std::string rank_outcome(const Rank& rank) {
     if (rank.has_finding) {
         return "fails";
     }
-    return rank.trend == LeakTrend::Growing ? "growing" : "";
+    if (rank.ran_out) {
+        return "out of memory in the recording";
+    }
+    return rank.grows ? "growing" : "";
 }
 
 std::vector<std::string> ranks_summary(const Ranks& result) {
     const Rank& worst = result.ranks.front();
     const std::string name = worst.name.substr(shared_folder_length(result));
-    const auto failed = static_cast<std::size_t>(std::ranges::count(result.ranks, true, &Rank::has_finding));
+    const auto failed = static_cast<std::size_t>(std::ranges::count(result.ranks, true, &Rank::is_bad));
     const std::string all = count_of(result.ranks.size(), "rank");
     std::string first =
         failed > 0 ? fmt::format("{} of {} {}. The worst is {}: {}.", format_count(failed), all,
@@ -142,6 +147,19 @@ std::vector<std::string> ranks_summary(const Ranks& result) {
     first += result.unreadable.empty()
                  ? ""
                  : fmt::format(" {} more could not be read.", format_count(result.unreadable.size()));
+    if (const auto growing = std::ranges::find(result.ranks, true, &Rank::grows); growing != result.ranks.end()) {
+        const auto others = static_cast<std::size_t>(std::ranges::count(result.ranks, true, &Rank::grows)) - 1;
+        first +=
+            fmt::format(" Memory grows with the steps on {}{}.", growing->name.substr(shared_folder_length(result)),
+                        others > 0 ? " and " + count_of(others, "other") : "");
+    }
+    if (const Rank& median = result.ranks[result.median];
+        worst.failure && !median.is_bad() && worst.failure->limit() < median.requested) {
+        return {first,
+                fmt::format("Why: it could get only {}, and the median rank requests {}.",
+                            format_size(worst.failure->limit()), format_size(median.requested)),
+                "Next: find what else holds its GPU's memory, or limits it."};
+    }
     std::vector<std::string> lines{first, why_worst_line(result)};
     if (const std::vector<std::string> own = summary_of(result.worst.prepared, result.worst.report);
         own.back().starts_with("Next")) {
@@ -160,7 +178,7 @@ std::string ranks_text(const Ranks& result, Paint paint, Detail detail) {
         return worst_text();
     }
     const std::string text =
-        summary_text(ranks_summary(result), result.has_finding() || !result.unreadable.empty(), paint) +
+        summary_text(ranks_summary(result), result.ranks.front().is_bad() || !result.unreadable.empty(), paint) +
         ranks_table(result, paint, detail) + gaps_text(result, paint);
     if (detail == Detail::All || !result.worst.report.explanation.moments.empty()) {
         return text + '\n' + worst_text();

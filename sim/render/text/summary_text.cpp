@@ -13,10 +13,11 @@ namespace allocsim {
 namespace {
 
 /// The one or two largest categories, or else the largest site.
-std::string holders_clause(const HeapExplanation& heap, Bytes requested, std::size_t most) {
+std::string holders_clause(const std::optional<CategoryBytes>& categories,
+                           const std::pair<std::string, Bytes>& largest_site, Bytes requested, std::size_t most) {
     const auto share = [&](Bytes bytes) { return fmt::format("{:.0f}%", 100 * ratio(bytes, requested)); };
-    if (heap.categories) {
-        const CategoryBytes& bytes = *heap.categories;
+    if (categories) {
+        const CategoryBytes& bytes = *categories;
         std::array order = kCategories;
         std::ranges::stable_sort(order, std::greater{}, [&](Category category) { return bytes[category]; });
         if (order[0] != Category::Other && bytes[order[0]] > 0_B) {
@@ -27,13 +28,26 @@ std::string holders_clause(const HeapExplanation& heap, Bytes requested, std::si
                                           : "");
         }
     }
-    if (heap.sites.empty() || heap.sites.front().whole.name == kUnlabelledSite ||
-        heap.sites.front().whole.name == kNoOwnFrame) {
+    const auto& [site, bytes] = largest_site;
+    if (bytes == 0_B || site == kUnlabelledSite || site == kNoOwnFrame) {
         return "";
     }
-    const Share& site = heap.sites.front().whole;
-    return fmt::format("{} of the requests are {}{}", share(site.bytes),
-                       site.name.starts_with("allocated ") ? "" : "from ", short_site(site.name));
+    return fmt::format("{} of the requests are {}{}", share(bytes), site.starts_with("allocated ") ? "" : "from ",
+                       short_site(site));
+}
+
+std::string holders_at_failure(const HeapExplanation& heap, Bytes requested) {
+    const Share largest = heap.sites.empty() ? Share{} : heap.sites.front().whole;
+    return holders_clause(heap.categories, {largest.name, largest.bytes}, requested, 1);
+}
+
+/// When most is requested, which is the moment that the advice is about too.
+std::string holders_at_peak(const PreparedTrace& prepared, std::size_t most) {
+    const Program& program = *prepared.program;
+    const auto largest = std::ranges::max_element(program.peak_sites, {}, [](const auto& site) { return site.second; });
+    return largest == program.peak_sites.end()
+               ? ""
+               : holders_clause(program.peak_categories, *largest, prepared.summary.peak_requested, most);
 }
 
 std::string waste_clause(const Report& report) {
@@ -78,7 +92,8 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
             : "Memory peaks at";
     const Bytes baseline = prepared.trace().header.baseline;
     std::string line = fmt::format(
-        "{} {}, for {} of requests{}.", is_lower_bound ? "The peak is at least" : verb,
+        "{}{} {}, for {} of requests{}.", prepared.summary.fatal_request ? "The program ran out of memory. " : "",
+        is_lower_bound ? "The peak is at least" : verb,
         report.fidelity && real ? format_size(saturating_sub(*real, baseline))
                                 : format_range(report.lowest_footprint(), report.highest_footprint()),
         requested,
@@ -88,7 +103,8 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
     if (report.fidelity && report.metrics.survived_oom > 0) {
         return line + fmt::format(" It survived {}.", count_of(report.metrics.survived_oom, "failure"));
     }
-    return prepared.program->growth.trend() == LeakTrend::Growing ? line + " It grows with the steps." : line;
+    return prepared.program->growth.threatens(prepared.summary.peak_requested) ? line + " It grows with the steps."
+                                                                               : line;
 }
 
 /// What happened and why, where the strategy or the device is at fault; nothing otherwise.
@@ -134,15 +150,12 @@ std::vector<std::string> summary_of(const PreparedTrace& prepared, const Report&
         const bool is_too_much = oom->cause == OomCause::Capacity && explained != report.explanation.ooms.end();
         lines = {failure_line(report, *oom),
                  why_line(brief_cause(prepared, report, *oom),
-                          is_too_much ? holders_clause(explained->second.heap, oom->held.requested, 1) : "")};
+                          is_too_much ? holders_at_failure(explained->second.heap, oom->held.requested) : "")};
     } else if (report.is_overruled) {
         lines = {"The recorded program ran out of memory with as much or more, though this run does not."};
     } else {
         const std::string waste = waste_clause(report);
-        lines = {
-            peak_line(prepared, report),
-            why_line(holders_clause(report.explanation.peak, report.metrics.at_peak.requested, waste.empty() ? 2 : 1),
-                     waste)};
+        lines = {peak_line(prepared, report), why_line(holders_at_peak(prepared, waste.empty() ? 2 : 1), waste)};
     }
     if (const std::vector<Tip> tips = advice_for(prepared, report); !tips.empty()) {
         lines.push_back("Next: " + tips.front().brief);

@@ -42,10 +42,14 @@ std::string front_table(const TuneResult& result, Paint paint) {
     table.add({"", "needs", result.cases.size() > 1 ? "footprints" : "footprint", "time, once",
                steps > 0 ? "per step" : "repeated", "setting"},
               Tone::Strong);
+    const TuningCase& first = result.cases.front();
+    const bool are_alike = std::ranges::all_of(
+        result.cases, [&](const TuningCase& one) { return one.baseline.as_written() == first.baseline.as_written(); });
     add({"baseline", needs_cell(tuning.baseline_needs), footprint_range(tuning.cases, &TunedCase::baseline)},
         tuning.baseline.expense, tuning.baseline.once,
-        result.cases.front().baseline.as_written() +
-            (result.cases.front().is_recorded && result.cases.front().trace().header.start ? " (as recorded)" : ""),
+        are_alike
+            ? first.baseline.as_written() + (first.is_recorded && first.trace().header.start ? " (as recorded)" : "")
+            : "each trace's own, which differ",
         tuning.baseline_serves() ? Tone::Plain : Tone::Bad);
     const std::vector<Tradeoff>& front = tuning.front.settings;
     const std::size_t shown = tuning.keeps_baseline() ? 0 : std::min(front.size(), kMostTradeoffsShown);

@@ -179,8 +179,10 @@ std::string tune_text(const TuneResult& result, Paint paint) {
         text += fmt::format("The answer was checked on the job's {} too.\n",
                             count_of(experiments.devices.size() - cases.size(), "other trace"));
     }
-    if (lack_history(experiments)) {
-        return text + '\n' + paragraph(no_history_text("what a setting would do", *cases.front().prepared));
+    if (const auto* blind = unknowable(experiments)) {
+        return text + '\n' +
+               paragraph((experiments.devices.size() > 1 ? blind->name + " held most. " : "") +
+                         no_history_text("what a setting would do", blind->prepared));
     }
     if (result.shows_only_failures()) {
         return text + '\n' +

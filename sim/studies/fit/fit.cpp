@@ -28,7 +28,7 @@ void solve_fits(Fits& result, const FitRequest& request, const Listener& listene
         for (Experiment& experiment : experiments) {
             forecasts.push_back(forecast_for(experiment, request, index, search.jobs));
         }
-        Fit& fit = result.fits.emplace_back(lack_history(experiments)
+        Fit& fit = result.fits.emplace_back(unknowable(experiments) != nullptr
                                                 ? Fit{forecasts.front().strategy()}
                                                 : find_fit(forecasts, search, listener.begin("fitting")));
         if (request.gpu && fit.capacity) {
@@ -67,8 +67,13 @@ FitOptions usual_search(const Experiments& experiments, std::size_t jobs) {
             .jobs = jobs};
 }
 
-bool lack_history(const Experiments& experiments) {
-    return std::ranges::all_of(experiments, [](const Experiment& one) { return one.prepared.lacks_history(); });
+const Experiment* unknowable(const Experiments& experiments) {
+    const Experiment& fullest = *std::ranges::max_element(experiments, {}, [](const Experiment& one) {
+        const PreparedTrace& prepared = one.prepared;
+        return std::pair{std::max(prepared.recorded.peak_reserved.value_or(0_B), prepared.summary.peak_requested),
+                         !prepared.lacks_history()};
+    });
+    return fullest.prepared.lacks_history() ? &fullest : nullptr;
 }
 
 std::string why_at_least(const Experiments& experiments, Bytes answer) {

@@ -32,8 +32,8 @@ struct Fits {
 /// The search that `fit` makes by default for a device that serves all of these.
 FitOptions usual_search(const Experiments& experiments, std::size_t jobs);
 
-/// Whether no GPU of these has a history, without which their need is unknowable.
-bool lack_history(const Experiments& experiments);
+/// The GPU that held most, if it has no history, without which the job's need is unknowable; else null.
+const Experiment* unknowable(const Experiments& experiments);
 
 /// Why the program may need more than `answer`, which serves these recordings; empty if there is no reason.
 std::string why_at_least(const Experiments& experiments, Bytes answer);

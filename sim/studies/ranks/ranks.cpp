@@ -9,23 +9,27 @@ namespace {
 
 constexpr std::size_t kMostGaps = 5;
 
-auto badness(const Rank& rank) { return std::tuple{!rank.serves, rank.has_finding, rank.footprint, rank.requested}; }
+auto badness(const Rank& rank) {
+    return std::tuple{!rank.serves, rank.has_finding, rank.ran_out, rank.footprint, rank.requested};
+}
 
 Rank rank_of(const Experiment& experiment, const Report& report) {
     const Program& program = *experiment.prepared.program;
     const bool is_recorded = report.fidelity && experiment.prepared.recorded.peak_reserved;
     const std::optional<Agreement>& agreement = report.audit.agreement;
+    const Bytes baseline = experiment.trace().header.baseline;
     return {.name = experiment.name,
-            .footprint =
-                is_recorded ? experiment.prepared.recorded.peak_reserved.value_or(0_B) : report.highest_footprint(),
-            .requested = experiment.prepared.summary.peak_requested,
+            .footprint = is_recorded ? experiment.prepared.recorded.peak_reserved.value_or(0_B)
+                                     : saturating_add(report.highest_footprint(), baseline),
+            .requested = saturating_add(experiment.prepared.summary.peak_requested, baseline),
             .serves = report.serves(),
             .has_finding = report.has_finding(),
+            .ran_out = experiment.prepared.summary.fatal_request.has_value(),
             .violations = report.violation_count(),
             .leaks = report.audit.leak.has_value(),
             .mismatch = agreement && agreement->mismatch ? std::optional{agreement->mismatch->event} : std::nullopt,
             .failure = report.metrics.telling_oom(),
-            .trend = program.growth.trend(),
+            .grows = program.growth.threatens(experiment.prepared.summary.peak_requested),
             .categories = program.peak_categories,
             .sites = program.peak_sites};
 }
@@ -46,13 +50,13 @@ public:
 
 private:
     std::mutex mutex_;
-    std::tuple<bool, bool, Bytes, Bytes> badness_;
+    decltype(badness(Rank{})) badness_;
     std::size_t file_ = 0;
     std::unique_ptr<Experiment> experiment_;
 };
 
 std::size_t median_of(const std::vector<Rank>& ranks) {
-    const auto sound = static_cast<std::size_t>(std::ranges::find(ranks, false, &Rank::has_finding) - ranks.begin());
+    const auto sound = static_cast<std::size_t>(std::ranges::find(ranks, false, &Rank::is_bad) - ranks.begin());
     const std::size_t first = sound < ranks.size() ? sound : 0;
     return first + (ranks.size() - first) / 2;
 }

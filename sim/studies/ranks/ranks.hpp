@@ -18,23 +18,27 @@ struct RanksRequest {
 struct Rank {
     /// Ready to print.
     std::string name;
-    /// The top of its spread.
+    /// The top of its spread. Both include what was live before the recording began.
     Bytes footprint;
     /// The most that it asks for at once.
     Bytes requested;
     bool serves = true;
     bool has_finding = false;
+    /// The recorded program did, whatever this replay shows.
+    bool ran_out = false;
     std::uint64_t violations = 0;
     bool leaks = false;
     /// The event at which the reference first differs.
     std::optional<std::size_t> mismatch{};
     /// The one that matters.
     std::optional<Oom> failure{};
-    LeakTrend trend{};
+    bool grows = false;
     /// When it asks for most.
     std::optional<CategoryBytes> categories{};
     std::map<std::string, Bytes> sites{};
     std::string description{};
+
+    [[nodiscard]] bool is_bad() const { return has_finding || ran_out; }
 };
 
 /// How much more one rank holds than another, of a site or a category.

@@ -3,6 +3,7 @@
 #include "sim/analysis/explain/origins.hpp"
 #include "sim/studies/shared/profile_files.hpp"
 #include "traces/base/quantities.hpp"
+#include "traces/formats/detect.hpp"
 
 #include <cstring>
 #include <filesystem>
@@ -26,9 +27,13 @@ bool is_folder(const std::string& path) {
 std::vector<std::string> files_under(const std::string& folder) {
     std::vector<std::string> paths;
     try {
-        for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+        std::set<fs::path> visited{fs::canonical(folder)};
+        for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+             entry != end; ++entry) {
             std::error_code dangling;
-            if (entry->path().filename().string().starts_with('.')) {
+            // Links may lead to one folder twice, or round in a circle.
+            if (entry->path().filename().string().starts_with('.') ||
+                (entry->is_directory(dangling) && !visited.insert(fs::canonical(entry->path())).second)) {
                 entry.disable_recursion_pending();
             } else if (entry->is_regular_file(dangling) || (entry->is_symlink() && !entry->exists(dangling))) {
                 paths.push_back(entry->path().string());
@@ -61,7 +66,16 @@ bool is_named_like_a_rank(const std::string& path, const std::set<std::string>& 
         std::ranges::count(std::to_array<std::string_view>({"", ".json", ".jsonl", ".csv", ".txt", ".log", ".html"}),
                            ending) > 0;
     const bool is_numbered = fs::path(path).filename().string().find_first_of("0123456789") != std::string::npos;
-    return ending == ".pickle" || (endings.contains(ending) && (!is_common || is_numbered));
+    return ending == ".pickle" || ending == ".atb" || (endings.contains(ending) && (!is_common || is_numbered));
+}
+
+bool begins_like_a_trace(const std::string& path) {
+    try {
+        Input input(open_source(path, {}));
+        return detect(input).is_sure;
+    } catch (const InputError&) {
+        return false;
+    }
 }
 
 } // namespace
@@ -125,7 +139,8 @@ std::vector<UnreadableRank> JobFiles::settle(const Listener& listener) const {
         }
     }
     const auto is_lost_rank = [&](const File& file) {
-        return file.failure && (file.is_named || is_named_like_a_rank(file.source.path, endings));
+        return file.failure && (file.is_named || is_named_like_a_rank(file.source.path, endings) ||
+                                begins_like_a_trace(file.source.path));
     };
     if (endings.empty()) {
         const auto rank = std::ranges::find_if(files_, is_lost_rank);

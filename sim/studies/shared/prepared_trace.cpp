@@ -133,7 +133,7 @@ void PreparedTrace::ready_predictions() {
     if (own && can_replay_exactly(trace(), *own)) {
         own = fit_to_recording(trace(), *own);
     }
-    steps = count_steps(trace(), own && own->advice() != nullptr);
+    steps = count_steps(trace(), summary.peak_requested, own && own->advice() != nullptr);
 }
 
 std::string PreparedTrace::why_at_least() const {
@@ -143,6 +143,9 @@ std::string PreparedTrace::why_at_least() const {
     if (const std::optional<Bytes> earlier = trace().header.facts.earlier_peak) {
         return fmt::format("the program had {} live before the recording began, more than ever in it",
                            format_size(*earlier));
+    }
+    if (steps.grows) {
+        return "live memory grows from step to step, as with a leak, so more steps need more";
     }
     return steps.is_too_short ? "the recording has too few steps to reach a steady state, and a later one may need more"
                               : "";

@@ -96,7 +96,7 @@ TuneResult study(const TuneRequest& request, const Listener& listener) {
             result.cases.push_back(case_of(experiments[result.cases.size()]));
         }
         const TuneOptions options{aim, usual_search(experiments, request.conditions.jobs), request.keys};
-        result.tuning = lack_history(experiments) || result.shows_only_failures()
+        result.tuning = unknowable(experiments) != nullptr || result.shows_only_failures()
                             ? untuned(result.cases, options)
                             : tune(result.cases, options, listener.begin("tuning"));
         result.tuning.limit = limit_for_winner(result.cases, result.tuning, request.conditions.capacity);
