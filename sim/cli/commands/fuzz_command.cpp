@@ -17,6 +17,8 @@ public:
                 "Look for a trace that breaks a strategy",
                 {{"-s,--strategy", "SPEC", "A strategy; may be repeated (default: all built-in)", &strategies_},
                  {"--against", "SPEC", "Look for a trace that this strategy places differently, instead", &against_},
+                 {"--any-refusal", "", "With --against, count a rejected request as one that is out of memory",
+                  &any_refusal_},
                  {"--from", "TRACE", "Make the short runs by changing this trace; may be repeated", &from_},
                  {"-o,--output", "FILE", "Write the smallest failing trace", &output_},
                  {"--seed", "N", "Gives the same runs on any machine (default: 1)", &seed_},
@@ -42,11 +44,15 @@ Exits 1 if a strategy fails.)"};
     }
 
     ExitStatus run(CommandFiles& files) override {
+        if (any_refusal_ && !against_) {
+            throw InputError("--any-refusal needs --against, the strategy to compare with");
+        }
         if (against_ && strategies_.empty()) {
             throw InputError("--against needs -s, the strategy to hold against it");
         }
         FuzzRequest request{choose_strategies(strategies_),
                             parse_option("--against", against_, choose_strategy),
+                            any_refusal_,
                             {},
                             campaign_options()};
         for (const std::string& path : from_) {
@@ -97,6 +103,7 @@ private:
 
     std::vector<std::string> strategies_;
     OptionText against_;
+    bool any_refusal_ = false;
     std::vector<std::string> from_;
     OutputArgument output_{OutputArgument::Content::Trace};
     OptionText seed_;

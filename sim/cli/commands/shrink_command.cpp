@@ -18,6 +18,8 @@ public:
                  {"-s,--strategy", "SPEC", "The strategy (default: the recorded allocator, else tlsf)", &strategy_},
                  {"--alloc-conf", "CONF", "Run caching with this PYTORCH_CUDA_ALLOC_CONF", &alloc_conf_},
                  {"--against", "SPEC", "Keep a difference from this strategy's placements, instead", &against_},
+                 {"--any-refusal", "", "With --against, count a rejected request as one that is out of memory",
+                  &any_refusal_},
                  {"--drop-only", "", "Only drop events; do not merge blocks or change them", &drop_only_},
                  {"--timeout", "DURATION", "A plugin that takes longer on a short trace hangs (default: 1s)",
                   &timeout_},
@@ -33,6 +35,9 @@ It keeps a violation, an out-of-memory by fragmentation, or a plugin's leak, cra
     }
 
     ExitStatus run(CommandFiles& files) override {
+        if (any_refusal_ && !against_) {
+            throw InputError("--any-refusal needs --against, the strategy to compare with");
+        }
         if (!output_.is_wanted() || output_.takes_standard_output()) {
             throw InputError("shrink needs a file to write the small trace to; add -o small.jsonl");
         }
@@ -42,6 +47,7 @@ It keeps a violation, an out-of-memory by fragmentation, or a plugin's leak, cra
             arguments_.conditions(false),
             named_strategy(strategy_, alloc_conf_),
             parse_option("--against", against_, choose_strategy),
+            any_refusal_,
             drop_only_ ? Freedom::None : Freedom::Events,
             parse_option("--timeout", timeout_, parse_positive_duration).value_or(kDefaultTimeout),
             parse_option("--effort", effort_, parse_positive_count)};
@@ -58,6 +64,7 @@ private:
     OptionText strategy_;
     OptionText alloc_conf_;
     OptionText against_;
+    bool any_refusal_ = false;
     OptionText timeout_;
     OptionText effort_;
     bool drop_only_ = false;

@@ -16,7 +16,10 @@ std::string fuzz_fingerprint(std::span<const Target> targets, const CampaignOpti
         words.push_back(std::to_string(number));
     }
     words.emplace_back(pinned.parameters ? "no-vary" : "");
-    for (const auto& [strategy, against] : targets) {
+    for (const auto& [strategy, against, any_refusal] : targets) {
+        if (any_refusal) {
+            words.emplace_back("any-refusal");
+        }
         words.insert(words.end(),
                      {strategy.as_written(), strategy.spelled_out(), against ? against->as_written() : ""});
     }
@@ -49,11 +52,11 @@ Fuzzing study(const FuzzRequest& request, const Listener& listener) {
     std::vector<Target> targets;
     targets.reserve(request.strategies.size());
     for (const StrategyChoice& strategy : request.strategies) {
-        targets.push_back({strategy, request.against});
+        targets.push_back({strategy, request.against, request.any_refusal});
     }
     if (targets.empty()) {
         for (const StrategyInfo& info : built_in_strategies()) {
-            targets.push_back({StrategyChoice(info.name), request.against});
+            targets.push_back({StrategyChoice(info.name), request.against, request.any_refusal});
         }
     }
     CampaignOptions options = request.options;

@@ -17,6 +17,7 @@ struct FuzzRequest {
     /// If there are none: all that are built in.
     std::vector<StrategyChoice> strategies{};
     std::optional<StrategyChoice> against{};
+    bool any_refusal = false;
     /// Recordings to make the short runs from.
     std::vector<TraceSource> from{};
     /// Its duration is for all the strategies together.

@@ -3,6 +3,7 @@
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/studies/fuzz/recovery.hpp"
 #include "sim/studies/fuzz/unsettled_memory.hpp"
+#include "sim/studies/shared/outcome.hpp"
 #include "traces/base/host_shortage.hpp"
 #include "traces/base/quantities.hpp"
 #include "traces/model/retire_lag.hpp"
@@ -38,20 +39,6 @@ private:
     const RunAnalysis& analysis_;
     const Checks& checks_;
 };
-
-/// Exactly what the digest covers.
-std::string outcome_of(const Placement& placement) {
-    if (placement.status != Status::Ok) {
-        return placement.status == Status::Rejected ? "rejected" : "out of memory";
-    }
-    return fmt::format("{} bytes at {} of segment {}", raw(placement.length), raw(placement.offset),
-                       raw(placement.handle.segment));
-}
-
-bool is_same_outcome(const Placement& a, const Placement& b) {
-    return (a.status == Status::Rejected) == (b.status == Status::Rejected) && a.handle.segment == b.handle.segment &&
-           a.offset == b.offset && a.length == b.length;
-}
 
 Failure fragmentation_failure(const Oom& oom) {
     const Breakdown& held = oom.held;
@@ -126,7 +113,9 @@ private:
     [[nodiscard]] std::optional<Failure> difference(FailureKind kind, const std::vector<Placement>& ours,
                                                     const std::vector<Placement>& theirs,
                                                     std::string_view whose) const {
-        const auto [our, their] = std::ranges::mismatch(ours, theirs, is_same_outcome);
+        const auto [our, their] = std::ranges::mismatch(ours, theirs, [&](const Placement& a, const Placement& b) {
+            return is_same_outcome(a, b, target_.any_refusal);
+        });
         if (our == ours.end()) {
             return std::nullopt;
         }

@@ -50,6 +50,8 @@ struct Target {
     StrategyChoice strategy;
     /// With it, the one property is that both place alike.
     std::optional<StrategyChoice> against{};
+    /// Then a request that is rejected is like one that runs out of memory.
+    bool any_refusal = false;
 
     [[nodiscard]] bool has_plugin() const {
         return strategy.info().is_plugin || (against && against->info().is_plugin);

@@ -47,7 +47,8 @@ Shrunk study(const ShrinkRequest& request, const Listener& listener) {
     experiment.prepared.ready_predictions();
     const Trace& trace = experiment.trace();
     const ReplayOptions& options = experiment.options;
-    const Target target{request.strategy ? *request.strategy : experiment.default_strategy(), request.against};
+    const Target target{request.strategy ? *request.strategy : experiment.default_strategy(), request.against,
+                        request.any_refusal};
     const std::uint64_t millions =
         request.effort.value_or(std::max<std::uint64_t>(kLeastEffort, trace.events.size() / 1000));
     const std::optional<Reduction> reduction =

@@ -14,6 +14,7 @@ struct ShrinkRequest {
     std::optional<StrategyChoice> strategy{};
     /// Keep a difference from its placements, instead of a failure.
     std::optional<StrategyChoice> against{};
+    bool any_refusal = false;
     Freedom freedom = Freedom::Events;
     Nanos timeout = kDefaultTimeout;
     /// The most events to replay, in millions. By default it grows with the trace.

@@ -130,6 +130,20 @@ TEST_CASE("fuzzing against a reference finds the first trace that they place dif
           json::parse(replay_failure(scratch.path("t.jsonl"), failure["against_args"]).out)["digest"]);
 }
 
+TEST_CASE("a reference may refuse in other words") {
+    const Scratch scratch;
+    // The one rejects what the other finds too large.
+    const Words shrink{"shrink",     scratch.write("t.jsonl", R"({"op":"alloc","id":1,"size":8589934592})"),
+                       "--capacity", "1MiB",
+                       "-s",         plugin_spec("aging"),
+                       "--against",  "best-fit",
+                       "-o",         scratch.path("s.jsonl")};
+    CHECK(json_of(shrink)["failure"]["kind"] == "mismatch");
+    Words lenient = shrink;
+    lenient.emplace_back("--any-refusal");
+    CHECK_THAT(run_program(lenient).err, has("place it alike"));
+}
+
 TEST_CASE("fuzzing goes on after a crash and reports to JUnit") {
     const Scratch scratch;
     const ProgramResult result = run_program(
