@@ -84,7 +84,7 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
         return fmt::format("The snapshot shows one moment, and no peak: {} held, for {} of requests.",
                            format_size(report.metrics.peak_footprint), requested);
     }
-    const std::optional<Bytes>& real = prepared.recorded.peak_reserved;
+    const bool is_real = report.fidelity && prepared.recorded.peak_reserved;
     const bool is_lower_bound = !report.fidelity && !prepared.why_at_least().empty();
     const char* verb =
         !report.fidelity && (report.spread || prepared.recorded.peak_reserved || prepared.trace().header.margin_percent)
@@ -94,8 +94,8 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
     std::string line = fmt::format(
         "{}{} {}, for {} of requests{}.", prepared.summary.fatal_request ? "The program ran out of memory. " : "",
         is_lower_bound ? "The peak is at least" : verb,
-        report.fidelity && real ? format_size(saturating_sub(*real, baseline))
-                                : format_range(report.lowest_footprint(), report.highest_footprint()),
+        is_real ? format_size(saturating_sub(prepared.recorded.peak_reserved.value_or(0_B), baseline))
+                : format_range(report.lowest_footprint(), report.highest_footprint()),
         requested,
         baseline > 0_B ? fmt::format(", on top of {} {}", format_size(baseline),
                                      prepared.trace().header.facts.program ? "of arguments and results" : "from before")
