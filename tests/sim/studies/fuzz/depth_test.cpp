@@ -20,15 +20,16 @@ TEST_CASE("fuzzing finds the faults that need an old or a crowded heap") {
         /// The fewest events that can show it.
         int least;
     };
-    const Fault fault = GENERATE(Fault{"counter", "leak", 131'000}, Fault{"lost", "leak", 12'000}, Fault{"crowded", "overlap", 10'001},
-                                 Fault{"late-hang", "hang", 140'000});
-INFO(fault.name);
+    const Fault fault = GENERATE(Fault{"counter", "leak", 131'000}, Fault{"lost", "leak", 12'000},
+                                 Fault{"crowded", "overlap", 10'001}, Fault{"late-hang", "hang", 140'000});
+    INFO(fault.name);
     const Scratch scratch;
     const json failure = json_of({"fuzz", "-s", aging_plugin(fault.name), "-o", scratch.path("t.atb")}, 1)["failure"];
     CHECK(failure["kind"] == fault.kind);
     CHECK(failure["reproducible"] == true);
     CHECK(failure["events"] >= fault.least);
-    CHECK(failure["events"] <= fault.least * 3 / 2); }
+    CHECK(failure["events"] <= fault.least * 3 / 2);
+}
 #endif
 
 TEST_CASE("fuzzing says what it exercised, and a strategy that grants nothing fails") {
@@ -65,12 +66,18 @@ TEST_CASE("a plugin gets no more of a device than its largest capacity") {
 }
 
 TEST_CASE("shrink calls a leak a leak, though the trace never empties its heap") {
-    std::string lines = R"({"op":"alloc","id":0,"size":64})" "\n";
+    std::string lines = R"({"op":"alloc","id":0,"size":64})"
+                        "\n";
     for (int block = 1; block < 6500; ++block) {
-        lines += fmt::format(R"({{"op":"alloc","id":{0},"size":64}})" "\n" R"({{"op":"free","id":{0}}})" "\n", block);
+        lines += fmt::format(R"({{"op":"alloc","id":{0},"size":64}})"
+                             "\n"
+                             R"({{"op":"free","id":{0}}})"
+                             "\n",
+                             block);
     }
     const Scratch scratch;
-    const json failure = json_of({"shrink", scratch.write("t.jsonl", lines), "-s", aging_plugin("lost"), "--effort", "1", "-o", scratch.path("s.jsonl")})["failure"];
+    const json failure = json_of({"shrink", scratch.write("t.jsonl", lines), "-s", aging_plugin("lost"), "--effort",
+                                  "1", "-o", scratch.path("s.jsonl")})["failure"];
     CHECK(failure["kind"] == "leak");
     CHECK(failure["events"] < 13'000);
 }
@@ -78,12 +85,14 @@ TEST_CASE("shrink calls a leak a leak, though the trace never empties its heap")
 TEST_CASE("runs that are made from a recording find a fault that needs its sizes") {
     const Scratch scratch;
     // One byte more is the size that the fault waits for.
-    const std::string trace = scratch.write("t.jsonl", fmt::format(R"({{"op":"alloc","id":1,"size":{}}})", 0x5ca1ab1e0ddba11 - 25));
+    const std::string trace =
+        scratch.write("t.jsonl", fmt::format(R"({{"op":"alloc","id":1,"size":{}}})", 0x5ca1ab1e0ddba11 - 25));
     const json failure = json_of({"fuzz", "-s", aging_plugin("magic"), "--from", trace, "--runs", "800"}, 1)["failure"];
     CHECK(failure["kind"] == "crash");
     CHECK(failure["run"] > 0);
     CHECK(run_program({"fuzz", "-s", "bump", "--from", trace, "-o", trace}).status == 2);
-    CHECK(json_of({"fuzz", "-s", "caching", "--from", h200_snapshot("record_stream"), "--runs", "200"})["failure"].is_null());
+    CHECK(json_of({"fuzz", "-s", "caching", "--from", h200_snapshot("record_stream"), "--runs", "200"})["failure"]
+              .is_null());
 }
 
 TEST_CASE("a changed excerpt of a valid trace is valid") {
@@ -105,17 +114,20 @@ TEST_CASE("a changed excerpt of a valid trace is valid") {
 TEST_CASE("fuzzing works with the tools of a plugin's author") {
     const Project project;
     const auto build = [&](const std::string& compiler) {
-        project.expect(0, compiler + R"( -shared -fPIC -O1 -g -I"$1" "$2" -o libmine.so)", {source_path("strategies/include"), source_path("tests/plugins/aging.c")});
+        project.expect(0, compiler + R"( -shared -fPIC -O1 -g -I"$1" "$2" -o libmine.so)",
+                       {source_path("strategies/include"), source_path("tests/plugins/aging.c")});
     };
     const auto fuzz = [&](int status, const std::string& fault, const std::string& before = "") {
-        return json::parse(project.expect(status, before + " allocsim fuzz --json -s plugin:path=./libmine.so,fault=" + fault));
+        return json::parse(
+            project.expect(status, before + " allocsim fuzz --json -s plugin:path=./libmine.so,fault=" + fault));
     };
     SECTION("coverage finds a size behind a comparison") {
         CHECK(json_of({"fuzz", "-s", aging_plugin("magic")})["failure"].is_null());
         build("cc -fsanitize-coverage=trace-pc,trace-cmp");
         const json result = fuzz(1, "magic -j 1");
         CHECK(result["results"][0]["guided"] == true);
-        CHECK(result["failure"]["trace"] == json::array({{{"op", "alloc"}, {"id", 1}, {"size", 0x5ca1ab1e0ddba11 - 24}}}));
+        CHECK(result["failure"]["trace"] ==
+              json::array({{{"op", "alloc"}, {"id", 1}, {"size", 0x5ca1ab1e0ddba11 - 24}}}));
         CHECK(fuzz(1, "magic -j 3") == result);
     }
     SECTION("gcov gets its counts") {
@@ -134,7 +146,8 @@ TEST_CASE("fuzzing works with the tools of a plugin's author") {
     SECTION("the remedy for ASan works") {
         build("gcc -fsanitize=address");
         const std::string message = project.refusal("allocsim fuzz -s plugin:path=./libmine.so");
-        const std::string remedy = message.substr(message.find("LD_PRELOAD"), message.rfind(')') + 1 - message.find("LD_PRELOAD"));
+        const std::string remedy =
+            message.substr(message.find("LD_PRELOAD"), message.rfind(')') + 1 - message.find("LD_PRELOAD"));
         fuzz(0, "none --runs 100", remedy);
         const json failure = fuzz(1, "stale", remedy)["failure"];
         CHECK(failure["kind"] == "sanitizer");
