@@ -11,7 +11,7 @@ namespace {
 
 int open_nameless_file() {
 #ifdef __linux__
-    return memfd_create("stderr", 0);
+    return memfd_create("errors", 0);
 #else
     const FileHandle file(std::tmpfile());
     return file ? dup(fileno(file.get())) : -1;
