@@ -81,7 +81,8 @@ bool leaves_more_live(const Trace& trace) {
             lasting -= is_late ? raw(size) : 0;
         }
     }
-    return lasting * kNotableShare > peak;
+    // Without a free, the work has not begun at all.
+    return !has_begun || lasting * kNotableShare > peak;
 }
 
 StepCount steps_shown(const Trace& trace, Origins& origins, bool is_of_framework) {

@@ -19,7 +19,7 @@ public:
                  {"--against", "SPEC", "Look for a trace that this strategy places differently, instead", &against_},
                  {"--any-refusal", "", "With --against, count a rejected request as one that is out of memory",
                   &any_refusal_},
-                 {"--from", "TRACE", "Make the short runs by changing this trace; may be repeated", &from_},
+                 {"--from", "FILE", "Make the short runs by changing this trace; may be repeated", &from_},
                  {"-o,--output", "FILE", "Write the smallest failing trace", &output_},
                  {"--seed", "N", "Gives the same runs on any machine (default: 1)", &seed_},
                  {"--runs", "N", "Traces for each strategy (default: 20k, if nothing else bounds it)", &runs_},

@@ -69,7 +69,7 @@ TEST_CASE("the table of ranks shows those that grow, ran out of memory, or held 
         project.write(fmt::format("job/rank{}.jsonl", rank), run.lines());
     }
     CHECK_THAT(project.expect(0, "allocsim replay job -s direct"), has("grows with the steps on rank17.jsonl"));
-    project.write("job/rank3.jsonl", R"({"format":"allocsim","baseline":1000000000})"
+    project.write("job/rank3.jsonl", R"({"format":"allocsim","baseline_bytes":1000000000})"
                                      "\n" +
                                          stepping(8, 0).lines());
     CHECK(json::parse(project.expect(0, "allocsim replay job -s direct --json"))["worst"] == "job/rank3.jsonl");

@@ -204,7 +204,7 @@ TEST_CASE("bad usage exits 2 with the cause and the nearest valid name") {
         {"replay $1 --reuse imediate", "did you mean 'immediate'"},
         {"compare $1 --jobs 0", "--jobs: "},
         {"info /no/such/file", "/no/such/file: cannot open it"},
-        {"info /", "cannot read it"},
+        {"info $(dirname $1)/../../strategies/include", "cannot read it"},
         {"info -", "standard input: the trace is empty"},
         {"convert $1 out.txt", "end it in .jsonl, .atb or .csv"},
         {"gen trainig", "did you mean 'training'"},

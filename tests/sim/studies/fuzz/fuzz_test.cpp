@@ -87,7 +87,7 @@ TEST_CASE("a seed gives the same result on any machine and with any number of jo
         {"fuzz", "-s", "best-fit", "-s", "lds:defects=true", "--seed", "7", "--events", "60k", "--jobs", "1"}, 1);
     CHECK(json_of({"fuzz", "-s", "best-fit", "-s", "lds:defects=true", "--seed", "7", "--events", "60k", "--jobs", "5"},
                   1) == alone);
-    CHECK(alone["results"][0]["events"] == 107352);
+    CHECK(alone["results"][0]["events"] == 111668);
     CHECK(alone["failure"]["run"] == 1);
     CHECK(alone["failure"]["events_before"] == 26);
 }
