@@ -221,7 +221,7 @@ std::optional<Tip> streams_tip(const Report& report, Bytes waste) {
 std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& report) {
     const Metrics& metrics = report.metrics;
     if (const std::optional<Oom>& oom = metrics.first_unmet) {
-        std::string remedy = brief_remedy(prepared, report, *oom);
+        const std::string remedy = brief_remedy(prepared, report, *oom);
         return remedy.empty() ? std::nullopt : std::optional{Tip{"allocator", remedy, capitalised(remedy)}};
     }
     const Bytes waste = saturating_sub(metrics.peak_footprint, metrics.peak_requested);

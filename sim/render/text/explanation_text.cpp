@@ -93,7 +93,7 @@ std::string callers_text(const SiteShare& site, Paint paint) {
     std::span<const std::string> previous;
     for (const CallerShare& caller : site.callers) {
         const auto shared = static_cast<std::size_t>(
-            std::mismatch(caller.stack.rbegin(), caller.stack.rend(), previous.rbegin(), previous.rend()).first -
+            std::ranges::mismatch(caller.stack.rbegin(), caller.stack.rend(), previous.rbegin(), previous.rend()).in1 -
             caller.stack.rbegin());
         text += fmt::format("    {} in {}\n", format_size(caller.bytes), count_of(caller.blocks, "block"));
         for (const std::string& frame : std::span(caller.stack).first(caller.stack.size() - shared)) {
@@ -112,6 +112,23 @@ std::string callers_text(const SiteShare& site, Paint paint) {
     return text.empty() ? "" : fmt::format("  {}\n{}", printable(site.whole.name), text);
 }
 
+void add_site_rows(Table& table, const SiteShare& site, Bytes requested, Detail detail) {
+    const auto row = [&](const Share& share, const std::string& saves, const std::string& name) {
+        return std::vector{format_size(share.bytes), percent(ratio(share.bytes, requested)),
+                           count_of(share.blocks, "block"), saves, name};
+    };
+    const Share& whole = site.whole;
+    const bool is_one_part = site.parts.size() == 1 && site.parts[0].blocks == whole.blocks;
+    table.add(row(whole, "saves " + format_size(site.saves),
+                  origin_text({whole.name, is_one_part ? site.parts[0].name : ""})));
+    for (const Share& part : site.parts) {
+        // In brief, only a site that holds much is split.
+        if (!is_one_part && ratio(part.bytes, requested) >= (detail == Detail::All ? kLeastShare : kLeastBriefPart)) {
+            table.add(row(part, "", "  " + printable(part.name)), Tone::Faint);
+        }
+    }
+}
+
 } // namespace
 
 std::string_view category_text(Category category) {
@@ -125,10 +142,6 @@ std::string origin_text(const Origin& origin) {
 std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint, Detail detail) {
     const bool is_all = detail == Detail::All;
     Table table(">>>><", 2);
-    const auto row = [&](const Share& share, const std::string& saves, const std::string& name) {
-        return std::vector{format_size(share.bytes), percent(ratio(share.bytes, requested)),
-                           count_of(share.blocks, "block"), saves, name};
-    };
     std::size_t shown = 0;
     std::string callers;
     Bytes rest = requested;
@@ -139,15 +152,7 @@ std::string sites_text(const HeapExplanation& heap, Bytes requested, Paint paint
         }
         ++shown;
         rest = saturating_sub(rest, whole.bytes);
-        const bool is_one_part = site.parts.size() == 1 && site.parts[0].blocks == whole.blocks;
-        table.add(row(whole, "saves " + format_size(site.saves),
-                      origin_text({whole.name, is_one_part ? site.parts[0].name : ""})));
-        for (const Share& part : site.parts) {
-            // In brief, only a site that holds much is split.
-            if (!is_one_part && ratio(part.bytes, requested) >= (is_all ? kLeastShare : kLeastBriefPart)) {
-                table.add(row(part, "", "  " + printable(part.name)), Tone::Faint);
-            }
-        }
+        add_site_rows(table, site, requested, detail);
         callers += is_all ? callers_text(site, paint) : "";
     }
     if (heap.site_count > shown && (is_all || ratio(rest, requested) >= kLeastShare)) {

@@ -188,7 +188,7 @@ std::string peak_text(const Trace& trace, const Report& report, Paint paint, Det
 std::string run_text(const PreparedTrace& prepared, const Report& report, Paint paint) {
     constexpr std::size_t kLongestSpec = 150;
     const std::string spec = report.strategy.spelled_out();
-    std::string text = (spec.size() <= kLongestSpec ? spec : printable(report.strategy.as_written())) + '\n';
+    const std::string text = (spec.size() <= kLongestSpec ? spec : printable(report.strategy.as_written())) + '\n';
     if (prepared.lacks_history() && report.fidelity) {
         return text + "The heap as the snapshot shows it. There is no history to replay.\n";
     }

@@ -91,7 +91,7 @@ std::string peak_line(const PreparedTrace& prepared, const Report& report) {
             ? "Memory would peak at"
             : "Memory peaks at";
     const Bytes baseline = prepared.trace().header.baseline;
-    std::string line = fmt::format(
+    const std::string line = fmt::format(
         "{}{} {}, for {} of requests{}.", prepared.summary.fatal_request ? "The program ran out of memory. " : "",
         is_lower_bound ? "The peak is at least" : verb,
         is_real ? format_size(saturating_sub(prepared.recorded.peak_reserved.value_or(0_B), baseline))

@@ -75,7 +75,10 @@ Fuzzing study(const FuzzRequest& request, const Listener& listener) {
         if (result.campaign.failure) {
             result.finding.emplace(target, result.campaign.failure->smallest);
         }
-        request.on_result(fuzzing.results.emplace_back(std::move(result)));
+        if (request.on_result) {
+            request.on_result(result);
+        }
+        fuzzing.results.push_back(std::move(result));
     }
     return fuzzing;
 }

@@ -23,7 +23,7 @@ struct FuzzRequest {
     /// Its duration is for all the strategies together.
     CampaignOptions options{};
     /// Told of each result at once, since the next may take hours.
-    std::function<void(const FuzzResult&)> on_result = [](const FuzzResult&) {};
+    std::function<void(const FuzzResult&)> on_result{};
 };
 
 struct Fuzzing {

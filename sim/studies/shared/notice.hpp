@@ -67,9 +67,13 @@ decltype(auto) with_hint(Hint hint, Work work) {
 
 /// How a study speaks while it works, since that may take hours. By default nobody listens.
 struct Listener {
-    std::function<void(const Notice&)> warn = [](const Notice&) {};
+    // Not lambdas, which mislead clang-tidy in every function that leaves one of these to its default.
+    static void ignore(const Notice& /*notice*/) {}
+    static Progress no_progress(std::string_view /*stage*/) { return {}; }
+
+    std::function<void(const Notice&)> warn = ignore;
     /// Starts a stage, such as "reading", which lasts as long as the result or a copy of it does.
-    std::function<Progress(std::string_view)> begin = [](std::string_view) { return Progress{}; };
+    std::function<Progress(std::string_view)> begin = no_progress;
 };
 
 } // namespace allocsim

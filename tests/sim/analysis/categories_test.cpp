@@ -125,7 +125,8 @@ TEST_CASE("a real training run has the categories of its arithmetic") {
     const json report = json_of({"replay", source_path("traces/samples/h200_train.pickle.zst")});
     const json& peak = report["explanation"]["peak"];
     // An embedding, two encoder layers and an output layer, of width 512 and 8192 words, in 32-bit floats.
-    constexpr std::uint64_t kWeights = 4 * ((2 * 8192 * 512) + 8192 + (2 * ((12 * 512 * 512) + (13 * 512))));
+    constexpr std::uint64_t kWeights =
+        std::uint64_t{4} * ((2 * 8192 * 512) + 8192 + (2 * ((12 * 512 * 512) + (13 * 512))));
     CHECK(peak["categories"]["parameters"] == kWeights);
     CHECK(peak["categories"]["optimizer"] == 2 * kWeights);
     CHECK(other_share(report) < 0.07);

@@ -249,7 +249,7 @@ TEST_CASE("a saving counts from the recording, and the winner needs no more than
     const std::string growing = public_path("pytorch/train-growing.pickle.zst");
     CHECK(run_program({"replay", growing, "--alloc-conf", json_of({"tune", growing})["env"], "--capacity", "52GiB"})
               .status == 0);
-    CHECK(json_of({"tune", growing, "--aim", "footprint"})["best_needs"] > 52 * 1024 * kMiB);
+    CHECK(json_of({"tune", growing, "--aim", "footprint"})["best_needs"] > raw(52_GiB));
 }
 
 TEST_CASE("a profile and a log default to the allocator that they were made under") {

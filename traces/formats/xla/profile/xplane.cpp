@@ -58,8 +58,8 @@ LoadedTrace take_program(Profile& profile, std::string_view wanted) {
     ProfiledProgram& program = profile.programs[choose_device(devices, wanted)];
     program.loaded.trace.header.device = program.device;
     if (profile.allocators.empty() && wanted.empty()) {
-        program.loaded.warnings.push_back("the profile has no events of a BFC allocator, as under JAX on a CPU, so "
-                                          "this is the largest of its compiled programs");
+        program.loaded.warnings.emplace_back("the profile has no events of a BFC allocator, as under JAX on a CPU, so "
+                                             "this is the largest of its compiled programs");
     }
     return std::move(program.loaded);
 }
