@@ -88,11 +88,11 @@ HeapPicture Ledger::as_footprint(HeapPicture picture) const {
     return picture;
 }
 
-HeapPicture Ledger::picture_before(Epoch epoch, HeapPicture gone) const {
+HeapPicture Ledger::picture_before(Epoch epoch, BlockId first_new, HeapPicture gone) const {
     HeapPicture picture = std::move(gone);
     for (const LiveBlock& live : blocks_) {
-        if (live.born < epoch) {
-            picture.live.push_back(live.block);
+        if (live.id < first_new) {
+            picture.live.push_back(live.whole());
         }
     }
     held_.visit_all([&](const auto& held) {

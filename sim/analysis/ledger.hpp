@@ -25,18 +25,11 @@ public:
     [[nodiscard]] Bytes reserved() const { return reserved_; }
     [[nodiscard]] Bytes footprint() const { return start_.traits.is_fixed_range ? ever_granted_.total() : reserved_; }
 
-    /// Null if the slot's request failed.
-    [[nodiscard]] const GrantedBlock* block_in(Slot slot) const {
-        const LiveBlock& live = blocks_[raw(slot)];
-        return live.born == kNotLive ? nullptr : &live.block;
-    }
-
-    /// Takes any number, so that the caller need not look at the kind of event.
-    void prefetch(Slot slot) const {
-        const LiveBlock& live = blocks_[std::min<std::size_t>(raw(slot), blocks_.size() - 1)];
-        prefetch_object(live.block);
-        prefetch_object(live.born);
-    }
+    /// False if the slot's request failed.
+    [[nodiscard]] bool is_live(Slot slot) const { return blocks_[raw(slot)].id != kNoBlock; }
+    [[nodiscard]] GrantedBlock block_in(Slot slot) const { return blocks_[raw(slot)].whole(); }
+    /// The slot may be one past the last.
+    void prefetch(Slot slot) const { prefetch_object(blocks_[raw(slot)]); }
 
     [[nodiscard]] bool has_segments() const { return start_.traits.has_segments; }
     /// Whether all of the extent is in memory that the strategy reserved or mapped.
@@ -49,8 +42,10 @@ public:
     /// The lowest block whose free makes some of these bytes unsafe for the queue.
     [[nodiscard, gnu::noinline]] std::optional<BlockId> unsafe_for(const Extent& extent, QueueId queue) const;
 
+    /// Ids must rise.
     void grant(Slot slot, const GrantedBlock& block) {
-        blocks_[raw(slot)] = {block, epoch_};
+        blocks_[raw(slot)] = {block.extent.range, block.requested, block.extent.segment, block.id};
+        next_block_ = BlockId{raw(block.id) + 1};
         requested_ += raw(block.requested);
         allocated_ += raw(block.extent.range.length());
         if (start_.traits.is_fixed_range) {
@@ -60,14 +55,15 @@ public:
 
     void free(Slot slot, Frontier after) {
         LiveBlock& live = blocks_[raw(slot)];
-        requested_ -= raw(live.block.requested);
-        allocated_ -= raw(live.block.extent.range.length());
-        if (std::exchange(live.born, kNotLive) < epoch_) {
-            gone_.live.push_back(live.block);
+        requested_ -= raw(live.requested);
+        allocated_ -= raw(live.range.length());
+        if (live.id < first_new_block_) {
+            gone_.live.push_back(live.whole());
         }
         if (!after.empty() || !busy_.empty()) {
-            set_frontier(live.block, after);
+            set_frontier(live.whole(), after);
         }
+        live.id = kNoBlock;
     }
 
     void signal(FrontierEntry reached);
@@ -78,25 +74,35 @@ public:
     /// Replaces the remembered moment with this one.
     void remember() {
         ++epoch_;
+        first_new_block_ = next_block_;
         gone_.scope.clear();
         gone_.live.clear();
         gone_.busy.clear();
     }
 
     /// The footprint at the remembered moment, since which a fixed range's footprint must not have grown.
-    [[nodiscard]] HeapPicture remembered_footprint() const { return as_footprint(picture_before(epoch_, gone_)); }
+    [[nodiscard]] HeapPicture remembered_footprint() const {
+        return as_footprint(picture_before(epoch_, first_new_block_, gone_));
+    }
     [[nodiscard]] HeapPicture present_footprint() const { return as_footprint(all_held()); }
     /// All that is held now.
-    [[nodiscard]] HeapPicture all_held() const { return picture_before(kNotLive, {}); }
+    [[nodiscard]] HeapPicture all_held() const { return picture_before(kNever, kNoBlock, {}); }
 
 private:
     using Epoch = std::uint64_t;
-    static constexpr Epoch kNotLive = kMaxUint64;
+    static constexpr Epoch kNever = kMaxUint64;
+    static constexpr BlockId kNoBlock{std::numeric_limits<std::uint32_t>::max()};
 
-    struct LiveBlock {
-        GrantedBlock block;
-        Epoch born = kNotLive;
+    /// Packed into half a cache line. Its id tells its age.
+    struct alignas(32) LiveBlock {
+        Range range;
+        Bytes requested;
+        SegmentId segment{};
+        BlockId id = kNoBlock;
+
+        [[nodiscard]] GrantedBlock whole() const { return {{segment, range}, requested, id}; }
     };
+
     struct Held {
         Epoch born = 0;
     };
@@ -109,12 +115,12 @@ private:
     void set_frontier(const GrantedBlock& block, Frontier after);
     void clear_busy(const Extent& extent);
     void note_idle(const Extent& piece, const BusyFree& freed);
-    [[nodiscard]] HeapPicture picture_before(Epoch epoch, HeapPicture gone) const;
+    [[nodiscard]] HeapPicture picture_before(Epoch epoch, BlockId first_new, HeapPicture gone) const;
     [[nodiscard]] HeapPicture as_footprint(HeapPicture picture) const;
 
     RunStart start_;
     Timelines timelines_;
-    /// By slot, plus one so that `prefetch` never meets an empty table.
+    /// By slot, and one more to prefetch.
     std::vector<LiveBlock> blocks_;
     RangeMap<Held> held_;
     /// By segment: what was asked for, without rounding to pages, while it is held. A mappable one has 0.
@@ -126,6 +132,9 @@ private:
     Uint128 allocated_ = 0;
     Bytes reserved_;
     Epoch epoch_ = 0;
+    BlockId next_block_{};
+    /// Since the remembered moment.
+    BlockId first_new_block_{};
     /// What the remembered moment had and is no more.
     HeapPicture gone_;
 };

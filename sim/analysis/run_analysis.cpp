@@ -9,6 +9,7 @@ namespace allocsim {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 8;
+constexpr std::ptrdiff_t kPlacementsAhead = 3;
 
 Owner owner_of(const Trace& trace, const Event& request) {
     return {request.queue, plain_pool(trace, trace.detail(request).pool)};
@@ -41,13 +42,16 @@ Flow RunAnalysis::take(const RunChunk& chunk) {
 void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
     auto placement = chunk.placements.begin();
     auto note = chunk.notes.begin();
+    const Slot past_slots{static_cast<std::uint32_t>(trace_.slot_count)};
     const auto take_notes_before = [&](Moment moment) {
         for (; note != chunk.notes.end() && note->moment < moment; ++note) {
             on_note(*note);
         }
     };
     for (std::size_t index = chunk.first_event; index < end; ++index) {
-        const Slot coming = trace_.events[std::min(index + kPrefetchDistance, end - 1)].slot();
+        trace_.events.prefetch_after(index);
+        // Whatever the kind of event, since a test of that would cost more than a needless fetch.
+        const Slot coming = std::min(trace_.events[std::min(index + kPrefetchDistance, end - 1)].slot(), past_slots);
         ledger_->prefetch(coming);
         if (verifier_) {
             verifier_->prefetch(coming);
@@ -56,7 +60,7 @@ void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
         const Event& event = trace_.events[index];
         if (event.op == Op::Alloc) {
             if (verifier_) {
-                verifier_->expect({placement, chunk.placements.end()});
+                verifier_->prefetch(placement[std::min(kPlacementsAhead, chunk.placements.end() - placement - 1)]);
             }
             on_alloc(index, *placement++);
         } else if (event.op == Op::Free) {
@@ -149,7 +153,7 @@ std::vector<OwnerShare> RunAnalysis::share_out(const HeapPicture& picture) const
 }
 
 inline void RunAnalysis::on_free(Slot slot, Frontier after) {
-    if (ledger_->block_in(slot) == nullptr) [[unlikely]] {
+    if (!ledger_->is_live(slot)) [[unlikely]] {
         return;
     }
     if (verifier_) {

@@ -4,32 +4,21 @@ namespace allocsim {
 namespace {
 
 constexpr unsigned kSlotBits = 32;
-constexpr std::size_t kHintsInBatch = 64;
-constexpr std::size_t kHintsAhead = 2;
-
 Slot slot_of_intruder(Uint128 key) { return Slot{static_cast<std::uint32_t>(key)}; }
 
 } // namespace
 
 Verifier::Verifier(const Trace& trace, const Ledger& ledger)
-    : trace_(trace), ledger_(ledger), standings_(trace.slot_count + 1), hints_{disjoint_.hint_for({}, {})} {}
+    : trace_(trace), ledger_(ledger), disjoint_(trace.slot_count + 1), standings_(trace.slot_count) {}
 
-[[gnu::flatten]] void Verifier::expect(std::span<const Placement> coming) {
-    if (++hint_ == hints_.size()) {
-        hint_ = 0;
-        hints_.clear();
-        for (const Placement& placement : coming.first(std::min(coming.size(), kHintsInBatch))) {
-            hints_.push_back(disjoint_.hint_for(placement.handle.segment, placement.offset));
-        }
-    }
-    hints_[std::min(hint_ + kHintsAhead, hints_.size() - 1)].prefetch();
-}
-
-[[gnu::flatten]] void Verifier::check_grant(std::size_t event, const Placement& placement) {
+void Verifier::check_grant(std::size_t event, const Placement& placement) {
     const Event& request = trace_.events[event];
-    const GrantedBlock& block = block_in(request.slot());
+    const GrantedBlock block = ledger_.block_in(request.slot());
     standings_[raw(request.slot())] = {};
-    check_overlap(event, request.slot());
+    if (!block.extent.range.empty() && (!intruders_.empty() || !disjoint_.try_insert(request.slot(), block.extent)))
+        [[unlikely]] {
+        check_among_intruders(event, request.slot());
+    }
     if (ledger_.has_busy_bytes()) {
         if (const std::optional<BlockId> freed = ledger_.unsafe_for(block.extent, request.queue)) {
             report({ViolationKind::Hazard, event, block.id, freed});
@@ -49,30 +38,19 @@ Verifier::Verifier(const Trace& trace, const Ledger& ledger)
     }
 }
 
-void Verifier::check_overlap(std::size_t event, Slot slot) {
-    const GrantedBlock& block = block_in(slot);
-    if (block.extent.range.empty()) {
+void Verifier::check_among_intruders(std::size_t event, Slot slot) {
+    const GrantedBlock block = ledger_.block_in(slot);
+    std::optional<GrantedBlock> lowest = lowest_intruder_in(block.extent);
+    if (!lowest && disjoint_.try_insert(slot, block.extent)) {
         return;
     }
-    const GrantedBlock* lowest = intruders_.empty() ? nullptr : lowest_intruder_in(block.extent);
-    const std::optional<Bookmark> bookmark =
-        lowest == nullptr ? disjoint_.try_insert(block.extent, slot, hints_[hint_]) : std::nullopt;
-    if (bookmark) [[likely]] {
-        standings_[raw(slot)].bookmark = *bookmark;
-    } else {
-        add_intruder(event, slot, lowest);
-    }
-}
-
-void Verifier::add_intruder(std::size_t event, Slot slot, const GrantedBlock* lowest) {
-    const GrantedBlock& block = block_in(slot);
-    disjoint_.visit(block.extent, [&](const auto& live) {
-        if (lowest == nullptr || live.extent.range.start <= lowest->extent.range.start) {
-            lowest = &block_in(live.value);
+    disjoint_.visit(block.extent, [&](Slot live) {
+        if (!lowest || ledger_.block_in(live).extent.range.start <= lowest->extent.range.start) {
+            lowest = ledger_.block_in(live);
         }
         return false;
     });
-    if (lowest != nullptr) {
+    if (lowest) {
         report({ViolationKind::Overlap, event, block.id, lowest->id});
     }
     intruders_.insert(intruder_key(slot), {block.extent.end_key()});
@@ -80,17 +58,16 @@ void Verifier::add_intruder(std::size_t event, Slot slot, const GrantedBlock* lo
 }
 
 void Verifier::note_free(Slot slot) {
-    const Extent& extent = block_in(slot).extent;
-    if (standings_[raw(slot)].overlaps) {
+    if (standings_[raw(slot)].overlaps) [[unlikely]] {
         intruders_.erase(intruder_key(slot));
-    } else if (!extent.range.empty()) {
-        disjoint_.erase(extent, standings_[raw(slot)].bookmark);
+    } else if (!ledger_.block_in(slot).extent.range.empty()) {
+        disjoint_.erase(slot);
     }
 }
 
 void Verifier::check_release(std::size_t event, const Extent& extent) {
-    disjoint_.visit(extent, [&](const auto& live) {
-        report_out_of_bounds(event, live.value);
+    disjoint_.visit(extent, [&](Slot live) {
+        report_out_of_bounds(event, live);
         return true;
     });
     for (auto at = intruders_.first_at_least(extent.start_key() + 1); at && (at.key() >> kSlotBits) < extent.end_key();
@@ -101,19 +78,21 @@ void Verifier::check_release(std::size_t event, const Extent& extent) {
     }
 }
 
-Uint128 Verifier::intruder_key(Slot slot) const { return (block_in(slot).extent.start_key() << kSlotBits) | raw(slot); }
+Uint128 Verifier::intruder_key(Slot slot) const {
+    return (ledger_.block_in(slot).extent.start_key() << kSlotBits) | raw(slot);
+}
 
-const GrantedBlock* Verifier::lowest_intruder_in(const Extent& extent) const {
+std::optional<GrantedBlock> Verifier::lowest_intruder_in(const Extent& extent) const {
     const auto first = intruders_.first_at_least(extent.start_key() + 1);
     if (!first || (first.key() >> kSlotBits) >= extent.end_key()) {
-        return nullptr;
+        return std::nullopt;
     }
-    return &block_in(slot_of_intruder(first.key()));
+    return ledger_.block_in(slot_of_intruder(first.key()));
 }
 
 void Verifier::report_out_of_bounds(std::size_t event, Slot slot) {
     if (!std::exchange(standings_[raw(slot)].is_out_of_bounds, true)) {
-        report({ViolationKind::OutOfBounds, event, block_in(slot).id});
+        report({ViolationKind::OutOfBounds, event, ledger_.block_in(slot).id});
     }
 }
 

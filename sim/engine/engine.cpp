@@ -91,6 +91,7 @@ private:
         const Slot* freed = list_frees(first, end);
         for (std::size_t index = first; index < end; ++index) {
             const Event& event = trace_.events[index];
+            trace_.events.prefetch_after(index, kChunkEvents);
             if (event.op == Op::Alloc) {
                 allocate<HasWork>(index, event, *placement++);
                 continue;

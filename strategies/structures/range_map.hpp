@@ -31,8 +31,6 @@ class RangeMap {
     using Cursor = typename Map::Cursor;
 
 public:
-    using Hint = typename Map::Hint;
-
     struct Entry {
         Extent extent;
         Value value;
@@ -48,20 +46,14 @@ public:
     }
 
     /// Inserts an extent unless it is empty or overlaps another.
-    std::optional<Bookmark> try_insert(const Extent& extent, const Value& value) {
-        return try_insert_at(map_.locate(extent.start_key()), extent, value);
+    bool try_insert(const Extent& extent, const Value& value) {
+        const auto gap = map_.locate(extent.start_key());
+        if (extent.range.empty() || first_overlap(gap, extent)) {
+            return false;
+        }
+        map_.insert(gap, extent.start_key(), {extent.range.end, value});
+        return true;
     }
-    std::optional<Bookmark> try_insert(const Extent& extent, const Value& value, Hint hint) {
-        return try_insert_at(map_.locate(extent.start_key(), hint), extent, value);
-    }
-
-    [[nodiscard]] Hint hint_for(SegmentId segment, Offset start) const {
-        return map_.hint_for(two_part_key(raw(segment), raw(start)));
-    }
-    void prefetch(Bookmark bookmark) const { map_.prefetch(bookmark); }
-
-    /// Takes an extent exactly as it was inserted.
-    void erase(const Extent& extent, Bookmark bookmark) { map_.erase(extent.start_key(), bookmark); }
 
     /// Removes the entry that has this start and this value, if there is one, and returns its extent.
     std::optional<Extent> take(SegmentId segment, Offset start, const Value& value) {
@@ -114,13 +106,6 @@ public:
     }
 
 private:
-    std::optional<Bookmark> try_insert_at(typename Map::Gap gap, const Extent& extent, const Value& value) {
-        if (extent.range.empty() || first_overlap(gap, extent)) {
-            return std::nullopt;
-        }
-        return map_.insert(gap, extent.start_key(), {extent.range.end, value});
-    }
-
     static Entry entry_at(Cursor at) {
         const SegmentId segment{static_cast<std::uint32_t>(major_part(at.key()))};
         return {{segment, {Offset{minor_part(at.key())}, at.value().end}}, at.value().value};

@@ -14,14 +14,15 @@ TraceSummary summarize(const Trace& trace) {
     std::size_t granted = 0;
     std::size_t live = 0;
     SurvivedFailures survived(trace);
-    for (const Event& event : trace.events) {
+    for (std::size_t index = 0; index < trace.events.size(); ++index) {
+        const Event& event = trace.events[index];
+        trace.events.prefetch_after(index);
         if (event.op > Op::Free) {
             ++summary.op_counts.at(raw(event.op));
             continue;
         }
         const bool is_alloc = event.op == Op::Alloc;
         const Bytes size{only_if(is_alloc, raw(event.size()))};
-        const auto index = static_cast<std::size_t>(&event - trace.events.data());
         const bool has_failed = event.failed() && is_alloc;
         if (has_failed) [[unlikely]] {
             ++summary.failed_allocs;

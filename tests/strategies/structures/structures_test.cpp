@@ -99,12 +99,11 @@ TEST_CASE("a sorted map that was filled in order takes keys between those") {
     }
 }
 
-TEST_CASE("bookmarks and hints stay safe, however a sorted map's leaves have split and been used again") {
+TEST_CASE("bookmarks stay safe, however a sorted map's leaves have split and been used again") {
     Random random(GENERATE(1U, 2U, 3U));
     Map map;
     Reference reference;
     std::map<std::uint64_t, Bookmark> bookmarks;
-    std::vector<Map::Hint> hints;
     std::array<std::size_t, 2> by_whether_moved{};
     bool agrees = true;
     for (const std::size_t target : {2000U, 0U, 2000U, 100U, 1000U}) {
@@ -120,10 +119,6 @@ TEST_CASE("bookmarks and hints stay safe, however a sorted map's leaves have spl
                 ++by_whether_moved.at(is_same(marked, reference, entry) ? 0 : 1);
                 map.erase(entry->first, bookmarks.at(entry->first));
                 reference.erase(entry);
-            }
-            hints.push_back(map.hint_for(key));
-            for (const Map::Hint hint : {hints.back(), hints[random.below(hints.size())]}) {
-                agrees = agrees && is_same(map.locate(key, hint).after(), reference, reference.lower_bound(key));
             }
             agrees = agrees && agrees_around(map, reference, key);
         }

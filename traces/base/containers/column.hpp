@@ -1,5 +1,7 @@
 #pragma once
 
+#include "traces/base/containers/prefetch.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
@@ -36,6 +38,11 @@ public:
     const T& operator[](std::size_t index) const { return data_[index]; }
     T& operator[](std::size_t index) { return data_[index]; }
     bool operator==(const Column& other) const { return std::ranges::equal(*this, other); }
+
+    /// For a pass in order. The processor's own fetching ahead stops at each small page.
+    void prefetch_after(std::size_t index, std::size_t distance = 64) const {
+        prefetch_object(data_[std::min(index + distance, size_ - 1)]);
+    }
 
     void push_back(T value) { *extend(1).data() = value; }
     void append(std::span<const T> values) { std::ranges::copy(values, extend(values.size()).begin()); }

@@ -130,52 +130,19 @@ public:
     [[nodiscard]] bool empty() const { return root_->count == 0; }
     [[nodiscard]] Cursor first() const { return locate(0).after(); }
 
-    /// The leaf that a key belonged in. It is safe to use after any change, and only slower if it has become wrong.
-    class Hint {
-    public:
-        /// The lowest cells are used first. Fetching them beside `order` saves waiting for one after the other.
-        void prefetch() const {
-            prefetch_object(*leaf_);
-#pragma GCC unroll 16
-            for (std::size_t cell = 0; cell <= kWidth / 2; cell += kCellsInLine) {
-                prefetch_object(leaf_->cells[cell]);
-            }
-        }
-
-    private:
-        friend SortedMap;
-        explicit Hint(Leaf* leaf) : leaf_(leaf) {}
-
-        Leaf* leaf_;
-    };
-
-    /// The first half of `locate`. The processor overlaps several of these in a row.
-    [[nodiscard]] Hint hint_for(Key key) const {
+    [[nodiscard]] Gap locate(Key key) const {
         Node* node = root_;
         for (std::uint32_t level = height_; level > 0; --level) {
             const auto& inner = static_cast<const Inner&>(*node);
             node = inner.items[count_below(inner, key)].node;
         }
-        return Hint{static_cast<Leaf*>(node)};
-    }
-
-    [[nodiscard]] Gap locate(Key key) const {
-        const Hint hint = hint_for(key);
-        hint.prefetch();
-        return {hint.leaf_, count_below(*hint.leaf_, key)};
-    }
-
-    [[nodiscard]] Gap locate(Key key, Hint hint) const {
-        const std::uint32_t index = count_below(*hint.leaf_, key);
-        return index > 0 && index < hint.leaf_->count ? Gap{hint.leaf_, index} : locate(key);
-    }
-
-    void prefetch(Bookmark bookmark) const {
-        const auto mark = static_cast<std::uint32_t>(bookmark);
-        const Leaf& leaf = leaves_[mark / kMarksInLeaf];
-        prefetch_object(leaf);
-        prefetch_both_ends(leaf.order);
-        prefetch_object(leaf.cells[mark % kMarksInLeaf]);
+        auto* leaf = static_cast<Leaf*>(node);
+        // The lowest cells are used first. Fetching them beside `order` saves waiting for one after the other.
+#pragma GCC unroll 16
+        for (std::size_t cell = 0; cell <= kWidth / 2; cell += kCellsInLine) {
+            prefetch_object(leaf->cells[cell]);
+        }
+        return {leaf, count_below(*leaf, key)};
     }
 
     /// What is there now: the entry that this map gave the bookmark for, or another, or none.

@@ -151,6 +151,7 @@ public:
         try {
             for (; index < trace_.events.size(); ++index) {
                 const Event& event = trace_.events[index];
+                trace_.events.prefetch_after(index);
                 if (event.op <= Op::Free) [[likely]] {
                     check_alloc_or_free(event, allocs);
                     allocs += static_cast<std::size_t>(event.op == Op::Alloc);
