@@ -27,7 +27,7 @@ struct Allotment {
 /// For an allocator whose recorded capacity is a limit of its own, and not what the device had left.
 struct LimitAdvice {
     /// A variable sets the limit in multiples of this; 0 if none does.
-    Bytes (*unit)(const TraceHeader& header, std::optional<Bytes> gpu);
+    Bytes (*unit)(const StrategyChoice& strategy, const TraceHeader& header, std::optional<Bytes> gpu);
     /// The share of the GPU that it is by default; 0 if it is none.
     std::uint64_t usual_percent = 0;
     /// A clause on where it comes from.

@@ -74,6 +74,8 @@ struct StrategyTraits {
     bool waits_in_flush = false;
     /// When the device refuses a segment, it asks for a smaller one.
     bool backs_off = false;
+    /// It takes all that it may have at once, and keeps that whatever is freed.
+    bool preallocates = false;
 };
 
 /// A strategy broke a rule of its interface, which is a finding: exit status 1.
@@ -123,6 +125,12 @@ public:
     virtual void expect_frees(Handle /*soon*/, Handle /*later*/) const {}
     /// The program asks for idle memory to be given back.
     virtual void trim() {}
+
+    // For an adapter of foreign code, so that its own records are not measured as that code's.
+    /// Spares the next request any growth of them.
+    virtual void make_room_for_record() {}
+    /// Nothing but its destruction follows.
+    virtual void drop_records() {}
 
     // For a strategy that has private pools.
     /// Comes before any request.

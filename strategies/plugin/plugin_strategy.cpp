@@ -2,7 +2,6 @@
 
 #include "strategies/plugin/host.hpp"
 #include "strategies/plugin/running_plugin.hpp"
-#include "strategies/structures/pool.hpp"
 #include "traces/base/errors.hpp"
 #include "traces/base/host_shortage.hpp"
 #include "traces/base/quantities.hpp"
@@ -50,7 +49,10 @@ public:
         if (SegmentId{block.segment} == SegmentId::None) {
             throw StrategyFault("its allocate returned ALLOCSIM_OK without setting the block's segment");
         }
-        return {Offset{block.offset}, Bytes{block.length}, {SegmentId{block.segment}, blocks_.add(block)}};
+        make_room_for_record();
+        const std::uint32_t token = std::exchange(spare_, static_cast<std::uint32_t>(blocks_[spare_].handle));
+        blocks_[token] = block;
+        return {Offset{block.offset}, Bytes{block.length}, {SegmentId{block.segment}, token}};
     }
 
     void free(Handle handle, QueueId queue, Frontier after) override {
@@ -58,9 +60,18 @@ public:
         for (const FrontierEntry entry : after) {
             frontier_.push_back({raw(entry.value), raw(entry.queue)});
         }
-        plugin_.deallocate(heap_.get(), &blocks_.remove(handle.token), raw(queue), frontier_.data(), frontier_.size());
+        plugin_.deallocate(heap_.get(), &blocks_[handle.token], raw(queue), frontier_.data(), frontier_.size());
+        blocks_[handle.token].handle = std::exchange(spare_, handle.token);
         host_.rethrow_fault();
     }
+
+    void make_room_for_record() override {
+        if (spare_ == blocks_.size()) {
+            blocks_.emplace_back().handle = spare_ + 1;
+        }
+    }
+
+    void drop_records() override { std::vector<allocsim_block>().swap(blocks_); }
 
     void trim() override {
         if (plugin_.trim != nullptr) {
@@ -83,7 +94,10 @@ private:
     const allocsim_plugin& plugin_;
     PluginHost host_;
     std::unique_ptr<void, void (*)(void*)> heap_;
-    Pool<allocsim_block> blocks_;
+    /// By token. The spare ones are chained through their handles, so that a free never allocates.
+    std::vector<allocsim_block> blocks_;
+    /// The first of that chain, which ends at the number of records.
+    std::uint32_t spare_ = 0;
     std::vector<allocsim_point> frontier_;
 };
 

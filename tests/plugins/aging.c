@@ -5,7 +5,23 @@
 
 #include <stdlib.h>
 
-enum Fault { NoFault, WrappedCounter, LostFree, WalkingFree, Crowded, NoGrant, LateHang, MagicSize, Overflow, Stale };
+enum Fault {
+    NoFault,
+    WrappedCounter,
+    LostFree,
+    WalkingFree,
+    Crowded,
+    NoGrant,
+    LateHang,
+    MagicSize,
+    Overflow,
+    Stale,
+    SmallLost,
+    NoHandle,
+    ManyHoles,
+    RareWalk,
+    History
+};
 enum { Granule = 64, Bins = 32 };
 
 typedef struct Node {
@@ -28,6 +44,7 @@ typedef struct Heap {
     uint32_t requests;
     uint32_t frees;
     uint32_t live;
+    uint32_t holes;
     /* What a fault works out, so that the compiler must keep it. */
     volatile int sink;
 } Heap;
@@ -44,6 +61,7 @@ static int bin_of(uint32_t length) { return Bins - 1 - __builtin_clz(length); }
 
 static void list(Heap* heap, Node* node) {
     Node** first = &heap->bins[bin_of(node->length)];
+    ++heap->holes;
     node->is_free = true;
     node->previous = NULL;
     node->next = *first;
@@ -58,6 +76,7 @@ static void unlist(Heap* heap, Node* node) {
     if (node->next != NULL) {
         node->next->previous = node->previous;
     }
+    --heap->holes;
     node->is_free = false;
 }
 
@@ -88,6 +107,13 @@ static allocsim_status allocate(void* state, const allocsim_request* request, al
     if (heap->fault == NoGrant || request->size == 0 || request->size > UINT32_MAX - Granule ||
         Granule % request->align != 0) {
         return ALLOCSIM_REJECTED;
+    }
+    if ((heap->fault == SmallLost && request->size > 1U << 24U) ||
+        (heap->fault == NoHandle && heap->requests == 5000)) {
+        return ALLOCSIM_REJECTED;
+    }
+    for (uint32_t earlier = 0; heap->fault == History && earlier < heap->requests; ++earlier) {
+        heap->sink = 0;
     }
     const uint32_t length = ((uint32_t)request->size + Granule - 1) / Granule * Granule;
     if (heap->fault == Overflow) {
@@ -123,13 +149,17 @@ static void deallocate(void* state, const allocsim_block* block, uint32_t queue,
     Node* node = (Node*)block->handle;
     --heap->live;
     ++heap->frees;
-    if (node->serial == 0 || (heap->fault == LostFree && heap->frees % 6007 == 0)) {
+    if (node->serial == 0 || ((heap->fault == LostFree || heap->fault == SmallLost) && heap->frees % 6007 == 0)) {
         return;
     }
     while (heap->fault == LateHang && heap->frees == 70000) {
         heap->sink = 0;
     }
-    for (int bin = 0; heap->fault == WalkingFree && bin < Bins; ++bin) {
+    if (heap->fault == ManyHoles && heap->holes > UINT16_MAX) {
+        abort();
+    }
+    const bool walks = heap->fault == WalkingFree || (heap->fault == RareWalk && heap->frees % 128 == 0);
+    for (int bin = 0; walks && bin < Bins; ++bin) {
         for (const Node* other = heap->bins[bin]; other != NULL; other = other->next) {
             heap->sink = other == node;
         }
@@ -178,7 +208,8 @@ const allocsim_plugin* allocsim_plugin_entry(void) {
         {.name = "fault",
          .kind = ALLOCSIM_CHOICE,
          .default_value = "none",
-         .choices = "none|counter|lost|walk|crowded|nothing|late-hang|magic|overflow|stale"}};
+         .choices = "none|counter|lost|walk|crowded|nothing|late-hang|magic|overflow|stale|small-lost|handles|holes|"
+                    "rare-walk|history"}};
     static const allocsim_plugin plugin = {.version = ALLOCSIM_PLUGIN_VERSION,
                                            .flags = ALLOCSIM_FIXED_RANGE | ALLOCSIM_RECOVERS | ALLOCSIM_THREAD_SAFE,
                                            .parameters = parameters,

@@ -28,7 +28,7 @@ inline std::string h200_snapshot(const std::string& name) {
 
 /// Of another's recording; empty, and the test is marked as skipped, where those are absent.
 inline std::string public_path(const std::string& name) {
-    const std::string path = source_path("../shared/public/" + name);
+    std::string path = source_path("../shared/public/" + name);
     if (!std::filesystem::exists(path)) {
         skip("the public recordings are not beside the checkout");
         return "";

@@ -52,7 +52,10 @@ RecordedMemory find_recorded_memory(const Trace& trace) {
                 memory.first_retries.push_back({trace.number_in_file(index), owner.size(), given_back});
             }
         });
-    memory.peak_reserved = saturating_add(peak, trace.header.baseline);
+    // The regions of a fitted start are a guess, which must not pass for what the program held.
+    if (!trace.header.facts.is_start_fitted) {
+        memory.peak_reserved = saturating_add(peak, trace.header.baseline);
+    }
     return memory;
 }
 

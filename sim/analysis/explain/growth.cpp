@@ -189,7 +189,7 @@ Growth find_growth(const Trace& trace, Origins& origins) {
     if (steps.starts.empty()) {
         return growth;
     }
-    Growth later = growth_over(find_later_steps(trace, origins, steps), trace, origins);
+    const Growth later = growth_over(find_later_steps(trace, origins, steps), trace, origins);
     return later.total() > growth.total() ? later : growth;
 }
 

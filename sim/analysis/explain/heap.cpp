@@ -143,8 +143,8 @@ public:
             Island* high = above != islands.end() && above->extent.start_key() == hole.end_key() ? &*above : nullptr;
             Island* low =
                 above != islands.begin() && (above - 1)->extent.end_key() == hole.start_key() ? &*(above - 1) : nullptr;
-            // The two ends of a fixed range are there whatever is live.
-            if (!traits.is_fixed_range || (low != nullptr && high != nullptr)) {
+            // The two ends of a range that is always held are there whatever is live.
+            if (!(traits.is_fixed_range || traits.preallocates) || (low != nullptr && high != nullptr)) {
                 charge(hole.range.length(), low, high);
             }
         }

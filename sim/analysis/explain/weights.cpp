@@ -131,7 +131,8 @@ private:
             }
             auto id = static_cast<std::size_t>(std::ranges::lower_bound(blocks_, event, {}, &PhasedBlock::alloc) -
                                                blocks_.begin());
-            while (id-- > 0 && blocks_[id].alloc + kReach >= event) {
+            while (id > 0 && blocks_[id - 1].alloc + kReach >= event) {
+                --id;
                 if (categories_[id] == Category::Optimizer && !is_stated_[id] && blocks_[id].size == size) {
                     categories_[id] = Category::Parameters;
                     freed.emplace(blocks_[id].free, size);

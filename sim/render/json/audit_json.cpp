@@ -4,7 +4,10 @@ namespace allocsim {
 namespace {
 
 Json heap_leak_json(const HeapLeak& leak) {
-    return {{"event", or_null(leak.event)}, {"size", leak.size}, {"align", leak.align}};
+    return {{"event", or_null(leak.event)},
+            {"size", leak.size},
+            {"align", leak.align},
+            {"capacity", or_null(leak.capacity)}};
 }
 
 Json placement_json(const Placement& placement) {

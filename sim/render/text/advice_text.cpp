@@ -235,14 +235,25 @@ std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& re
     if (std::optional<Tip> streams = streams_tip(report, waste)) {
         return streams;
     }
-    const std::string_view command = report.strategy.advice() != nullptr ? "tune" : "compare";
+    if (report.traits.preallocates) {
+        const std::string brief = fmt::format(
+            "if other programs need this GPU, run allocsim tune --aim footprint: the allocator takes {} at the start.",
+            format_size(metrics.peak_footprint));
+        return Tip{"allocator", brief, capitalised(brief), "", waste};
+    }
+    const Advice* advice = report.strategy.advice();
+    // Under a limit of its own, the setting for the smallest GPU may be one that takes all of it at once.
+    const std::string_view command = advice == nullptr          ? "compare"
+                                     : advice->limit != nullptr ? "tune --aim footprint"
+                                                                : "tune";
+
     return Tip{"allocator",
                fmt::format("run allocsim {}: the allocator holds {} more than is ever requested.", command,
                            format_size(waste)),
                fmt::format("The allocator holds {} more than is ever requested ({} of the footprint). allocsim {} "
                            "looks for {} that holds less.",
                            format_size(waste), percent(ratio(waste, metrics.peak_footprint)), command,
-                           command == "tune" ? "a setting" : "a strategy"),
+                           advice != nullptr ? "a setting" : "a strategy"),
                "", waste};
 }
 

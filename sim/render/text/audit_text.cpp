@@ -31,7 +31,8 @@ std::vector<std::vector<std::string>> latency_lines(const Latency& latency) {
 } // namespace
 
 std::string leak_clause(const HeapLeak& leak) {
-    return fmt::format("{}, it refuses {} that a new heap serves",
+    return fmt::format("{}{}, it refuses {} that a new heap serves",
+                       leak.capacity ? "with --capacity " + exact_size(*leak.capacity) + " and " : "",
                        leak.event ? fmt::format("at event {}, with nothing live or busy", *leak.event)
                                   : "after the trace, with every block freed and idle",
                        format_size(leak.size));

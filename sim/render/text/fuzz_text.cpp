@@ -48,14 +48,20 @@ std::string finding_text(const Finding& finding, std::string_view file, Paint pa
     const std::string_view repeat =
         failure.kind == FailureKind::Nondeterministic ? " several times, and compare the digests of --json," : "";
     const std::string_view shown = file.empty() ? "FILE" : file;
+    std::vector<std::string> args = replay_args(finding, finding.target.strategy);
+    if (const std::optional<StrategyChoice>& against = finding.target.against) {
+        args.insert(args.end(), {"--against", against->as_written()});
+    }
+    if (finding.target.any_refusal) {
+        args.emplace_back("--any-refusal");
+    }
     text += fmt::format("{}{}{} with:\n  {}\n", table.render(paint),
                         file.empty() ? "Save it with -o FILE, and replay it" : "Replay it", repeat,
-                        replay_command_line(shown, replay_args(finding, finding.target.strategy)));
-    const std::optional<StrategyChoice>& against = finding.target.against;
+                        replay_command_line(shown, args));
     if (failure.kind == FailureKind::Slow) {
         text += "Add --latency to see which call it is. If it is linear by design, set ALLOCSIM_LINEAR in its flags.\n";
     }
-    return against ? fmt::format("{}  {}\n", text, replay_command_line(shown, replay_args(finding, *against))) : text;
+    return text;
 }
 
 std::string exercise_text(const std::optional<Exercise>& exercise, bool is_guided) {

@@ -62,7 +62,7 @@ void add_checks(Table& table, const Report& report, bool is_all) {
     if (report.audit.leak) {
         table.add({"emptied heap", "worse than new: the strategy leaks"}, Tone::Bad);
     } else if (report.audit.is_leak_checked) {
-        table.add({"emptied heap", "as good as new"});
+        table.add({"emptied heap", "serves its largest block again"});
     }
 }
 

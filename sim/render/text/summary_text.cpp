@@ -53,6 +53,9 @@ std::string holders_at_peak(const PreparedTrace& prepared, std::size_t most) {
 std::string waste_clause(const Report& report) {
     constexpr double kNotableShare = 0.2;
     const Breakdown& peak = report.metrics.at_peak;
+    if (report.traits.preallocates && ratio(peak.largest_free, peak.total) >= kNotableShare) {
+        return fmt::format("{} is preallocated, and free in one piece", format_size(peak.largest_free));
+    }
     const auto waste = std::span(kBreakdownParts).subspan<1>();
     const BreakdownPart& worst =
         *std::ranges::max_element(waste, {}, [&](const auto& part) { return peak.*part.bytes; });

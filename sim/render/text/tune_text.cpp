@@ -142,6 +142,13 @@ std::vector<std::string> case_cautions(const TuningCase& one, const TunedCase& t
         notes.push_back(fmt::format("The verifier finds {} under it, so it is not safe.",
                                     count_of(tuned.best.violation_count(), "violation")));
     }
+    if (const Bytes held = tuned.best.metrics.peak_footprint;
+        tuned.best.traits.preallocates && !tuned.baseline.traits.preallocates &&
+        raw(held) / 2 > raw(tuned.baseline.metrics.peak_footprint)) {
+        notes.push_back(fmt::format("The best setting takes {} at the start, where the baseline grew to {}. If other "
+                                    "programs need this GPU, give --capacity, or --aim footprint.",
+                                    format_size(held), format_size(tuned.baseline.metrics.peak_footprint)));
+    }
     if (const HiddenSize& hidden = tuned.best.strategy.info().hidden_size;
         tuning.has_advice() && tuned.best.strategy.names(hidden.key)) {
         notes.push_back(fmt::format("{}.", hidden.proviso));

@@ -57,12 +57,14 @@ public:
     /// Only what the strategy frees here can be told apart from the engine's memory.
     ~Metered() override {
         device_.close();
+        inner_->drop_records();
         meter_.host_memory_ = host_memory_freed_by([this] { inner_.reset(); });
     }
 
     [[nodiscard]] StrategyTraits traits() const override { return inner_->traits(); }
 
     Placement allocate(const Request& request) override {
+        inner_->make_room_for_record();
         Placement placement;
         const Nanos time = meter_.watch_.time([&] { placement = inner_->allocate(request); });
         blocks_ += placement.status == Status::Ok ? 1 : 0;

@@ -2,8 +2,7 @@
 
 #include "sim/studies/audit/answers.hpp"
 #include "sim/studies/fuzz/recovery.hpp"
-
-#include <bit>
+#include "traces/base/errors.hpp"
 
 namespace allocsim {
 namespace {
@@ -70,62 +69,50 @@ Trace until_empty(const Trace& trace) {
     return longer;
 }
 
-class NewHeap {
-public:
-    NewHeap(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options)
-        : trace_(trace), strategy_(strategy), options_(options) {}
-
-    [[nodiscard]] bool serves(Bytes size, Bytes align = 1_B, QueueId queue = {}) const {
-        Trace lone = blank_like(trace_);
-        append_request(lone, size, align, queue);
-        const Placement answer = answers_in(lone, strategy_, options_).front();
+bool new_heap_serves(const Trace& trace, const StrategyChoice& strategy, const ReplayOptions& options, Bytes size,
+                     Bytes align = 1_B, QueueId queue = {}) {
+    Trace lone = blank_like(trace);
+    append_request(lone, size, align, queue);
+    try {
+        const Placement answer = answers_in(lone, strategy, options).front();
         return answer.status == Status::Ok && answer.length >= size;
+    } catch (const InputError&) {
+        // It cannot start on so small a device.
+        return false;
     }
+}
 
-    /// Bit by bit, so that it also finds one for a strategy that takes only round sizes. 0 if there is none.
-    [[nodiscard]] Bytes largest_served() const {
-        const Bytes whole = round_down(options_.device.capacity, options_.device.page_size);
-        if (whole == 0_B || serves(whole)) {
-            return whole;
-        }
-        Bytes largest;
-        for (std::uint64_t bit = std::bit_floor(raw(whole)); bit > 0; bit /= 2) {
-            if (const Bytes size = largest + Bytes{bit}; size < whole && serves(size)) {
-                largest = size;
-            }
-        }
-        return largest;
-    }
-
-private:
-    const Trace& trace_;
-    const StrategyChoice& strategy_;
-    const ReplayOptions& options_;
-};
+ReplayOptions on_device(ReplayOptions options, Bytes capacity) {
+    options.device.capacity = capacity;
+    return options;
+}
 
 } // namespace
 
 std::optional<HeapLeak> find_heap_leak(const Trace& trace, const StrategyChoice& strategy,
                                        const ReplayOptions& options) {
-    const NewHeap new_heap(trace, strategy, options);
-    const Bytes largest = new_heap.largest_served();
+    const Bytes given = options.device.capacity;
+    const TightFit tight = find_tight_fit(given, options.device.page_size, [&](Bytes size, Bytes capacity) {
+        return new_heap_serves(trace, strategy, on_device(options, capacity), size);
+    });
     Trace longer = until_empty(trace);
-    if (largest > 0_B) {
-        append_request(longer, largest, 1_B, QueueId{});
+    if (tight.block > 0_B) {
+        append_request(longer, tight.block, 1_B, QueueId{});
     }
-    const std::vector<Placement> answers = answers_in(longer, strategy, options);
-    // A refusal within the trace says more, since it tells by when the memory was lost.
-    if (const std::optional<std::size_t> index = least_refusal_when_empty(longer, answers);
-        index && *index < trace.events.size()) {
-        const Event& request = trace.events[*index];
-        if (const Bytes align = trace.detail(request).align; new_heap.serves(request.size(), align, request.queue)) {
-            return HeapLeak{trace.number_in_file(*index), request.size(), align};
+    const auto leak_on = [&](Bytes capacity) -> std::optional<HeapLeak> {
+        const ReplayOptions run = on_device(options, capacity);
+        for (const std::size_t index : refusals_when_empty(longer, answers_in(longer, strategy, run))) {
+            const Event& request = longer.events[index];
+            if (const Bytes align = longer.detail(request).align;
+                new_heap_serves(trace, strategy, run, request.size(), align, request.queue)) {
+                return HeapLeak{index < trace.events.size() ? std::optional{trace.number_in_file(index)} : std::nullopt,
+                                request.size(), align, capacity < given ? std::optional{capacity} : std::nullopt};
+            }
         }
-    }
-    if (largest > 0_B && answers.back().status != Status::Ok) {
-        return HeapLeak{std::nullopt, largest, 1_B};
-    }
-    return std::nullopt;
+        return std::nullopt;
+    };
+    const std::optional<HeapLeak> leak = leak_on(given);
+    return leak || tight.capacity == given ? leak : leak_on(tight.capacity);
 }
 
 } // namespace allocsim

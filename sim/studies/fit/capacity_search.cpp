@@ -175,7 +175,7 @@ private:
         if (rejected) {
             return {capacity, kRejectedCause, rejected->event, rejected->size};
         }
-        if (!forecast.prepared().summary.fatal_request) {
+        if (!forecast.prepared().summary.fatal_request && capacity >= least_capacity(forecast.prepared())) {
             throw StrategyFault("it failed a request in one run and served it in the same run again");
         }
         return {capacity, kRecordedCause};
@@ -199,7 +199,9 @@ private:
 } // namespace
 
 Bytes least_capacity(const PreparedTrace& prepared) {
-    return saturating_add(prepared.summary.peak_requested, prepared.trace().header.baseline);
+    const TraceHeader& header = prepared.trace().header;
+    return std::max(saturating_add(prepared.summary.peak_requested, header.baseline),
+                    header.facts.earlier_peak.value_or(0_B));
 }
 
 std::optional<Bytes> find_capacity(std::span<const Forecast> forecasts, const FitOptions& search) {

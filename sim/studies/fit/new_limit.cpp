@@ -26,14 +26,13 @@ std::optional<NewLimit> find_new_limit(std::span<const Forecast> forecasts, Byte
         result.gpu = Bytes{saturate(Uint128{raw(recorded_limit(header))} * 100 / advice->usual_percent)};
         result.is_gpu_assumed = true;
     }
-    const Bytes unit = advice->unit(header, result.gpu);
+    const Bytes unit = advice->unit(forecasts.front().strategy(), header, result.gpu);
     result.is_settable = unit > 0_B;
     if (!result.is_settable) {
         return result;
     }
     const bool is_share = advice->usual_percent > 0 && result.gpu;
     for (const Forecast& forecast : forecasts) {
-        needs = std::max(needs, forecast.prepared().trace().header.facts.earlier_peak.value_or(0_B));
         result.is_generous = result.is_generous || (is_share && forecast.prepared().summary.fatal_request);
     }
     Bytes most{kMaxUint64};

@@ -106,6 +106,19 @@ public:
         }
     }
 
+    void free_every_other() {
+        std::vector<LiveBlock> kept;
+        for (const LiveBlock& block : live_) {
+            if (block.number % 2 == 1) {
+                kept.push_back(block);
+            } else {
+                live_bytes_ -= block.size;
+                draft_.push_back({.op = Op::Free, .block = block.number, .queue = block.queue});
+            }
+        }
+        live_ = std::move(kept);
+    }
+
     [[nodiscard]] std::size_t live_blocks() const { return live_.size(); }
 
     Draft finish() && { return std::move(draft_); }
@@ -248,8 +261,14 @@ Draft decode_life(std::span<const std::uint64_t, kMixWords> mix, std::uint64_t s
         const bool strays = random.below(odds_of_straying) == 0;
         decoder.add(Dice(random.next()), (decoder.live_blocks() < blocks) != strays);
     };
+    if (life.has_holes) {
+        while (decoder.live_blocks() < life.most_blocks()) {
+            decoder.add(Dice(random.next()), true);
+        }
+        decoder.free_every_other();
+    }
     for (std::uint64_t wave = 0; wave < life.waves; ++wave) {
-        while (decoder.live_blocks() > life.blocks / 16) {
+        while (wave > 0 && decoder.live_blocks() > life.blocks / 16) {
             step_towards(0, 8);
         }
         while (decoder.live_blocks() < life.blocks) {

@@ -22,9 +22,13 @@ struct Life {
     std::uint64_t churn = 0;
     /// One queue, no busy block, no alignment, and sizes in whole granules: what any allocator serves.
     bool is_plain = false;
+    /// It starts with twice as many blocks, and frees every other one, so that as many holes lie between them.
+    bool has_holes = false;
     Bytes granule{1};
     /// Requests are up to this large.
     Bytes scale{1};
+
+    [[nodiscard]] std::uint64_t most_blocks() const { return has_holes ? 2 * blocks : blocks; }
 };
 
 /// A valid trace of that life. Within it, `mix` sets the character, and `seed` makes each choice.

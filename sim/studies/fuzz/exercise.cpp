@@ -16,9 +16,8 @@ Exercise Exercise::of(const Trace& trace, std::span<const Placement> placements)
             break;
         } else if (event.op == Op::Alloc) {
             const Status status = placement++->status;
-            ++(status == Status::Ok         ? exercise.granted
-               : status == Status::Rejected ? exercise.rejected
-                                            : exercise.out_of_memory);
+            std::uint64_t& refused = status == Status::Rejected ? exercise.rejected : exercise.out_of_memory;
+            ++(status == Status::Ok ? exercise.granted : refused);
             const bool stays = status == Status::Ok && event.size() > 0_B && !event.failed();
             is_live[raw(event.slot())] = stays;
             live += stays ? 1U : 0U;

@@ -13,12 +13,16 @@ namespace allocsim {
 namespace {
 
 constexpr std::uint64_t kGranulesForManyBlocks = std::uint64_t{1} << 21U;
-/// The heaps that are timed differ by this factor in their blocks, and the larger has this many.
-constexpr std::uint64_t kHeapGrowth = 64;
-constexpr std::uint64_t kTimedBlocks = 16384;
+constexpr std::uint64_t kFewBlocks = 256;
+constexpr std::uint64_t kManyBlocks = 16'384;
+constexpr std::uint64_t kMostBlocks = 131'072;
 constexpr std::size_t kTimedEvents = 8192;
-/// A deeper tree and a colder cache stay far below this, and a walk of the heap far above.
-constexpr double kSlowdownOfLinear = 10;
+constexpr std::size_t kEventsOfAge = 65'536;
+// How many times slower than among few blocks. A deeper tree and a colder cache stay far below a limit, and a walk of
+// the heap far above. Work that grows as fast but is light, such as moving a table, shows only among the most.
+constexpr double kSuspectAmongMany = 3;
+constexpr double kLimitAmongMany = 10;
+constexpr double kLimitAmongMost = 30;
 constexpr int kConfirmations = 3;
 
 /// Keeps the time for each event of the quickest chunk. Other work on the machine only ever makes a chunk slower.
@@ -48,7 +52,7 @@ private:
 
 /// Every other block stays, and keeps the holes apart. Half of the rest are live, and are replaced one by one, often by
 /// a block that fits no hole. So live and free blocks are both in proportion to `blocks` throughout.
-Draft churn_among_holes(std::uint64_t blocks, Bytes granule) {
+Draft churn_among_holes(std::uint64_t blocks, Bytes granule, std::size_t untimed_churn) {
     Random random(1);
     Draft draft;
     std::vector<std::uint32_t> movable;
@@ -70,7 +74,7 @@ Draft churn_among_holes(std::uint64_t blocks, Bytes granule) {
     while (movable.size() > blocks / 4) {
         free_any();
     }
-    for (const std::size_t end = draft.size() + kTimedEvents; draft.size() < end;) {
+    for (const std::size_t end = draft.size() + untimed_churn + kTimedEvents; draft.size() < end;) {
         free_any();
         movable.push_back(request(24));
     }
@@ -84,6 +88,7 @@ public:
 
     Gauge gauge() && {
         find_scale();
+        find_tight_device();
         for (const StrategyChoice* strategy : {&target_.strategy, target_.against ? &*target_.against : nullptr}) {
             gauge_.is_linear =
                 gauge_.is_linear || (strategy != nullptr && (strategy->info().is_linear || is_slow(*strategy)));
@@ -124,7 +129,7 @@ private:
         }
         const Trial trial = trial_of(std::move(draft), capacity);
         return measured([&] {
-            Watchdog watchdog(limit_, 0);
+            const Watchdog watchdog(limit_, 0);
             const std::vector<Placement> placements = placements_in(trial, target_.strategy, nullptr);
             const auto first = std::ranges::find(placements, Status::Ok, &Placement::status);
             return first == placements.end() ? 0_B : Bytes{std::bit_floor(raw(std::min(first->length, capacity)))};
@@ -147,34 +152,86 @@ private:
         }
     }
 
+    void find_tight_device() {
+        const Trial roomy = trial_of({}, gauge_.capacity);
+        gauge_.tight = measured([&] {
+            return find_tight_fit(gauge_.capacity, roomy.device.page_size, [&](Bytes size, Bytes capacity) {
+                const Watchdog watchdog(limit_, 0);
+                try {
+                    return pinned_.capacity.value_or(capacity) == capacity &&
+                           placements_in(trial_of({{.op = Op::Alloc, .size = size}}, capacity), target_.strategy,
+                                         nullptr)[0]
+                                   .status == Status::Ok;
+                } catch (const InputError&) {
+                    return false;
+                }
+            });
+        });
+        if (gauge_.tight.block == 0_B) {
+            gauge_.tight = {gauge_.capacity, gauge_.capacity};
+        }
+    }
+
     [[nodiscard]] double nanos_for_each_call(const Trial& trial, const StrategyChoice& strategy) const {
         ChunkClock clock(limit_, trial.draft.size());
         placements_in(trial, strategy, &clock);
         return clock.quickest;
     }
 
-    bool is_slow(const StrategyChoice& strategy) {
-        const std::uint64_t blocks = std::min(kTimedBlocks, raw(gauge_.capacity) / raw(gauge_.granule) / 16);
-        if (blocks < 8 * kHeapGrowth) {
-            return false;
-        }
-        const Trial small = trial_of(churn_among_holes(blocks / kHeapGrowth, gauge_.granule), gauge_.capacity);
-        Trial large = trial_of(churn_among_holes(blocks, gauge_.granule), gauge_.capacity);
+    [[nodiscard]] Trial churn_among(std::uint64_t blocks, std::size_t untimed_churn = 0) const {
+        return trial_of(churn_among_holes(blocks, gauge_.granule, untimed_churn), gauge_.capacity);
+    }
+
+    /// How many times as long a call takes in the second trial: the least of several processes, unless one is below
+    /// `limit`.
+    [[nodiscard]] double slowdown(const StrategyChoice& strategy, const Trial& base, const Trial& trial,
+                                  double limit) const {
         double least = std::numeric_limits<double>::infinity();
-        for (int round = 0; round < kConfirmations && least >= kSlowdownOfLinear; ++round) {
+        for (int round = 0; round < kConfirmations && least >= limit; ++round) {
             least = std::min(least, measured([&] {
-                                 const double base = nanos_for_each_call(small, strategy);
-                                 return nanos_for_each_call(large, strategy) / base;
+                                 const double usual = nanos_for_each_call(base, strategy);
+                                 return nanos_for_each_call(trial, strategy) / usual;
                              }));
         }
-        if (least >= kSlowdownOfLinear) {
-            gauge_.slowness = {
-                std::move(large),
-                Failure::of(FailureKind::Slow, std::nullopt,
-                            fmt::format("a call takes {:.0f} times as long among {} blocks as among {}", least,
-                                        format_count(blocks), format_count(blocks / kHeapGrowth)))};
+        return least;
+    }
+
+    bool blame(Trial trial, double ratio, const std::string& when) {
+        gauge_.slowness = {std::move(trial),
+                           Failure::of(FailureKind::Slow, std::nullopt,
+                                       fmt::format("a call takes {:.0f} times as long {}", ratio, when))};
+        return true;
+    }
+
+    bool is_slow(const StrategyChoice& strategy) {
+        const std::uint64_t room = raw(gauge_.capacity) / raw(gauge_.granule) / 16;
+        const std::uint64_t many = std::min(kManyBlocks, room);
+        const std::uint64_t few = many / (kManyBlocks / kFewBlocks);
+        if (few < 8) {
+            return false;
         }
-        return gauge_.slowness.has_value();
+        const auto among = [&](std::uint64_t blocks) {
+            return fmt::format("among {} blocks as among {}", format_count(blocks), format_count(few));
+        };
+        const Trial base = churn_among(few);
+        Trial trial = churn_among(few, kEventsOfAge);
+        if (const double ratio = slowdown(strategy, base, trial, kLimitAmongMany); ratio >= kLimitAmongMany) {
+            gauge_.slows_with_age = true;
+            return blame(std::move(trial), ratio,
+                         fmt::format("after {} events as at first, among {} blocks", format_count(kEventsOfAge),
+                                     format_count(few)));
+        }
+        trial = churn_among(many);
+        const double ratio = slowdown(strategy, base, trial, kLimitAmongMany);
+        if (ratio >= kLimitAmongMany) {
+            return blame(std::move(trial), ratio, among(many));
+        }
+        if (ratio < kSuspectAmongMany || room < kMostBlocks) {
+            return false;
+        }
+        trial = churn_among(kMostBlocks);
+        const double greatest = slowdown(strategy, base, trial, kLimitAmongMost);
+        return greatest >= kLimitAmongMost && blame(std::move(trial), greatest, among(kMostBlocks));
     }
 
     const Target& target_;

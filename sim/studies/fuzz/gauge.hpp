@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/studies/fuzz/recovery.hpp"
 #include "sim/studies/fuzz/shrinker.hpp"
 #include "sim/studies/fuzz/trial_decoder.hpp"
 
@@ -11,9 +12,13 @@ struct Gauge {
     Bytes capacity;
     /// What its smallest blocks take.
     Bytes granule{1};
+    /// On that device, or a smaller one if its largest block is smaller.
+    TightFit tight{};
     /// Its calls take time in proportion to the heap, by its own word or by measurement.
     bool is_linear = false;
-    /// If it is so without having declared it.
+    /// Its calls take time in proportion to those that came before.
+    bool slows_with_age = false;
+    /// If it is either without having declared it.
     std::optional<Counterexample> slowness{};
 };
 

@@ -6,7 +6,7 @@ namespace allocsim {
 namespace {
 
 // Effort is counted in events, and not timed, so that the result is the same on any machine.
-constexpr std::uint64_t kShrinkingEffort = 25'000'000;
+constexpr std::uint64_t kShrinkingEffort = 20'000'000;
 constexpr std::uint64_t kEffortOfAProcess = 1'000;
 constexpr std::uint64_t kEffortOfAHang = 50'000;
 /// Each event of a linear strategy costs as much again for so many live blocks.

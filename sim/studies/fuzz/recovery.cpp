@@ -46,12 +46,13 @@ void empty_heap(Draft& draft, Bytes capacity, Nanos pause) {
     ask(std::max<std::uint64_t>(std::bit_floor(raw(capacity)) / 4 * 3, 1));
 }
 
-std::optional<std::size_t> least_refusal_when_empty(const Trace& trace, std::span<const Placement> placements) {
+std::vector<std::size_t> refusals_when_empty(const Trace& trace, std::span<const Placement> placements) {
     Timelines timelines(trace.queue_labels.size());
     FrontierWatch<bool> busy(timelines);
     std::vector<bool> is_granted(trace.slot_count);
     std::size_t occupied = 0;
     std::optional<std::size_t> least;
+    std::optional<std::size_t> last;
     const auto weight = [&](const Event& request) { return std::pair{trace.detail(request).align, request.size()}; };
 
     auto placement = placements.begin();
@@ -66,6 +67,10 @@ std::optional<std::size_t> least_refusal_when_empty(const Trace& trace, std::spa
             if (lacks_memory && occupied == 0 && (!least || weight(event) < weight(trace.events[*least]))) {
                 least = index;
             }
+            if (status != Status::Ok && occupied == 0 &&
+                static_cast<std::size_t>(placement - placements.begin()) == trace.name_values.size()) {
+                last = index;
+            }
             is_granted[raw(event.slot())] = status == Status::Ok;
             occupied += status == Status::Ok && !event.failed() ? 1U : 0U;
         } else if (event.op == Op::Free && is_granted[raw(event.slot())]) {
@@ -74,7 +79,36 @@ std::optional<std::size_t> least_refusal_when_empty(const Trace& trace, std::spa
             busy.advance(event.queue, [&](bool /*item*/) { --occupied; });
         }
     }
-    return least;
+    std::vector<std::size_t> refusals;
+    if (least) {
+        refusals.push_back(*least);
+    }
+    if (last && last != least) {
+        refusals.push_back(*last);
+    }
+    return refusals;
+}
+
+TightFit find_tight_fit(Bytes capacity, Bytes page_size, const std::function<bool(Bytes, Bytes)>& serves) {
+    const Bytes whole = round_down(capacity, page_size);
+    if (whole == 0_B || serves(whole, capacity)) {
+        return {whole, capacity};
+    }
+    // Bit by bit, so that it also finds one for a strategy that takes only round sizes.
+    Bytes block;
+    for (std::uint64_t bit = std::bit_floor(raw(whole)); bit > 0; bit /= 2) {
+        if (const Bytes size = block + Bytes{bit}; size < whole && serves(size, capacity)) {
+            block = size;
+        }
+    }
+    if (block == 0_B || serves(block, block)) {
+        return {block, block > 0_B ? block : capacity};
+    }
+    for (Bytes too_small = block; capacity - too_small > 1_B;) {
+        const Bytes middle = too_small + Bytes{raw(capacity - too_small) / 2};
+        (serves(block, middle) ? capacity : too_small) = middle;
+    }
+    return {block, capacity};
 }
 
 } // namespace allocsim

@@ -92,7 +92,7 @@ public:
                                      "a second run");
             });
         }
-        const bool may_leak = checks.recovery && oom && analysis.run_start().traits.recovers;
+        const bool may_leak = checks.recovery && analysis.run_start().traits.recovers;
         return failure || !may_leak ? failure : leak(log.placements);
     }
 
@@ -127,16 +127,14 @@ private:
     }
 
     [[nodiscard]] std::optional<Failure> leak(const std::vector<Placement>& placements) const {
-        const std::optional<std::size_t> event = least_refusal_when_empty(trace_, placements);
-        if (!event) {
-            return std::nullopt;
+        for (const std::size_t event : refusals_when_empty(trace_, placements)) {
+            const std::size_t position = trace_.number_in_file(event);
+            if (placements_of(trace_of({trial_.draft[position]}), strategy_)[0].status == Status::Ok) {
+                return Failure::of(FailureKind::Leak, position,
+                                   "nothing is live or busy, yet a request fails that a new heap serves");
+            }
         }
-        const std::size_t position = trace_.number_in_file(*event);
-        if (placements_of(trace_of({trial_.draft[position]}), strategy_)[0].status != Status::Ok) {
-            return std::nullopt;
-        }
-        return Failure::of(FailureKind::Leak, position,
-                           "nothing is live or busy, yet a request fails that a new heap serves");
+        return std::nullopt;
     }
 
     const Target& target_;

@@ -12,6 +12,8 @@ struct HeapLeak {
     std::optional<std::size_t> event;
     Bytes size;
     Bytes align;
+    /// If it shows only on a smaller device than the run's.
+    std::optional<Bytes> capacity;
 };
 
 /// The first request that two strategies answer differently.

@@ -128,6 +128,10 @@ bool Forecast::is_recorded_at(Bytes capacity) const {
 }
 
 Measurement Forecast::attempt(Bytes capacity, Runs runs) const {
+    if (const TraceHeader& header = prepared_->trace().header;
+        saturating_add(capacity, header.baseline) < header.facts.earlier_peak) {
+        return {Ending::Failed};
+    }
     if (runs == Runs::Every && (capacity < least_capacity_ || is_recorded_at(capacity))) {
         return {prepared_->summary.fatal_request ? Ending::Failed : Ending::Served};
     }

@@ -13,11 +13,25 @@ constexpr std::string_view kPartitioningKey = "spatial-partitioning";
 
 bool allows_growth(const StrategyChoice& strategy) { return strategy.settings().flag("allow-growth"); }
 
-/// In thousandths, rounded up. XLA's own rounding of a limit does not count.
+/// On the CPU the allocator always grows, so a limit that was found for one that does not would not hold there.
+bool has_host_limit(const StrategyChoice& strategy, const TraceHeader& header) {
+    return is_host(header.device) && allows_growth(strategy);
+}
+
+/// To three significant digits, rounded up. XLA's own rounding of a limit does not count.
 std::optional<std::string> share_text(Bytes limit, Bytes gpu) {
-    const std::uint64_t share = saturate((Uint128{raw(limit)} * 10'000 / raw(gpu) + 8) / 10);
-    return share > 0 && share <= 1000 ? std::optional{fmt::format("{}", static_cast<double>(share) / 1000)}
-                                      : std::nullopt;
+    constexpr std::uint64_t kFinest = 1'000'000;
+    const auto share_in = [&](std::uint64_t parts) {
+        return saturate((Uint128{raw(limit)} * parts * 10 / raw(gpu) + 8) / 10);
+    };
+    std::uint64_t parts = 1000;
+    while (share_in(parts) < 100 && parts < kFinest) {
+        parts *= 10;
+    }
+    const std::uint64_t share = share_in(parts);
+    return share > 0 && share <= parts
+               ? std::optional{fmt::format("{}", static_cast<double>(share) / static_cast<double>(parts))}
+               : std::nullopt;
 }
 
 std::vector<Variable> jax_variables(const StrategyChoice& strategy, const TraceHeader& /*header*/,
@@ -38,7 +52,7 @@ std::vector<Variable> jax_variables(const StrategyChoice& strategy, const TraceH
 std::vector<Variable> tensorflow_variables(const StrategyChoice& strategy, const TraceHeader& header,
                                            const std::optional<Allotment>& allotment) {
     std::vector<Variable> variables{{"TF_FORCE_GPU_ALLOW_GROWTH", allows_growth(strategy) ? "true" : "false"}};
-    if (is_host(header.device) && allows_growth(strategy) && allotment) {
+    if (has_host_limit(strategy, header) && allotment) {
         const Bytes limit = round_up(allotment->limit, 1_MiB).value_or(allotment->limit);
         variables.push_back({"TF_CPU_BFC_MEM_LIMIT_IN_MB", std::to_string(raw(limit) / raw(1_MiB))});
     }
@@ -62,16 +76,16 @@ constexpr std::string_view kRoundingRemedy =
     "This allocator gives a request a whole free chunk of up to twice its size, and another setting may leave it other "
     "chunks; allocsim tune searches them.";
 
-const LimitAdvice jax_limit{
-    .unit = [](const TraceHeader& /*header*/, std::optional<Bytes> gpu) { return Bytes{raw(gpu.value_or(0_B)) / 100}; },
-    .usual_percent = 75,
-    .origin = [](const TraceHeader& /*header*/) -> std::string_view {
-        return "XLA_PYTHON_CLIENT_MEM_FRACTION sets it as a share of the GPU, by default 0.75";
-    }};
+const LimitAdvice jax_limit{.unit = [](const StrategyChoice& /*strategy*/, const TraceHeader& /*header*/,
+                                       std::optional<Bytes> gpu) { return Bytes{raw(gpu.value_or(0_B)) / 100}; },
+                            .usual_percent = 75,
+                            .origin = [](const TraceHeader& /*header*/) -> std::string_view {
+                                return "XLA_PYTHON_CLIENT_MEM_FRACTION sets it as a share of the GPU, by default 0.75";
+                            }};
 
 const LimitAdvice tensorflow_limit{
-    .unit = [](const TraceHeader& header,
-               std::optional<Bytes> /*gpu*/) { return is_host(header.device) ? 1_MiB : 0_B; },
+    .unit = [](const StrategyChoice& strategy, const TraceHeader& header,
+               std::optional<Bytes> /*gpu*/) { return has_host_limit(strategy, header) ? 1_MiB : 0_B; },
     .origin = [](const TraceHeader& header) -> std::string_view {
         return is_host(header.device) ? "TF_CPU_BFC_MEM_LIMIT_IN_MB sets it"
                                       : "unless the program sets one, it is nearly all that was free on the GPU when "

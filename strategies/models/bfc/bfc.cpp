@@ -21,11 +21,10 @@ public:
           limit_(context.settings.is_set("memory-limit") ? context.settings.size("memory-limit") : device_.usable()),
           slack_(slack_for(context.settings.fraction("fragmentation-fraction"), limit_)),
           step_(limit_, !preallocates(context.settings)),
-          collects_garbage_(context.settings.flag("garbage-collection")),
-          end_(preallocates(context.settings) ? end_named(context.settings.choice("spatial-partitioning"))
-                                              : End::None) {}
+          collects_garbage_(context.settings.flag("garbage-collection")), preallocates_(preallocates(context.settings)),
+          end_(preallocates_ ? end_named(context.settings.choice("spatial-partitioning")) : End::None) {}
 
-    [[nodiscard]] StrategyTraits traits() const override { return {.backs_off = true}; }
+    [[nodiscard]] StrategyTraits traits() const override { return {.backs_off = true, .preallocates = preallocates_}; }
 
     Placement allocate(const Request& request) override {
         if (request.size == 0_B || !is_multiple(kGranule, request.align)) {
@@ -193,6 +192,7 @@ private:
     Bytes slack_;
     GrowthStep step_;
     bool collects_garbage_;
+    bool preallocates_;
     End end_;
     Bytes held_;
     BestFitLists chunks_{1};

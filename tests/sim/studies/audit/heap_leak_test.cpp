@@ -21,7 +21,7 @@ TEST_CASE("replay finds a leak that the trace itself does not show") {
     const std::string trace = scratch.write("t.jsonl", kLostSegment);
     const json report = json_of({"replay", trace, "-s", leaking_spec(), "--capacity", "1024"}, 1);
     CHECK(report["oom"] == 0);
-    CHECK(report["leak"] == json{{"event", nullptr}, {"size", 1024}, {"align", 1}});
+    CHECK(report["leak"] == json{{"event", nullptr}, {"size", 1024}, {"align", 1}, {"capacity", nullptr}});
     CHECK_THAT(run_program({"replay", trace, "-s", leaking_spec()}).out, has("leaks") && has("after the trace"));
     CHECK(json_of({"replay", trace, "-s", leaking_spec(), "--capacity", "1001"}, 1)["leak"]["size"] == 992);
 
@@ -37,9 +37,27 @@ TEST_CASE("replay names the event at which an empty heap refuses") {
 {"op":"alloc","id":3,"size":800}
 )");
     CHECK(json_of({"replay", trace, "-s", leaking_spec(), "--capacity", "1024"}, 1)["leak"] ==
-          json{{"event", 6}, {"size", 800}, {"align", 1}});
+          json{{"event", 6}, {"size", 800}, {"align", 1}, {"capacity", nullptr}});
     // A new heap refuses that too.
     CHECK(json_of({"replay", trace, "-s", plugin_spec("faulty"), "--capacity", "512"}, 1).at("leak").is_null());
+}
+
+TEST_CASE("a loss cannot hide beside a largest block that is far below the capacity") {
+    std::string lines;
+    for (int block = 0; block < 6100; ++block) {
+        lines += fmt::format(R"({{"op":"alloc","id":{0},"size":64}})"
+                             "\n"
+                             R"({{"op":"free","id":{0}}})"
+                             "\n",
+                             block);
+    }
+    const Scratch scratch;
+    const std::string trace = scratch.write("t.jsonl", lines);
+    const std::string spec = plugin_spec("aging") + ",fault=small-lost";
+    CHECK(json_of({"replay", trace, "-s", spec}, 1)["leak"] ==
+          json{{"event", nullptr}, {"size", raw(16_MiB)}, {"align", 1}, {"capacity", raw(16_MiB)}});
+    CHECK(json_of({"replay", trace, "-s", spec, "--capacity", "16MiB"}, 1)["leak"].at("capacity").is_null());
+    CHECK(json_of({"replay", two_queues(), "-s", spec}).at("leak").is_null());
 }
 
 TEST_CASE("compare ranks a leaking plugin below one that wastes more") {

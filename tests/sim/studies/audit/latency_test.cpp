@@ -121,6 +121,19 @@ TEST_CASE("host memory is what the strategy holds at its fullest") {
 #endif
 }
 
+#if defined(__GLIBC__) && !defined(ALLOCSIM_SANITIZE)
+TEST_CASE("a plugin's host memory leaves out the adapter's record of each block") {
+    const Scratch scratch;
+    const std::string trace = scratch.path("t.atb");
+    REQUIRE(run_program({"gen", "churn:live=10000,max-size=4KiB", "--events", "10000", "-o", trace}).status == 0);
+    const json report = json_of({"replay", trace, "-s", plugin_spec("aging"), "--latency"});
+    // Each of its blocks and holes has a node of 64 bytes. A record has 32.
+    const auto blocks = json_of({"info", trace})["peak_live_blocks"].get<std::uint64_t>();
+    CHECK(report["latency"]["host_memory"] >= 64 * blocks);
+    CHECK(report["latency"]["host_memory"] < 90 * blocks);
+}
+#endif
+
 TEST_CASE("a strategy places alike while it is timed") {
     const Trace trace = read_lines(read_bytes(two_queues())).trace;
     for (const StrategyInfo& info : built_in_strategies()) {

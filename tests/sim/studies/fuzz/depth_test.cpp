@@ -1,5 +1,7 @@
+#include "sim/studies/fuzz/isolation.hpp"
 #include "sim/studies/fuzz/mutation.hpp"
 #include "sim/studies/fuzz/run_source.hpp"
+#include "strategies/plugin/loader.hpp"
 #include "tests/support/project.hpp"
 #include "tests/support/reports.hpp"
 #include "traces/formats/atb/consistency.hpp"
@@ -21,7 +23,8 @@ TEST_CASE("fuzzing finds the faults that need an old or a crowded heap") {
         int least;
     };
     const Fault fault = GENERATE(Fault{"counter", "leak", 131'000}, Fault{"lost", "leak", 12'000},
-                                 Fault{"crowded", "overlap", 10'001}, Fault{"late-hang", "hang", 140'000});
+                                 Fault{"crowded", "overlap", 10'001}, Fault{"late-hang", "hang", 140'000},
+                                 Fault{"small-lost", "leak", 12'000}, Fault{"handles", "leak", 10'000});
     INFO(fault.name);
     const Scratch scratch;
     const json failure = json_of({"fuzz", "-s", aging_plugin(fault.name), "-o", scratch.path("t.atb")}, 1)["failure"];
@@ -52,7 +55,20 @@ TEST_CASE("fuzzing says what it exercised, and a strategy that grants nothing fa
 TEST_CASE("a call that walks the heap is slow, unless the plugin says that it is linear") {
     const json failure = json_of({"fuzz", "-s", aging_plugin("walk"), "--runs", "1024"}, 1)["failure"];
     CHECK(failure["kind"] == "slow");
+    const json aged = json_of({"fuzz", "-s", aging_plugin("history"), "--runs", "1024"}, 1)["failure"];
+    CHECK(aged["kind"] == "slow");
+    CHECK_THAT(aged["detail"].get<std::string>(), has("as at first"));
     CHECK(json_of({"fuzz", "-s", plugin_spec("example_plugin"), "--runs", "1024"})["failure"].is_null());
+}
+
+TEST_CASE("some long-lived heap has more holes than 16 bits can count") {
+    const Target target{choose_strategy(aging_plugin("holes"))};
+    const Pinned pinned;
+    RunSource source(target, 1, pinned, {});
+    source.gauge = gauge_target(target, pinned, Nanos{5'000'000'000});
+    const std::optional<Failure> failure =
+        examine_isolated(target, source.trial_for(1023 + 5 * 2048), {}, TimeLimit::of(Nanos{5'000'000'000}));
+    CHECK((failure && failure->kind == FailureKind::Crash));
 }
 
 TEST_CASE("a plugin gets no more of a device than its largest capacity") {

@@ -81,6 +81,32 @@ TEST_CASE("fit and tune give JAX a share of the GPU that serves") {
     CHECK_THAT(project.expect(0, "allocsim fit a.log | tr '\\n' ' '"), has("default 75%") && has("FRACTION=0.93"));
 }
 
+TEST_CASE("the limit that tune names is the one that its line sets") {
+    const Project project;
+    const ModelledRun run = run_bfc("alloc a 268435456; free a", "bfc:allow-growth=false", 64_GiB, 64_GiB);
+    project.write("a.pb", profile_of(run.events, 64_GiB));
+    const std::string line = json::parse(project.expect(0, "allocsim tune a.pb --capacity 300MiB --json"))["env"];
+    CHECK_THAT(line, has("FRACTION=0.00458"));
+    const std::string host = run_program({"tune", failed_tf_run(".xplane.pb.zst"), "--capacity", "300MiB"}).out;
+    CHECK_THAT(host, has("TF_FORCE_GPU_ALLOW_GROWTH=false") && !has("sets a limit"));
+}
+
+TEST_CASE("no block is blamed for the free end of a preallocated pool") {
+    const Scratch scratch;
+    const ModelledRun run = run_bfc("alloc a 268435456; alloc b 1024", "bfc:allow-growth=false", 64_GiB, 64_GiB);
+    const std::string text = run_program({"replay", scratch.write("a.pb", profile_of(run.events, 64_GiB))}).out;
+    CHECK_THAT(text, has("is preallocated") && has("--aim footprint") && !has("that pin it"));
+}
+
+TEST_CASE("no size is said to fit that is below what was live before the recording") {
+    const Project project;
+    project.write("t.jsonl", R"({"format":"allocsim","version":1,"allocator_facts":{"earlier_peak":1073741824}}
+{"op":"alloc","id":1,"size":1048576}
+)");
+    const json fitted = json::parse(project.expect(1, "allocsim fit t.jsonl -s bfc --step 1MiB --gpu 1500MiB --json"));
+    CHECK(fitted["capacity"] == raw(1_GiB));
+}
+
 TEST_CASE("a dump judges no setting, and its own limit is never said to be enough") {
     const FailedJaxRun project;
     CHECK(project.answer("fit a.log")["capacity"] > 12ULL << 30U);

@@ -71,7 +71,7 @@ TEST_CASE("a profile is the same from a plain file, a pipe, or after convert") {
 
 TEST_CASE("a piped profile too long to hold waits in a temporary file, which is gone afterwards") {
     const ModelledRun run = run_bfc("alloc a 1000; alloc b 5000", "bfc", 1_GiB, 1_GiB);
-    std::string profile = profile_of(run.events, 1_GiB);
+    const std::string profile = profile_of(run.events, 1_GiB);
     const std::string plane(ProtoMessage(profile).find(1).bytes);
     const std::string other_line = proto(3, proto(4, proto(1, 9) + proto(15, std::string(9U << 20U, 'x'))));
     const Project project;
@@ -167,7 +167,7 @@ TEST_CASE("events of one time are ordered by the live bytes, and lost ones are r
 
 TEST_CASE("a damaged or empty profile is refused with its cause") {
     const std::string whole = read_content(tf_profile());
-    std::vector<ProfiledEvent> wild{
+    const std::vector<ProfiledEvent> wild{
         {.block = {Address{kMaxUint64 - 300}, 512_B}, .requested = 1_B, .live = {}, .peak = {}}};
     const auto [bytes, cause] = GENERATE_COPY(table<std::string, std::string>({
         {whole.substr(0, whole.size() / 2), "cut off"},

@@ -77,8 +77,8 @@ std::optional<Address> LogMessage::address_after(std::string_view words) const {
     std::string_view digits = word_after(words);
     digits.remove_prefix(digits.starts_with("0x") ? 2 : 0);
     std::uint64_t address = kMaxUint64;
-    const char* end = digits.data() + digits.size();
-    if (digits.empty() || std::from_chars(digits.data(), end, address, 16).ptr != end) {
+    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), address, 16).ptr;
+    if (digits.empty() || end != digits.data() + digits.size()) {
         return std::nullopt;
     }
     if (address > raw(kLargestFigure)) {

@@ -4,6 +4,7 @@
 #include "traces/model/bfc_sizes.hpp"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace allocsim::xla {
 namespace {
@@ -33,16 +34,16 @@ void ProgramTagger::tag_all(std::span<AllocatorEvent> events) {
     std::map<std::pair<std::uint32_t, Bytes>, const ProfiledProgram*> known;
     std::set<std::uint32_t> served_calls;
     // The last first, since a call asks for its temporaries after its results, which may be as large.
-    for (auto event = events.rbegin(); event != events.rend(); ++event) {
-        const std::uint32_t function = profile_.calls[event->call];
-        event->tag = event->tag == 0 ? function : event->tag;
-        if (!event->is_alloc || !by_size_.contains(event->requested)) {
+    for (AllocatorEvent& event : std::views::reverse(events)) {
+        const std::uint32_t function = profile_.calls[event.call];
+        event.tag = event.tag == 0 ? function : event.tag;
+        if (!event.is_alloc || !by_size_.contains(event.requested)) {
             continue;
         }
-        const auto [entry, is_new] = known.try_emplace({function, event->requested});
-        entry->second = is_new ? program_for(profile_.tags[function], event->requested) : entry->second;
-        if (entry->second != nullptr && (event->call == 0 || served_calls.insert(event->call).second)) {
-            event->tag = tag_of(*entry->second);
+        const auto [entry, is_new] = known.try_emplace({function, event.requested});
+        entry->second = is_new ? program_for(profile_.tags[function], event.requested) : entry->second;
+        if (entry->second != nullptr && (event.call == 0 || served_calls.insert(event.call).second)) {
+            event.tag = tag_of(*entry->second);
         }
     }
 }
