@@ -43,7 +43,8 @@ def test_the_h200s_script_runs_unmodified_to_its_end():
 
 
 def test_vary_shows_the_curve_and_keeps_the_answers_trace():
-    done = dry_run("--gpu", "2GiB", "--vary", "8..512:8", "-o", "run.jsonl", "--", "python", "code/train.py", "{}")
+    done = dry_run("--gpu", "2GiB", "--vary", "8..512:8", "-o", "run.jsonl", "--", "python", "-u",
+                   "code/train.py", "{}")
     rows = {int(words[0]): words[2] for line in done.stdout.splitlines()[4:] if (words := line.split())}
     answer = max(value for value, fits in rows.items() if fits == "yes")
     assert done.returncode == 0 and rows[answer + 8] == "no" and len(rows) <= 6

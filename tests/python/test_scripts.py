@@ -1,5 +1,6 @@
 """What real training scripts do, in a dry run."""
 
+import contextlib
 import copy
 import json
 import math
@@ -9,6 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.nn.attention.flex_attention import flex_attention
 from torch.utils.checkpoint import checkpoint
 
 import allocsim
@@ -63,6 +65,79 @@ def test_all_is_put_back_afterwards():
     assert state() == before
     assert sizes_of(recording) == [4 * MIB] and (kept * 2).shape == (1 << 20,)
     assert type(torch.empty(1 << 28)) is torch.Tensor and F.dropout(torch.ones(3), 0.5).shape == (3,)
+
+
+def test_a_model_from_outside_is_given_back_and_counts_each_time():
+    model, average = (nn.Sequential(mlp(), nn.BatchNorm1d(512)) for _ in range(2))
+    optimizer = torch.optim.Adam(model.parameters())
+    before = copy.deepcopy([model.state_dict(), average.state_dict()])
+    cache, peaks = {}, []
+    for _ in range(2):
+        with allocsim.dry_run(steps=1) as recording:
+            if not cache:
+                cache["table"] = torch.ones(MIB, device="cuda")
+            cache["table"].zero_()
+            average.load_state_dict(model.half().cuda().float().state_dict())
+            torch.set_default_device("cuda")
+            train(model, regress, optimizer=optimizer)
+        peaks.append(peaks_of(recording))
+    assert peaks[0] == peaks[1] and peaks[1]["optimizer"] == pytest.approx(2 * weight_bytes(model), abs=100)
+    torch.testing.assert_close([model.state_dict(), average.state_dict()], before, rtol=0, atol=0)
+    assert not optimizer.state and {type(weight) for weight in model.parameters()} == {nn.Parameter}
+    train(model, lambda model: model(torch.randn(4, 512)).sum(), steps=1, optimizer=optimizer)
+
+
+def test_it_waits_for_an_optimizer_that_starts_late_and_counts_a_nested_step_once():
+    class Derived(torch.optim.Adam):
+        def step(self):
+            super().step()
+
+    with allocsim.dry_run(steps=1) as recording:
+        critic, generator = mlp().cuda(), mlp().cuda()
+        often, unused, seldom = (kind(model.parameters()) for kind, model in (
+            (torch.optim.Adam, critic), (torch.optim.SGD, critic), (Derived, generator)))
+        while True:
+            train(critic, regress, steps=3, optimizer=often)
+            train(generator, regress, steps=1, optimizer=seldom)
+    assert (steps_of(recording), peaks_of(recording)["optimizer"]) == (4, 4 * weight_bytes(critic))
+
+
+def test_doubts_about_the_figure_are_noted():
+    class Gated(nn.Linear):
+        def forward(self, x):
+            return super().forward(x) if (x @ self.weight > 0).any() else x + self.bias
+
+    with allocsim.dry_run(steps=1) as recording:
+        nn.Linear(8, 8)(torch.ones(2, 8).cuda()).tolist()
+        train(Gated(512, 512).cuda(), regress)
+    for words in ("mixes tensors on the host", "first to read a number", "1.0 MiB of weights got no gradient"):
+        assert words in "".join(recording.notes)
+
+
+def test_an_error_that_the_program_catches_is_not_lost():
+    with pytest.raises(allocsim.DataDependentError, match="caught this"), allocsim.dry_run():
+        outputs = mlp().cuda()(torch.ones(4, 512).cuda())
+        while True:
+            with contextlib.suppress(Exception):
+                outputs[outputs > 0].sum().backward()
+
+
+def test_older_and_rarer_idioms():
+    class Image(torch.Tensor):
+        pass
+
+    with allocsim.dry_run(steps=1) as recording:
+        assert isinstance(torch.ones(3).as_subclass(Image).cuda(), Image)
+        model = nn.DataParallel(mlp()).cuda()
+        outputs = model(torch.ones(4, 512))
+        assert torch.tensor([outputs.sum().detach(), outputs.mean().detach().cpu()]).tolist() == [1, 1]
+        assert torch.bincount(outputs.argmax(1), minlength=512).shape == (512,)
+        with pytest.raises(allocsim.DryRunError, match="FlexAttention"):
+            flex_attention(*[outputs.view(1, 1, 4, 512)] * 3)
+        torch.set_default_tensor_type("torch.cuda.FloatTensor")
+        assert torch.ones(1).is_cuda
+        train(model, regress)
+    assert peaks_of(recording)["gradients"] == weight_bytes(model) and "caught this" in "".join(recording.notes)
 
 
 def test_tied_weights_and_an_earlier_optimizer_survive_the_move():

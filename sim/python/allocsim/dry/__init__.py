@@ -12,6 +12,8 @@ from ..training import import_torch
 
 DEFAULT_STEPS = 3
 OLDEST_TORCH = "2.8"
+NOTHING_ON_GPU = ('nothing was put on the GPU; the code must say .cuda() or device="cuda", and ask whether there is a '
+                  "GPU only once the dry run has begun")
 
 #: The dry run in progress, if there is one.
 running: list[Recording] = []

@@ -1,5 +1,6 @@
 """`allocsim dry-run`, once the program has checked its options."""
 
+import itertools
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import runpy
 import signal
 import sys
 import tempfile
+import threading
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,9 +19,10 @@ from ..errors import DryRunError, Error, InputError
 from ..invocation import Invocation
 from ..recording import Recording
 from ..search import search
-from . import DEFAULT_STEPS, load, quiet_dry_run
+from . import DEFAULT_STEPS, NOTHING_ON_GPU, load, quiet_dry_run
 
 PLACEHOLDER = "{}"
+HARMLESS_FLAGS = ("-u", "-B")
 Options = dict[str, Any]
 
 
@@ -37,7 +40,7 @@ def _script_of(words: Sequence[str]) -> list[str]:
     """The script or `-m MODULE`, and its arguments."""
     first = os.path.basename(words[0])
     if re.fullmatch(r"python[\d.]*", first) and len(words) > 1:
-        return _script_of(words[1:])
+        return _script_of(list(itertools.dropwhile(HARMLESS_FLAGS.__contains__, words[1:-1])) + [words[-1]])
     if first in ("torchrun", "accelerate", "deepspeed") and not os.path.isfile(first):
         raise InputError(f"give the script itself and not {first}, with --world-size for its ranks")
     if words[0] == "-m" and len(words) == 1:
@@ -56,7 +59,8 @@ def _execute(script: list[str]) -> None:
         else:
             sys.argv = script
             sys.path.insert(0, os.path.dirname(os.path.realpath(script[0])))
-            runpy.run_path(script[0], run_name="__main__")
+            # As in Python, so that __file__ survives a change of folder.
+            runpy.run_path(os.path.abspath(script[0]), run_name="__main__")
     except SystemExit as leaving:
         if leaving.code:
             raise DryRunError(f"the script exited with {leaving.code!r}") from None
@@ -70,6 +74,12 @@ def _show_failure(error: BaseException) -> None:
     _say("the script failed in the dry run, so there is no trace")
 
 
+def _stop_other_threads(event: str, _: object) -> None:
+    """One that saves in the background would find the files unshielded once the dry run ends."""
+    if event.startswith(("open", "os.", "shutil.")) and threading.current_thread() is not threading.main_thread():
+        raise SystemExit
+
+
 def _be_the_script(script: list[str], options: Options, answer: IO[bytes]) -> NoReturn:
     status = Error.status
     # So that the dry run removes its fake checkpoints.
@@ -77,7 +87,10 @@ def _be_the_script(script: list[str], options: Options, answer: IO[bytes]) -> No
     try:
         steps = options.get("steps", DEFAULT_STEPS)
         with quiet_dry_run(steps, options.get("world_size"), options.get("gpu")) as recording:
-            _execute(script)
+            try:
+                _execute(script)
+            finally:
+                sys.addaudithook(_stop_other_threads)
         answer.write(json.dumps(recording.notes).encode() + b"\n" + bytes(recording))
         answer.flush()
         status = 0
@@ -128,11 +141,11 @@ def _record(script: list[str], options: Options) -> Recording:
         notes, _, trace = answer.read().partition(b"\n")
     if not trace:
         raise ScriptFailed(status or Error.status)
-    if b'{"op":"alloc"' not in trace:
-        raise DryRunError('the script put nothing on the GPU; it must say .cuda() or device="cuda"')
     recording = Recording("dry-run.jsonl", lambda: trace, print)
     recording.finish()
     recording.notes = json.loads(notes)
+    if NOTHING_ON_GPU in recording.notes:
+        raise DryRunError('the script put nothing on the GPU; it must say .cuda() or device="cuda"')
     return recording
 
 

@@ -8,8 +8,10 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
+from uuid import UUID
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from .. import program
 from ..errors import DryRunError
@@ -55,7 +57,8 @@ def _memory(ledger: Ledger, total: int) -> dict[str, Any]:
     return {
         "memory_allocated": lambda *_, **__: ledger.allocated,
         "max_memory_allocated": lambda *_, **__: ledger.peak_allocated,
-        **dict.fromkeys(("memory_reserved", "max_memory_reserved", "memory_cached", "max_memory_cached"), reserved),
+        **dict.fromkeys(("memory_reserved", "max_memory_reserved", "memory_cached", "max_memory_cached",
+                         "device_memory_used"), reserved),
         **dict.fromkeys(("reset_peak_memory_stats", "reset_max_memory_allocated", "reset_max_memory_cached"),
                         reset_peak),
         **dict.fromkeys(("mem_get_info", "get_memory_info"), lambda *_, **__: (max(total - reserved(), 0), total)),
@@ -87,6 +90,22 @@ def _generator() -> type:
     return AnyGenerator("Generator", (), {})
 
 
+def _on_one_gpu(ledger: Ledger) -> Callable[..., Any]:
+    def forward(parallel: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(parallel.device_ids) > 1:
+            ledger.note("DataParallel's whole batch is counted on one GPU")
+        args, kwargs = tree_map_only(torch.Tensor, lambda tensor: tensor.cuda(), (args, kwargs))
+        return parallel.module(*args, **kwargs)
+
+    return forward
+
+
+def _profiling_the_host(start: Callable[..., None]) -> Callable[..., None]:
+    """Or it would print a failure for each operator."""
+    return lambda *args, **kwargs: start(*args, **kwargs | {"use_cpu": True} | dict.fromkeys(
+        kwargs.keys() & {"use_cuda", "use_device"}))
+
+
 def _forget_answers() -> None:
     """Transformers asks only once whether there is a GPU."""
     for name, function in list(getattr(sys.modules.get("transformers.utils.import_utils"), "__dict__", {}).items()):
@@ -98,12 +117,15 @@ def _forget_answers() -> None:
 def installed(ledger: Ledger, total: int, count: int) -> Iterator[None]:
     properties = SimpleNamespace(
         name="allocsim dry run", major=9, minor=0, total_memory=total, warp_size=scratch.WARP, is_integrated=0,
+        uuid=UUID(int=0), is_multi_gpu_board=0,
         multi_processor_count=scratch.MULTIPROCESSORS, max_threads_per_multi_processor=scratch.THREADS_A_MULTIPROCESSOR)
     members = {
         **dict.fromkeys(DOING_NOTHING, nothing),
         **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported", "is_tf32_supported"), _always(True)),
-        **dict.fromkeys(("current_device", "current_device_index", "current_device_idx", "initial_seed", "utilization"),
-                        _always(0)),
+        **dict.fromkeys(("current_device", "current_device_index", "current_device_idx", "initial_seed"), _always(0)),
+        **dict.fromkeys(("utilization", "memory_usage", "temperature", "power_draw", "clock_rate"), _always(0)),
+        "get_allocator_backend": _always("native"),
+        "get_per_process_memory_fraction": _always(1.0),
         **dict.fromkeys(("device", "device_of", "device_index"), Ignored),
         **dict.fromkeys(("CUDAGraph", "make_graphed_callables"), Graph),
         "device_count": _always(count),
@@ -128,4 +150,8 @@ def installed(ledger: Ledger, total: int, count: int) -> Iterator[None]:
         undo.enter_context(patch.object(torch._C, "_get_accelerator", members["current_accelerator"]))
         undo.enter_context(patch.object(torch.Tensor, "record_stream", nothing))
         undo.enter_context(patch.object(torch.backends.cudnn.m, "is_acceptable", _always(False)))
+        undo.enter_context(patch.object(cuda.nccl, "version", _always((0, 0, 0))))
+        undo.enter_context(patch.object(torch.nn.DataParallel, "forward", _on_one_gpu(ledger)))
+        profile = torch.autograd.profiler.profile
+        undo.enter_context(patch.object(profile, "__init__", _profiling_the_host(profile.__init__)))
         yield

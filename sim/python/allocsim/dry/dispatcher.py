@@ -22,6 +22,8 @@ PLAIN = torch._C._disabled_torch_dispatch_impl
 LEAST_FAKE_WEIGHTS = 1 << 20
 LEAST_FAKE_DATA = 256 << 20
 FACTORIES = {aten.empty, aten.empty_strided, aten.zeros, aten.ones, aten.full, aten.rand, aten.randn}
+# With the pointwise operators, these are where a weight or a batch that was never moved shows.
+ON_ONE_DEVICE = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.embedding, aten.cat, aten.nll_loss_forward}
 READS = {aten._local_scalar_dense.default, aten.equal.default, aten.allclose.default}
 
 
@@ -74,12 +76,14 @@ class Dispatcher:
         if not fakes and not devices.is_stand_in(place):
             if self._ledger is None or place != devices.HOST or not _is_large_factory(operator, args, kwargs):
                 return operator(*args, **kwargs)
+        if self._ledger is not None and fakes:
+            self._check(self._ledger, operator, args, fakes)
         if operator in READS:
             return values.read(operator, args, kwargs, self._ledger)
 
         written = written_by(operator, args, kwargs)
         if any(not isinstance(tensor, Fake) for tensor in written):
-            return args[0] if written[0].is_meta else values.on_host(operator, args, kwargs)
+            return args[0] if written[0].is_meta else values.into_real(operator, args, kwargs, written)
         if operator is aten._to_copy.default and place == devices.HOST and fakes[0].is_known() \
                 and not fakes[0].requires_grad:
             return values.on_host(operator, args, kwargs)
@@ -89,6 +93,18 @@ class Dispatcher:
         if place == devices.META:
             return result
         return self._bring_about(operator, args, kwargs, place, written, result)
+
+    @staticmethod
+    def _check(ledger: Ledger, operator: Any, args: Args, fakes: list[Fake]) -> None:
+        on_gpu = [fake for fake in fakes if fake.place != devices.HOST]
+        for fake in on_gpu:
+            if memory := getattr(fake.untyped_storage(), "memory", None):
+                memory.join(ledger)
+        if on_gpu and (operator.overloadpacket in ON_ONE_DEVICE or torch.Tag.pointwise in operator.tags) and any(
+                tensor.dim() > 0 and getattr(tensor, "place", devices.HOST) == devices.HOST
+                for tensor in tensors_in(args)):
+            ledger.note(f"{programs_line()} mixes tensors on the host and on the GPU, which a real run refuses; those "
+                        "on the host are not counted", topic="devices")
 
     def _shapes_of(self, operator: Any, args: Args, kwargs: Kwargs) -> Any:
         if operator is aten.index.Tensor:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..training.categories import Life, Phase, settle
-from .stacks import Origin, Stacks
+from . import NOTHING_ON_GPU
+from .stacks import Origin, Stacks, programs_line
 
 # PyTorch's own counters round each block up to this.
 COUNTED_UNIT = 512
@@ -39,6 +40,8 @@ class Ledger:
         self.allocs = self.allocated = self.peak_allocated = 0
         #: By line, since the last mark.
         self.made_up_reads: Counter[str] = Counter()
+        #: The first line of a module that branched on a made-up value.
+        self.branch_in_module = ""
         self._header = header
         # A block stands for its alloc, and the second time for its free.
         self._events: list[Block | dict[str, Any]] = []
@@ -49,11 +52,21 @@ class Ledger:
 
     @property
     def notes(self) -> list[str]:
-        return list(self._notes.values())
+        return [*self._notes.values(), *([] if self.allocs else [NOTHING_ON_GPU])]
 
     def note(self, text: str, topic: str = "") -> None:
         """Only the first on a topic is kept."""
         self._notes.setdefault(topic or text, text)
+
+    def read_made_up(self, kind: str, value: object) -> str:
+        """Returns the program's line."""
+        line = programs_line()
+        self.note(f"{line} is the first to read a {kind} that a dry run does not have; it got {value}, and later "
+                  "ones are made up too", topic=kind)
+        self.made_up_reads[line] += 1
+        if kind == "branch" and self.stacks.is_in_module:
+            self.branch_in_module = self.branch_in_module or line
+        return line
 
     def alloc(self, size: int, category: str | None = None) -> Block | None:
         if size == 0 or not self.is_open:

@@ -14,7 +14,7 @@ from . import devices
 from .dispatcher import Mode
 from .made_up import MadeUpInt, data_dependent
 from .shapes import Args, Kwargs
-from .tensor import Fake, revive
+from .tensor import Fake, fake_kind, on_change, renew_hooks
 
 Base = torch._C.TensorBase
 OLD_TYPES = [kind + "Tensor" for kind in "BFloat16 Bool Byte Char Double Float Half Int Long Short".split()]
@@ -120,6 +120,8 @@ def _set_data(tensor: torch.Tensor, data: torch.Tensor) -> None:
     """Even across devices the Python object stays, as on a GPU, so tied weights and optimizers still hold it."""
     if tensor is data:
         return
+    for listener in on_change:
+        listener(tensor, False)
     if isinstance(tensor, Fake) == isinstance(data, Fake):
         Base.data.__set__(tensor, data)
     else:
@@ -132,15 +134,12 @@ def _set_data(tensor: torch.Tensor, data: torch.Tensor) -> None:
         elif kind in (torch.Tensor, torch.nn.Parameter):
             tensor.__class__, tensor._is_param = Fake, is_parameter
         else:
-            tensor.__class__ = type(kind.__name__, (Fake, kind), {})
+            tensor.__class__ = fake_kind(kind)
         twin.__class__ = kind
         if isinstance(data, Fake):
             tensor.place = data.place
         tensor.grad = None if gradient is None else gradient.to(tensor)
-        # Assigning them hands them to the new tensor's C++.
-        for hooks in ("_backward_hooks", "_post_accumulate_grad_hooks"):
-            if getattr(tensor, hooks):
-                setattr(tensor, hooks, getattr(tensor, hooks))
+        renew_hooks(tensor)
     if isinstance(data, Fake):
         tensor.place = data.place
 
@@ -164,16 +163,10 @@ def _address(storage: torch.UntypedStorage) -> Any:
     return storage.memory.address if hasattr(storage, "memory") else torch._C.StorageBase.data_ptr(storage)
 
 
-def _loading_to_host(load: Callable[..., Any]) -> Callable[..., Any]:
-    def run(file: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
-        loaded = load(file, "cpu", *args, **kwargs)
-        place = devices.inward(map_location)
-        if not isinstance(place, torch.device) or not devices.is_stand_in(place):
-            return loaded
-        return loaded.to(place) if isinstance(loaded, torch.nn.Module) else torch.utils._pytree.tree_map_only(
-            torch.Tensor, lambda tensor: tensor.to(place), loaded)
-
-    return run
+def _set_default_type(kind: Any) -> None:
+    example = _type(torch.empty(0, device=devices.HOST), kind)
+    torch.set_default_dtype(example.dtype)
+    torch.set_default_device("cuda" if example.is_cuda else None)
 
 
 def _starting_with_modes(start: Callable[[threading.Thread], None]) -> Callable[[threading.Thread], None]:
@@ -210,7 +203,7 @@ def installed() -> Iterator[None]:
         torch.cuda: {name: _old_cuda_type(getattr(torch, name)) for name in OLD_TYPES},
         torch.nn.parameter.UninitializedTensorMixin: {"materialize": _materialise},
         torch.UntypedStorage: {"resize_": _resize, "data_ptr": _address},
-        torch: {"load": _loading_to_host(torch.load),
+        torch: {"set_default_tensor_type": _set_default_type,
                 "_has_compatible_shallow_copy_type":
                     lambda old, new: old is new or isinstance(old, Fake) or isinstance(new, Fake)
                     or is_compatible(old, new)},
@@ -223,6 +216,5 @@ def installed() -> Iterator[None]:
             undo.enter_context(patch.multiple(owner, **members))
         # A DataLoader's worker would stack them into shared memory.
         undo.enter_context(patch.dict(collators, {Fake: lambda batch, **_: torch.stack(batch)}))
-        undo.enter_context(torch.serialization.safe_globals([revive]))
         undo.enter_context(modes())
         yield

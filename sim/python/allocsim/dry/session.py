@@ -3,34 +3,29 @@
 import json
 import os
 import re
-import weakref
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
 import torch
 import torch._dynamo  # Optimizers import it, and it must not see the GPU that is not there.
-from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 from .. import program
-from ..errors import InputError
+from ..errors import DryRunError, InputError
 from ..recording import Recording
-from ..training.watcher import Claims, Watcher, claims_of, tensors_of
-from . import corrections, cuda_api, devices, files, moves, ranks
+from ..training.watcher import Claims, Watcher, claims_of, instances_of, tensors_of
+from . import corrections, cuda_api, devices, earlier, files, loading, moves, ranks
 from .dispatcher import Dispatcher
 from .ledger import Ledger
-from .tensor import Fake, memory_of
+from .stacks import programs_line
+from .steps import Steps
+from .tensor import Fake, memory_of, on_reveal
 
 # For what no correction covers, such as the workspaces that cuDNN chooses.
 MARGIN_PERCENT = 3
 DEFAULT_GPU = "80GiB"
-# One optimizer may step this many times as often as another, as a critic's does, before the rarer is given up.
-MOST_STEP_RATIO = 10
-
-
-class Enough(BaseException):
-    """Ends the program after its last step. It is no Exception, so that the program's handlers pass it on."""
 
 
 def _allocator_and_size(gpu: int | str | None) -> tuple[str, int]:
@@ -68,24 +63,6 @@ def _following_modules(ledger: Ledger, watcher: Watcher) -> Iterator[None]:
 
 
 @contextmanager
-def _counting_steps(ledger: Ledger, steps: int | None, finish: Callable[[], None]) -> Iterator[None]:
-    counts: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
-
-    def before(optimizer: Any, *_: object) -> None:
-        ledger.mark(f"Optimizer.step#{type(optimizer).__name__}.step")
-
-    def after(optimizer: Any, *_: object) -> None:
-        ledger.mark(f"end of Optimizer.step#{type(optimizer).__name__}.step")
-        counts[optimizer] = counts.get(optimizer, 0) + 1
-        if steps is not None and (min(counts.values()) >= steps or counts[optimizer] >= MOST_STEP_RATIO * steps):
-            finish()
-            raise Enough
-
-    with register_optimizer_step_pre_hook(before), register_optimizer_step_post_hook(after):
-        yield
-
-
-@contextmanager
 def _eagerly(ledger: Ledger) -> Iterator[None]:
     def compile(model: Any = None, **_: Any) -> Any:
         ledger.note("torch.compile was left out, so this is the eager program; compiled, it often needs less")
@@ -94,7 +71,19 @@ def _eagerly(ledger: Ledger) -> Iterator[None]:
         # A module keeps the wrapper that programs expect of it.
         return torch._dynamo.disable(model) if isinstance(model, torch.nn.Module) else model
 
-    with patch.object(torch, "compile", compile), torch.compiler.set_stance("force_eager"):
+    def refuse(*_: Any) -> None:
+        raise DryRunError(f"{programs_line()}: a dry run cannot follow FlexAttention, nor an export from the GPU; use "
+                          "scaled_dot_product_attention, and export from the host")
+
+    convert = FakeTensorMode.from_tensor
+
+    def from_tensor(mode: Any, tensor: torch.Tensor, **kwargs: Any) -> Any:
+        return refuse() if tensor.is_cuda else convert(mode, tensor, **kwargs)
+
+    # These two trace whatever the stance, and autograd would then abort the process for want of CUDA.
+    with patch.object(torch, "compile", compile), torch.compiler.set_stance("force_eager"), \
+            patch("torch.nn.attention.flex_attention._validate_device", refuse), \
+            patch.object(FakeTensorMode, "from_tensor", from_tensor):
         yield
 
 
@@ -104,7 +93,8 @@ def session(steps: int | None, world_size: int | None, gpu: int | str | None, co
     header = {"format": "allocsim", "version": 1, "allocator": allocator, "device": "cuda:0",
               "margin_percent": MARGIN_PERCENT}
     ledger = Ledger(header)
-    watcher = Watcher(ledger.begin, _claim)
+    existing = instances_of(torch.Tensor, torch.nn.Module, torch.optim.Optimizer)
+    watcher = Watcher(ledger.begin, _claim, [each for each in existing if not isinstance(each, torch.Tensor)])
     in_force = corrections.Corrections(corrections.ALWAYS + (corrections.CUDA if corrects else ()))
 
     def serialise() -> bytes:
@@ -126,10 +116,15 @@ def session(steps: int | None, world_size: int | None, gpu: int | str | None, co
         undo.callback(lambda: setattr(recording, "notes", ledger.notes))
         undo.enter_context(patch.multiple(devices.StandIn, kind="meta" if corrects else "cpu", is_in_force=True))
         undo.enter_context(patch.object(Fake, "dispatch", Dispatcher(ledger, in_force)))
-        for part in (files.installed(ledger.note), _eagerly(ledger), ranks.installed(world_size, ledger.note),
+        on_reveal.append(lambda value: ledger.read_made_up("number", value))
+        undo.callback(on_reveal.clear)
+        for part in (earlier.given_back(existing), files.installed(ledger.note), _eagerly(ledger),
+                     ranks.installed(world_size, ledger.note),
                      cuda_api.installed(ledger, total, world_size or 1), in_force.installed(), watcher.watching(),
-                     _following_modules(ledger, watcher), _counting_steps(ledger, steps, finish), moves.installed()):
+                     _following_modules(ledger, watcher), loading.installed(), moves.installed()):
             undo.enter_context(part)
+        # Or a fake of an earlier run could not be freed in this one.
+        existing.clear()
         undo.callback(finish)
-        with suppress(Enough):
+        with Steps(ledger, steps, finish).counting():
             yield recording

@@ -85,6 +85,10 @@ class Stacks:
         self._paths: weakref.WeakKeyDictionary[torch.nn.Module, ModulePath] = weakref.WeakKeyDictionary()
         self._calls = Calls()
 
+    @property
+    def is_in_module(self) -> bool:
+        return bool(self._calls.modules)
+
     def _position(self, file: str, line: int, name: str) -> int:
         position = self._positions.setdefault((file, line, name), len(self.frames))
         if position == len(self.frames):

@@ -11,6 +11,7 @@ from ..errors import DryRunError
 from . import devices
 from .ledger import Block, Ledger
 from .made_up import MadeUpInt, made_up_value
+from .stacks import programs_line
 
 # Distinct, since libraries tell shared tensors by their addresses, and beyond any that a process can map.
 _addresses = itertools.count(1 << 60, 1 << 40)
@@ -41,6 +42,11 @@ class Memory:
             if self._ledger is not None:
                 self._block = self._ledger.alloc(size, self._category)
                 self._ledger.free(before)
+
+    def join(self, ledger: Ledger) -> None:
+        """What an earlier dry run left, in a cache or a global, counts in this one from its first use."""
+        if self._ledger is not ledger:
+            self._ledger, self._block = ledger, ledger.alloc(self._size, self._category)
 
     def claim(self, category: str) -> None:
         self._category = category
@@ -99,16 +105,37 @@ class Fake(torch.Tensor):  # type: ignore[misc]
         value = super().item()
         return MadeUpInt(value) if type(value) is int and not self.is_known() else value
 
+    def _number(self) -> Any:
+        """PyTorch turns dispatch off while it reads a list, as in `torch.tensor(losses)`."""
+        if self.numel() != 1:
+            raise ValueError("only one element tensors can be converted to Python scalars")
+        return Fake.dispatch(torch.ops.aten._local_scalar_dense.default, (), (self,), None)
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __index__(self) -> int:
+        return int(self._number() if self.numel() == 1 and not self.is_floating_point() else super().__index__())
+
+    def as_subclass(self, kind: type) -> Any:
+        alias = torch.ops.aten.alias(self)
+        if not issubclass(Fake, kind):
+            alias.__class__ = kind if issubclass(kind, Fake) else fake_kind(kind)
+        return alias
+
     def tolist(self) -> Any:
+        reveal(self)
         values = self.contents().tolist()
         if self.is_known() or self.dim() > 1 or self.dtype not in (torch.int32, torch.int64):
             return values
         return [MadeUpInt(value) for value in values] if self.dim() == 1 else MadeUpInt(values)
 
     def numpy(self, *, force: bool = False) -> Any:
+        reveal(self)
         return self.contents().numpy()
 
     def data_ptr(self) -> int:
+        _refuse_afterwards()
         return memory_of(self).address + int(self.storage_offset() * self.element_size())
 
     def __format__(self, spec: str) -> str:
@@ -124,6 +151,7 @@ class Fake(torch.Tensor):  # type: ignore[misc]
         return memo.setdefault(id(self), copy)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
+        _refuse_afterwards()
         for listener in on_pickle:
             listener()
         return revive, (tuple(self.shape), self.dtype, str(devices.outward(self.place)), self.requires_grad,
@@ -132,6 +160,39 @@ class Fake(torch.Tensor):  # type: ignore[misc]
 
 #: Called whenever a fake is saved.
 on_pickle: list[Callable[[], None]] = []
+#: Called with the value, whenever an array is filled with a made-up one.
+on_reveal: list[Callable[[Any], object]] = []
+#: Called before a real tensor is given other data, or with True before a fake's values are written to it.
+on_change: list[Callable[[torch.Tensor, bool], None]] = []
+
+
+def fake_kind(kind: type) -> type:
+    return type(kind.__name__, (Fake, kind), {})
+
+
+def renew_hooks(tensor: torch.Tensor) -> None:
+    """After its C++ object was swapped. Assigning them hands them to the new one."""
+    for hooks in ("_backward_hooks", "_post_accumulate_grad_hooks"):
+        if getattr(tensor, hooks):
+            setattr(tensor, hooks, getattr(tensor, hooks))
+
+
+def _refuse_afterwards() -> None:
+    """No file is shielded then, and native code would read an address that is not there."""
+    if not devices.StandIn.is_in_force:
+        raise DryRunError(f"{programs_line()}: this tensor is from a dry run, and has no values to read or to save")
+
+
+def reveal(fake: Fake) -> None:
+    if not fake.is_known():
+        _refuse_afterwards()
+        for listener in on_reveal:
+            listener(made_up_value(fake.dtype))
+
+
+def destination(saved_on: str) -> Any:
+    """Where a fake is loaded to. `torch.load` may choose otherwise."""
+    return saved_on
 
 
 def revive(shape: tuple[int, ...], dtype: torch.dtype, device: str, requires_grad: bool, is_parameter: bool) -> Any:
@@ -141,4 +202,5 @@ def revive(shape: tuple[int, ...], dtype: torch.dtype, device: str, requires_gra
         meta = torch.empty(shape, dtype=dtype, device=devices.META)
         meta.untyped_storage().memory = Memory(None, meta.untyped_storage().nbytes())
         fake = Fake.claiming(meta, devices.HOST)
+    fake = fake.to(destination(device))
     return torch.nn.Parameter(fake, requires_grad) if is_parameter else fake

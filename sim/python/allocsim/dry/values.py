@@ -9,8 +9,7 @@ from . import devices
 from .ledger import Ledger
 from .made_up import data_dependent
 from .shapes import Args, Kwargs, mapped, tensors_in
-from .stacks import programs_line
-from .tensor import Fake, memory_of
+from .tensor import Fake, memory_of, on_change, reveal
 
 aten = torch.ops.aten
 
@@ -67,6 +66,17 @@ def on_host(operator: Any, args: Args, kwargs: Kwargs) -> Any:
     return operator(*args, **kwargs)
 
 
+def into_real(operator: Any, args: Args, kwargs: Kwargs, written: list[torch.Tensor]) -> Any:
+    """An operator that reads a fake and writes to a real tensor."""
+    for tensor in tensors_in((args, kwargs)):
+        if isinstance(tensor, Fake):
+            reveal(tensor)
+    for listener in on_change:
+        for tensor in written:
+            listener(tensor, True)
+    return on_host(operator, args, kwargs)
+
+
 def follow(operator: Any, args: Args, kwargs: Kwargs, written: list[torch.Tensor], result: Any) -> None:
     """Gives values to what the operator made or wrote to, if its inputs have them. No made-up token ends a text."""
     packet = operator.overloadpacket
@@ -107,10 +117,7 @@ def read(operator: Any, args: Args, kwargs: Kwargs, ledger: Ledger | None) -> An
     value = on_host(operator, args, kwargs) if operator is aten._local_scalar_dense.default else True
     if ledger is not None:
         kind = "branch" if isinstance(value, bool) else "number"
-        line = programs_line()
-        ledger.note(f"{line} is the first to read a {kind} that a dry run does not have; it got {value}, and later "
-                    "ones are made up too", topic=kind)
-        ledger.made_up_reads[line] += 1
+        line = ledger.read_made_up(kind, value)
         if kind == "branch" and ledger.made_up_reads[line] > MOST_BRANCHES:
             raise DataDependentError(f"{line}: this has branched on made-up values {MOST_BRANCHES} times without an "
                                      "optimizer's step, so the loop may never end. Give it a fixed number of rounds.")
@@ -134,6 +141,9 @@ def run_for_shapes(operator: Any, args: Args, kwargs: Kwargs, has_dynamic_shape:
     """Runs an operator for real, for want of a meta kernel. Returns None if its inputs are too large for that."""
     inputs = list(tensors_in((args, kwargs)))
     deciding = [tensor for tensor in inputs if not tensor.is_floating_point()] or inputs
+    if operator is aten.bincount.default and len(args) > 2 and args[2] > 0 and not is_known(args[0]):
+        # Programs give the number of classes as `minlength`.
+        return torch.empty(args[2], dtype=torch.int64 if args[1] is None else args[1].dtype, device=devices.META)
     if has_dynamic_shape and not all(map(is_known, deciding)):
         raise data_dependent(f"the shape that {operator.overloadpacket.__name__} returns")
     if sum(tensor.nbytes for tensor in inputs) > MOST_BYTES_TO_RUN:

@@ -1,6 +1,7 @@
 """Follows a training loop through PyTorch's hooks: its phases, and the tensors that modules and optimizers hold."""
 
 import gc
+import itertools
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -27,13 +28,37 @@ def tensors_of(module: torch.nn.Module) -> list[Any]:
     return [tensor for kind in ("_parameters", "_buffers") for tensor in vars(module).get(kind, {}).values()]
 
 
+def instances_of(*bases: type) -> list[Any]:
+    """All that exist. A process has a million objects, so no Python runs for each."""
+    kinds, new = set(), list(bases)
+    while new:
+        kinds.add(kind := new.pop())
+        new += type.__subclasses__(kind)
+    everything = gc.get_objects()
+    try:
+        found = list(itertools.compress(everything, map(kinds.__contains__, map(type, everything))))
+    except TypeError:
+        # Some class cannot be hashed.
+        found = [each for each in everything if issubclass(type(each), bases)]
+    with torch._C.DisableTorchFunction():
+        for tensor in found:
+            if isinstance(tensor, torch.Tensor):
+                # One that only C++ held would be emptied when that lets go.
+                torch._C.TensorBase._fix_weakref(tensor)
+    return found
+
+
 class Watcher:
-    def __init__(self, begin: Callable[[Phase], None], claim: Callable[[Claims], None]) -> None:
+    def __init__(self, begin: Callable[[Phase], None], claim: Callable[[Claims], None],
+                 existing: list[Any] | None = None) -> None:
+        """`existing` is every module and optimizer so far, for a caller that has searched for them already."""
         self._begin = begin
         self._claim = claim
         self._phases: list[Phase] = ["forward"]
         self._holders: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-        self._has_searched = False
+        self._has_searched = existing is not None
+        for holder in existing or ():
+            self.notice(holder)
 
     def notice(self, holder: Any, *_: object) -> None:
         """A module or an optimizer."""
@@ -41,11 +66,9 @@ class Watcher:
 
     def take_census(self) -> None:
         if not self._has_searched:
-            # For those that were copied, unpickled or made before the watch.
             self._has_searched = True
-            for anything in gc.get_objects():
-                if issubclass(type(anything), (torch.nn.Module, torch.optim.Optimizer)):
-                    self.notice(anything)
+            for holder in instances_of(torch.nn.Module, torch.optim.Optimizer):
+                self.notice(holder)
         held: list[Any] = []
         state: list[Any] = []
         for holder in list(self._holders.values()):
@@ -72,7 +95,11 @@ class Watcher:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        run_backward = torch.autograd.backward
+        run_backward, set_state = torch.autograd.backward, torch.nn.Module.__setstate__
+
+        def copied(module: torch.nn.Module, state: Any) -> None:
+            set_state(module, state)
+            self.notice(module)
 
         def backward(*args: Any, **kwargs: Any) -> Any:
             self._enter("backward")
@@ -90,4 +117,6 @@ class Watcher:
             undo.enter_context(register_optimizer_step_pre_hook(before_step))
             undo.enter_context(register_optimizer_step_post_hook(lambda *_: self._leave()))
             undo.enter_context(torch.nn.modules.module.register_module_parameter_registration_hook(self.notice))
+            undo.enter_context(torch.nn.modules.module.register_module_buffer_registration_hook(self.notice))
+            undo.enter_context(patch.object(torch.nn.Module, "__setstate__", copied))
             yield
