@@ -30,6 +30,10 @@ def test_bad_limit():
 def test_no_limit():
     pass
 
+@pytest.mark.gpu_memory("1MiB")
+def test_on_the_host():
+    torch.ones(1 << 20, device="cpu")
+
 def test_unmarked():
     assert torch.cuda.get_device_name is not None and type(torch.empty(1 << 28)) is torch.Tensor
 """
@@ -38,7 +42,8 @@ def test_unmarked():
 def test_a_test_that_needs_more_fails_and_names_its_sites(pytester):
     pytester.makepyfile(test_memory=TESTS)
     result = pytester.runpytest_inprocess("-p", "allocsim.pytest_plugin", "--strict-markers", "--gpu-memory=dry")
-    result.assert_outcomes(passed=2, failed=3, errors=1)
+    result.assert_outcomes(passed=2, failed=4, errors=1)
     result.stdout.fnmatch_lines([
         "*gpu_memory takes a limit*", "*_ test_training _*", "this test needs more than 400MiB of GPU memory",
-        "*test_memory.py:16 (test_training)*", "*KeyError: 'its own'", "gpu_memory('lots') could not be checked*"])
+        "*test_memory.py:16 (test_training)*", "*KeyError: 'its own'", "gpu_memory('lots') could not be checked*",
+        "gpu_memory('1MiB') guards nothing*"])

@@ -37,6 +37,9 @@ def spell(options: Mapping[str, object]) -> list[str]:
         for value in given if isinstance(given, (list, tuple)) else [given]:
             if value is True:
                 words.append(name)
+            elif isinstance(value, float) and value.is_integer():
+                # Such as 24e9, for a size.
+                words += [name, str(int(value))]
             elif value is not None and value is not False:
                 words += [name, os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
     return words

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from .dry import quiet_dry_run
+from .dry import NOTHING_ON_GPU, quiet_dry_run
 from .errors import Error
 from .gpu.recorder import record
 from .invocation import Invocation
@@ -46,6 +46,9 @@ def _gpu_memory(request: pytest.FixtureRequest) -> Iterator[None]:
         return
     if len(mark.args) + ("limit" in mark.kwargs) != 1 or not set(mark.kwargs) <= {"limit", "world_size"}:
         pytest.fail(f'{MARK} takes a limit, and perhaps world_size=, as in {MARK}("2GiB")', pytrace=False)
+    if "tmp_path_factory" in request.fixturenames:
+        # Later tests share this folder, so a dry run must not take it for its own.
+        request.getfixturevalue("tmp_path_factory").getbasetemp()
     watching, limit = _watch(how, *mark.args, **mark.kwargs)
     with watching as recording:
         request.node.stash[WATCHED] = recording, limit
@@ -74,8 +77,14 @@ def _run_and_check(item: pytest.Item) -> Generator[None, Any, None]:
     del item.stash[WATCHED]
     recording.finish()
     item.add_report_section("call", "allocsim", "\n".join(recording.notes))
-    if outcome.excinfo is None and (excess := _excess(recording, limit)):
-        outcome.force_exception(pytest.fail.Exception(excess, pytrace=False))
+    if outcome.excinfo is not None:
+        return
+    failure = _excess(recording, limit)
+    # A mark on a module or a class also covers tests that need no GPU.
+    if not failure and NOTHING_ON_GPU in recording.notes and any(mark.name == MARK for mark in item.own_markers):
+        failure = f"{MARK}({limit!r}) guards nothing: {NOTHING_ON_GPU}"
+    if failure:
+        outcome.force_exception(pytest.fail.Exception(failure, pytrace=False))
 
 
 pytest_runtest_call = pytest.hookimpl(hookwrapper=True)(_run_and_check)

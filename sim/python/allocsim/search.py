@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from .dry import DEFAULT_STEPS, dry_run
-from .errors import InputError
+from .dry import DEFAULT_STEPS, NOTHING_ON_GPU, dry_run
+from .errors import DryRunError, InputError
 from .invocation import Invocation
 from .recording import Recording
 
@@ -115,6 +115,8 @@ def largest(fn: Callable[[int], object], *, gpu: int | str, values: Sequence[int
     def run(value: int) -> Recording:
         with dry_run(steps=steps, world_size=world_size, gpu=gpu) as recording:
             fn(value)
+        if NOTHING_ON_GPU in recording.notes:
+            raise DryRunError(NOTHING_ON_GPU)
         return recording
 
     return search(run, values, gpu, allowance)
