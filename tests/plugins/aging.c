@@ -158,7 +158,7 @@ static void deallocate(void* state, const allocsim_block* block, uint32_t queue,
     if (heap->fault == ManyHoles && heap->holes > UINT16_MAX) {
         abort();
     }
-    const bool walks = heap->fault == WalkingFree || (heap->fault == RareWalk && heap->frees % 128 == 0);
+    const bool walks = heap->fault == WalkingFree || (heap->fault == RareWalk && heap->frees % 32 == 0);
     for (int bin = 0; walks && bin < Bins; ++bin) {
         for (const Node* other = heap->bins[bin]; other != NULL; other = other->next) {
             heap->sink = other == node;

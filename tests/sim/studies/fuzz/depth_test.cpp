@@ -33,6 +33,9 @@ TEST_CASE("fuzzing finds the faults that need an old or a crowded heap") {
     CHECK(failure["events"] >= fault.least);
     CHECK(failure["events"] <= fault.least * 3 / 2);
 }
+TEST_CASE("a walk of the heap is slow even if few calls make it") {
+    CHECK(json_of({"fuzz", "-s", aging_plugin("rare-walk"), "--runs", "1024"}, 1)["failure"]["kind"] == "slow");
+}
 #endif
 
 TEST_CASE("fuzzing says what it exercised, and a strategy that grants nothing fails") {
