@@ -16,7 +16,7 @@ public:
 
     /// Inserts the extent unless it overlaps another.
     bool try_insert(Slot slot, const Extent& extent) {
-        Link below = guesses_[guess_at(extent.segment, extent.range.start)];
+        Link below = guess(extent.segment, extent.range.start);
         if (!fits_above(below, extent)) [[unlikely]] {
             below = last_below(extent.start_key());
             if (!fits_above(below, extent)) {
@@ -60,9 +60,14 @@ public:
         }
     }
 
+    // Each step towards what an erasure or an insertion needs should come a few calls after the one before it.
     void prefetch(Slot slot) const { prefetch_object(node(link_of(slot))); }
     void prefetch_below(Slot slot) const { prefetch_object(node(node(link_of(slot)).below)); }
-    void prefetch_guess(SegmentId segment, Offset start) const { prefetch_object(guesses_[guess_at(segment, start)]); }
+    void prefetch_guess(SegmentId segment, Offset start) const { prefetch_object(guess(segment, start)); }
+    void prefetch_guessed(SegmentId segment, Offset start) const { prefetch_object(node(guess(segment, start))); }
+    void prefetch_above_guessed(SegmentId segment, Offset start) const {
+        prefetch_object(node(node(guess(segment, start)).above));
+    }
 
 private:
     /// A node: one of the list's two ends, or a slot's.
@@ -89,6 +94,10 @@ private:
         constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
         const std::uint64_t mixed = (raw(offset) + raw(segment)) * kGoldenRatio;
         return ((mixed ^ (mixed >> 32U)) * kGoldenRatio) >> guess_shift_;
+    }
+
+    [[nodiscard]] const Link& guess(SegmentId segment, Offset start) const {
+        return guesses_[guess_at(segment, start)];
     }
 
     [[nodiscard]] bool fits_above(Link below, const Extent& extent) const {

@@ -9,7 +9,6 @@ namespace allocsim {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 8;
-constexpr std::ptrdiff_t kPlacementsAhead = 3;
 
 Owner owner_of(const Trace& trace, const Event& request) {
     return {request.queue, plain_pool(trace, trace.detail(request).pool)};
@@ -60,7 +59,7 @@ void RunAnalysis::take_until(RunChunk& chunk, std::size_t end) {
         const Event& event = trace_.events[index];
         if (event.op == Op::Alloc) {
             if (verifier_) {
-                verifier_->prefetch(placement[std::min(kPlacementsAhead, chunk.placements.end() - placement - 1)]);
+                verifier_->prefetch({placement, chunk.placements.end()});
             }
             on_alloc(index, *placement++);
         } else if (event.op == Op::Free) {

@@ -20,9 +20,14 @@ public:
         // An earlier call's node has arrived by now.
         disjoint_.prefetch_below(std::exchange(prefetched_[prefetches_++ % prefetched_.size()], slot));
     }
-    /// For each request, a few before it.
-    void prefetch(const Placement& placement) const {
-        disjoint_.prefetch_guess(placement.handle.segment, placement.offset);
+    /// Before each request: its placement, and any that are known to follow.
+    void prefetch(std::span<const Placement> coming) const {
+        constexpr std::size_t kStep = 2;
+        if (coming.size() > 3 * kStep) {
+            disjoint_.prefetch_guess(coming[3 * kStep].handle.segment, coming[3 * kStep].offset);
+            disjoint_.prefetch_guessed(coming[2 * kStep].handle.segment, coming[2 * kStep].offset);
+            disjoint_.prefetch_above_guessed(coming[kStep].handle.segment, coming[kStep].offset);
+        }
     }
 
     /// Call once the ledger has the block.

@@ -12,7 +12,7 @@
 namespace allocsim::torch {
 namespace {
 
-constexpr std::size_t kLastEntry = Rounding{}.divisions.size() - 1;
+constexpr std::size_t kLastEntry = Rounding::kEntries - 1;
 
 std::uint64_t parse_power_of_two(std::string_view text, bool may_be_zero) {
     const std::optional<std::uint64_t> number = parse_digits(trim(text));
@@ -20,10 +20,6 @@ std::uint64_t parse_power_of_two(std::string_view text, bool may_be_zero) {
         throw InputError(in_quotes(text) + " is not a power of two; write the setting like 4 or [256:1,512:2,>:8]");
     }
     return *number;
-}
-
-std::size_t entry_for(std::uint64_t mebibytes) {
-    return std::min(static_cast<std::size_t>(std::bit_width(mebibytes >> 1U)), kLastEntry);
 }
 
 } // namespace
@@ -70,7 +66,7 @@ Rounding Rounding::parse(std::string_view text) {
         if (const std::string_view key = trim(item.substr(0, colon)); key == ">") {
             std::ranges::fill(table.subspan(above_last), divisions);
         } else {
-            const std::size_t entry = entry_for(parse_power_of_two(key, false));
+            const std::size_t entry = Rounding::entry_for(parse_power_of_two(key, false));
             std::ranges::fill(above_last == 0 ? table.first(entry + 1) : table.subspan(entry, 1), divisions);
             above_last = entry + 1;
         }
@@ -95,15 +91,6 @@ std::string Rounding::text() const {
         list += fmt::format("{}:{},", std::uint64_t{1} << entry, divisions[entry]);
     }
     return fmt::format("[{}>:{}]", list, divisions[kLastEntry]);
-}
-
-std::optional<Bytes> Rounding::round(Bytes size) const {
-    size = saturating_add(size, padding);
-    const std::uint64_t parts = divisions[entry_for(raw(size) / raw(1_MiB))];
-    if (parts > 1 && raw(size) > Uint128{raw(kGranule)} * parts) {
-        return round_up(size, Bytes{std::bit_floor(raw(size)) / parts});
-    }
-    return round_up(std::max(size, kGranule), kGranule);
 }
 
 } // namespace allocsim::torch

@@ -2,7 +2,9 @@
 
 #include "traces/base/units.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <string>
 #include <string_view>
 
@@ -45,11 +47,23 @@ struct Rounding {
     /// The shortest text that `parse` reads as this.
     [[nodiscard]] std::string text() const;
 
-    /// Empty if the result does not fit in 64 bits.
-    [[nodiscard]] std::optional<Bytes> round(Bytes size) const;
+    /// Empty if the result does not fit in 64 bits. It is inline, since returning an optional stalls the processor.
+    [[nodiscard]] std::optional<Bytes> round(Bytes size) const {
+        size = saturating_add(size, padding);
+        const std::uint64_t parts = divisions[entry_for(raw(size) / raw(1_MiB))];
+        if (parts > 1 && raw(size) > Uint128{raw(kGranule)} * parts) {
+            return round_up(size, Bytes{std::bit_floor(raw(size)) / parts});
+        }
+        return round_up(std::max(size, kGranule), kGranule);
+    }
+
+    static constexpr std::size_t kEntries = 16;
+    static std::size_t entry_for(std::uint64_t mebibytes) {
+        return std::min(static_cast<std::size_t>(std::bit_width(mebibytes >> 1U)), kEntries - 1);
+    }
 
     /// For sizes below 2 MiB, then for each doubling. Each is 0 or a power of two.
-    std::array<std::uint64_t, 16> divisions{};
+    std::array<std::uint64_t, kEntries> divisions{};
     /// Added before rounding.
     Bytes padding{};
 };

@@ -36,6 +36,7 @@ std::vector<Life> lives_of(const Trace& trace, std::span<const GrantedBlock> blo
     std::uint32_t allocs = 0;
     for (std::size_t index = 0, open = blocks.size(); open > 0 && index < trace.events.size(); ++index) {
         const Event& event = trace.events[index];
+        trace.events.prefetch_after(index);
         if (event.op > Op::Free) {
             continue;
         }

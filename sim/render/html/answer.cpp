@@ -64,7 +64,7 @@ std::vector<std::string> finding_clauses(const PreparedTrace& prepared, const Re
                                       mismatch_clause(trace, *agreement->mismatch)));
     }
     if (report.is_overruled) {
-        clauses.emplace_back("the recorded program ran out of memory, with as much or more, though this run does not.");
+        clauses.emplace_back("the recording shows that the program runs out of memory, though this run does not.");
     } else if (const std::optional<Oom>& oom = report.metrics.telling_oom();
                oom && (report.fidelity || !oom->is_survived)) {
         clauses.push_back(fmt::format("a request for {} runs out of memory {}. Cause: {}.", format_size(oom->size),

@@ -28,7 +28,7 @@ Bytes foreign_cache(const Report& report);
 std::string foreign_cache_note(const PreparedTrace& prepared, const Report& report);
 
 /// For a report that `is_overruled`.
-inline constexpr std::string_view kOverruledText = "The model serves every request, but the recorded program ran out "
-                                                   "of memory under these settings, with as much or more.";
+inline constexpr std::string_view kOverruledText =
+    "The model serves every request, but the recording shows that the program runs out of memory under these settings.";
 
 } // namespace allocsim

@@ -155,7 +155,7 @@ std::vector<std::string> summary_of(const PreparedTrace& prepared, const Report&
                  why_line(brief_cause(prepared, report, *oom),
                           is_too_much ? holders_at_failure(explained->second.heap, oom->held.requested) : "")};
     } else if (report.is_overruled) {
-        lines = {"The recorded program ran out of memory with as much or more, though this run does not."};
+        lines = {"The recording shows that the program runs out of memory, though this run does not."};
     } else {
         const std::string waste = waste_clause(report);
         lines = {peak_line(prepared, report), why_line(holders_at_peak(prepared, waste.empty() ? 2 : 1), waste)};

@@ -52,7 +52,6 @@ Report predict(Experiment& experiment, const ReplayRequest& request, const Liste
 
 Report run_replay(Experiment& experiment, const ReplayRequest& request, const Listener& listener) {
     ReplayOptions& options = experiment.options;
-    options.has_spare_core = request.conditions.jobs > 1;
     options.moments = with_hint(Hint::AboutMoment, [&] { return find_moments(experiment.trace(), request.moments); });
     if (request.wants_picture) {
         options.picture = PageBudget::for_each_of(1);

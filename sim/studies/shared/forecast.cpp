@@ -57,6 +57,11 @@ bool keeps_start_state(const Trace& trace, const StrategyChoice& strategy, Bytes
            (!preallocates(strategy.settings()) && trace.header.start && trace.header.start->reserved() <= capacity);
 }
 
+/// More than that was live before the recording began, so no allocator could have served the program.
+bool was_exceeded_earlier(const TraceHeader& header, Bytes capacity) {
+    return saturating_add(capacity, header.baseline) < header.facts.earlier_peak;
+}
+
 /// What is left of a capacity once the margin of a predicted trace is kept free.
 Bytes within_margin(const TraceHeader& header, Bytes capacity) {
     if (!header.margin_percent || capacity == kUnknownCapacity) {
@@ -128,8 +133,7 @@ bool Forecast::is_recorded_at(Bytes capacity) const {
 }
 
 Measurement Forecast::attempt(Bytes capacity, Runs runs) const {
-    if (const TraceHeader& header = prepared_->trace().header;
-        saturating_add(capacity, header.baseline) < header.facts.earlier_peak) {
+    if (was_exceeded_earlier(prepared_->trace().header, capacity)) {
         return {Ending::Failed};
     }
     if (runs == Runs::Every && (capacity < least_capacity_ || is_recorded_at(capacity))) {
@@ -205,7 +209,8 @@ Report Forecast::report(Bytes capacity, std::vector<RunObserver*> observers) con
     Report report = replay(prepared_->trace(), strategy_for(chosen.options), chosen.options, std::move(observers));
     report.fidelity.reset();
     report.spread = chosen.spread;
-    report.is_overruled = report.metrics.unmet_requests() == 0 && capacity < least_capacity_;
+    report.is_overruled = report.metrics.unmet_requests() == 0 &&
+                          (capacity < least_capacity_ || was_exceeded_earlier(prepared_->trace().header, capacity));
     return report;
 }
 

@@ -5,7 +5,6 @@
 #include "sim/analysis/run_analysis.hpp"
 #include "sim/engine/adoption.hpp"
 #include "sim/engine/devices/playback_device.hpp"
-#include "sim/engine/observer_thread.hpp"
 #include "sim/hardware/heaps/real_run.hpp"
 #include "traces/base/errors.hpp"
 #include "traces/base/quantities.hpp"
@@ -105,12 +104,7 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
         observers.push_back(&history.emplace(trace, options.picture->samples, categories));
     }
     RunAnalysis analysis(trace, options.verifies ? Verify::Yes : Verify::No, options.moments, options.recorded_gpu);
-    std::optional<ObserverThread> beside;
-    if (options.has_spare_core && options.driver == nullptr && trace.events.size() >= kEventsWorthAThread) {
-        observers.push_back(&beside.emplace(analysis));
-    } else {
-        observers.push_back(&analysis);
-    }
+    observers.push_back(&analysis);
     FidelityCheck check(trace);
     std::optional<RealOutcome> real;
     if (options.course == Course::Exact) {
@@ -123,9 +117,6 @@ Report replay(const Trace& trace, const StrategyChoice& strategy, const ReplayOp
         run_on_model(trace, strategy, options, observers);
     }
 
-    if (beside) {
-        beside->finish();
-    }
     const RunStart& start = analysis.run_start();
     Report report{strategy, start.traits, start.capacity, analysis.metrics(), analysis.verdict()};
     report.course = options.course;

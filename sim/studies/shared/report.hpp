@@ -15,9 +15,6 @@
 
 namespace allocsim {
 
-/// A shorter trace is analysed on the engine's thread, even with a core to spare.
-inline constexpr std::size_t kEventsWorthAThread = 50'000;
-
 /// How a run relates to its recording.
 enum class Course : std::uint8_t {
     /// From an empty heap, on the model device.
@@ -46,8 +43,6 @@ struct ReplayOptions {
     Driver* driver = nullptr;
     /// With a driver: fill and check every block.
     bool touches = false;
-    /// A core is free, so a long run on the model may be analysed while it goes on.
-    bool has_spare_core = false;
     /// Also keep a picture of the run, for a page.
     std::optional<PageBudget> picture{};
 };

@@ -109,7 +109,7 @@ private:
         auto entry = list.blocks.locate(two_part_key(raw(size), 0)).after();
         // The growing end of an expandable segment is kept for last. With the option off, all of it is passed over.
         while (
-            entry && cache_.is_expandable(entry.value()) &&
+            list.plain_segments < list.segments && entry && cache_.is_expandable(entry.value()) &&
             (!options_.is_expandable || (entry.next() && reach_of(entry.next().value()) < reach_of(entry.value())))) {
             entry = entry.next();
         }

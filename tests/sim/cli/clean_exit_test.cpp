@@ -82,7 +82,7 @@ TEST_CASE("running out of host memory is an error at any stage, and leaves no ou
     const Scratch elsewhere;
     const std::string trace = elsewhere.path("t.atb");
     REQUIRE(run_program({"gen", "churn:live=200000", "--events", "400k", "-o", trace}).status == 0);
-    // From too little to read the trace to too little for the page. The analysis has a thread of its own.
+    // From too little to read the trace to too little for the page.
     const int megabytes = GENERATE(30, 50, 70, 90);
     const ProgramResult result = run_leaving_nothing(
         fmt::format(R"(ulimit -v {}000; allocsim replay "$2" -s bump -j 2 --placements kept.jsonl --html page.html)",

@@ -86,7 +86,8 @@ TEST_CASE("the limit that tune names is the one that its line sets") {
     const ModelledRun run = run_bfc("alloc a 268435456; free a", "bfc:allow-growth=false", 64_GiB, 64_GiB);
     project.write("a.pb", profile_of(run.events, 64_GiB));
     const std::string line = json::parse(project.expect(0, "allocsim tune a.pb --capacity 300MiB --json"))["env"];
-    CHECK_THAT(line, has("FRACTION=0.00458"));
+    // The recorded limit is three quarters of the GPU.
+    CHECK_THAT(line, has("FRACTION=0.00344"));
     const std::string host = run_program({"tune", failed_tf_run(".xplane.pb.zst"), "--capacity", "300MiB"}).out;
     CHECK_THAT(host, has("TF_FORCE_GPU_ALLOW_GROWTH=false") && !has("sets a limit"));
 }
@@ -105,6 +106,8 @@ TEST_CASE("no size is said to fit that is below what was live before the recordi
 )");
     const json fitted = json::parse(project.expect(1, "allocsim fit t.jsonl -s bfc --step 1MiB --gpu 1500MiB --json"));
     CHECK(fitted["capacity"] == raw(1_GiB));
+    CHECK(json::parse(project.run("allocsim replay t.jsonl -s bfc --capacity 1000MiB --json").out)["overruled"] ==
+          true);
 }
 
 TEST_CASE("a dump judges no setting, and its own limit is never said to be enough") {
