@@ -5,6 +5,38 @@
 #include <map>
 
 namespace allocsim {
+namespace {
+
+/// Calls `on_refusal(position, placement)` for each request that is refused while no block is live or busy.
+template <class OnRefusal>
+void visit_refusals_when_empty(const Trace& trace, std::span<const Placement> placements, OnRefusal on_refusal) {
+    Timelines timelines(trace.queue_labels.size());
+    FrontierWatch<bool> busy(timelines);
+    std::vector<bool> is_granted(trace.slot_count);
+    std::size_t occupied = 0;
+    auto placement = placements.begin();
+    for (std::size_t index = 0; index < trace.events.size() && placement != placements.end(); ++index) {
+        const Event& event = trace.events[index];
+        if (event.op == Op::Alloc) {
+            if (trace.detail(event).pool != TextId::None) {
+                break;
+            }
+            const Placement& answer = *placement++;
+            const Status status = answer.status;
+            if (status != Status::Ok && occupied == 0) {
+                on_refusal(index, answer);
+            }
+            is_granted[raw(event.slot())] = status == Status::Ok;
+            occupied += status == Status::Ok && !event.failed() ? 1U : 0U;
+        } else if (event.op == Op::Free && is_granted[raw(event.slot())]) {
+            occupied -= busy.hold(true, trace.frontier(event)) ? 0U : 1U;
+        } else if (event.op == Op::Signal && timelines.signal(event.queue, event.value())) {
+            busy.advance(event.queue, [&](bool /*item*/) { --occupied; });
+        }
+    }
+}
+
+} // namespace
 
 void empty_heap(Draft& draft, Bytes capacity, Nanos pause) {
     // By block: the queue of one that is live.
@@ -47,38 +79,20 @@ void empty_heap(Draft& draft, Bytes capacity, Nanos pause) {
 }
 
 std::vector<std::size_t> refusals_when_empty(const Trace& trace, std::span<const Placement> placements) {
-    Timelines timelines(trace.queue_labels.size());
-    FrontierWatch<bool> busy(timelines);
-    std::vector<bool> is_granted(trace.slot_count);
-    std::size_t occupied = 0;
     std::optional<std::size_t> least;
     std::optional<std::size_t> last;
-    const auto weight = [&](const Event& request) { return std::pair{trace.detail(request).align, request.size()}; };
-
-    auto placement = placements.begin();
-    for (std::size_t index = 0; index < trace.events.size() && placement != placements.end(); ++index) {
-        const Event& event = trace.events[index];
-        if (event.op == Op::Alloc) {
-            if (trace.detail(event).pool != TextId::None) {
-                break;
-            }
-            const Status status = placement++->status;
-            const bool lacks_memory = status == Status::OutOfMemory || status == Status::OverLimit;
-            if (lacks_memory && occupied == 0 && (!least || weight(event) < weight(trace.events[*least]))) {
-                least = index;
-            }
-            if (status != Status::Ok && occupied == 0 &&
-                static_cast<std::size_t>(placement - placements.begin()) == trace.name_values.size()) {
-                last = index;
-            }
-            is_granted[raw(event.slot())] = status == Status::Ok;
-            occupied += status == Status::Ok && !event.failed() ? 1U : 0U;
-        } else if (event.op == Op::Free && is_granted[raw(event.slot())]) {
-            occupied -= busy.hold(true, trace.frontier(event)) ? 0U : 1U;
-        } else if (event.op == Op::Signal && timelines.signal(event.queue, event.value())) {
-            busy.advance(event.queue, [&](bool /*item*/) { --occupied; });
+    const auto weight = [&](std::size_t position) {
+        const Event& request = trace.events[position];
+        return std::pair{trace.detail(request).align, request.size()};
+    };
+    visit_refusals_when_empty(trace, placements, [&](std::size_t position, const Placement& answer) {
+        if (answer.status != Status::Rejected && (!least || weight(position) < weight(*least))) {
+            least = position;
         }
-    }
+        if (&answer == &placements.back()) {
+            last = position;
+        }
+    });
     std::vector<std::size_t> refusals;
     if (least) {
         refusals.push_back(*least);

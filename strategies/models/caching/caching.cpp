@@ -16,8 +16,10 @@ public:
           supply_(options_, cache_, context.device, context.queues), queues_(context.queues) {}
 
     [[nodiscard]] StrategyTraits traits() const override {
+        // A reservation that never got a page is kept for good, and a few larger ones would use up all addresses.
+        constexpr Bytes kHarmlessReservation{std::uint64_t{1} << 50U};
         return {.understands = Understands::StreamOrder,
-                .recovers = true,
+                .recovers = !options_.is_expandable || options_.reservation <= kHarmlessReservation,
                 .has_owned_segments = true,
                 .waits_in_flush = true};
     }

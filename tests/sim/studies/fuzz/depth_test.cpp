@@ -74,6 +74,17 @@ TEST_CASE("some long-lived heap has more holes than 16 bits can count") {
     CHECK((failure && failure->kind == FailureKind::Crash));
 }
 
+TEST_CASE("running out of addresses on a device of exabytes is no leak") {
+    const Bytes huge{std::uint64_t{5} << 60U};
+    Trial trial{{{.op = Op::Alloc, .queue = 1, .size = huge},
+                 {.op = Op::Alloc, .block = 1, .size = huge},
+                 {.op = Op::Alloc, .block = 2, .size = 1_B}}};
+    trial.device.capacity = Bytes{std::uint64_t{19} << 58U};
+    const Target target{StrategyChoice("caching:expandable_segments=true")};
+    CHECK(placements_in(trial, target.strategy, nullptr).back().status == Status::OutOfMemory);
+    CHECK_FALSE(examine(target, trial, {}));
+}
+
 TEST_CASE("a plugin gets no more of a device than its largest capacity") {
     const Scratch scratch;
     const std::string trace = scratch.write("t.jsonl", R"({"op":"alloc","id":1,"size":2000000000}
