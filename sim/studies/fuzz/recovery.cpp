@@ -103,8 +103,8 @@ std::vector<std::size_t> refusals_when_empty(const Trace& trace, std::span<const
     return refusals;
 }
 
-TightFit find_tight_fit(Bytes capacity, Bytes page_size, const std::function<bool(Bytes, Bytes)>& serves) {
-    const Bytes whole = round_down(capacity, page_size);
+TightFit find_tight_fit(Bytes capacity, Bytes page, const std::function<bool(Bytes, Bytes)>& serves) {
+    const Bytes whole = round_down(capacity, page);
     if (whole == 0_B || serves(whole, capacity)) {
         return {whole, capacity};
     }

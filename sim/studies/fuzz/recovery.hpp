@@ -26,6 +26,6 @@ struct TightFit {
 };
 
 /// `serves(size, capacity)` tells whether a new heap on such a device serves that request.
-TightFit find_tight_fit(Bytes capacity, Bytes page_size, const std::function<bool(Bytes, Bytes)>& serves);
+TightFit find_tight_fit(Bytes capacity, Bytes page, const std::function<bool(Bytes, Bytes)>& serves);
 
 } // namespace allocsim

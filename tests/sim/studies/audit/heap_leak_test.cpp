@@ -3,6 +3,8 @@
 #include "tests/support/project.hpp"
 #include "tests/support/traces.hpp"
 
+#include <fmt/format.h>
+
 namespace allocsim::test {
 namespace {
 

@@ -3,8 +3,11 @@
 #include "sim/studies/fuzz/run_source.hpp"
 #include "strategies/plugin/loader.hpp"
 #include "tests/support/project.hpp"
+#include "tests/support/prose.hpp"
 #include "tests/support/reports.hpp"
 #include "traces/formats/atb/consistency.hpp"
+
+#include <fmt/format.h>
 
 namespace allocsim::test {
 namespace {
