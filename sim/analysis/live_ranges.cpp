@@ -5,7 +5,7 @@
 namespace allocsim {
 
 LiveRanges::LiveRanges(std::size_t slot_count)
-    : nodes_(slot_count + kEnds), guesses_(std::bit_ceil(2 * nodes_.size())),
+    : nodes_(slot_count + kEnds), guesses_(std::bit_ceil(4 * nodes_.size())),
       guess_shift_(static_cast<unsigned>(std::countl_zero(std::uint64_t{guesses_.size() - 1}))) {
     node(Link::First) = {Range{}, SegmentId{0}};
 }
