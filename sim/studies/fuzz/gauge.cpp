@@ -156,12 +156,13 @@ private:
         const Trial roomy = trial_of({}, gauge_.capacity);
         gauge_.tight = measured([&] {
             return find_tight_fit(gauge_.capacity, roomy.device.page_size, [&](Bytes size, Bytes capacity) {
+                if (pinned_.capacity.value_or(capacity) != capacity) {
+                    return false;
+                }
+                const Trial lone = trial_of(Draft(1, {.op = Op::Alloc, .size = size}), capacity);
                 const Watchdog watchdog(limit_, 0);
                 try {
-                    return pinned_.capacity.value_or(capacity) == capacity &&
-                           placements_in(trial_of({{.op = Op::Alloc, .size = size}}, capacity), target_.strategy,
-                                         nullptr)[0]
-                                   .status == Status::Ok;
+                    return placements_in(lone, target_.strategy, nullptr)[0].status == Status::Ok;
                 } catch (const InputError&) {
                     return false;
                 }
