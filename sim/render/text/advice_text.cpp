@@ -243,10 +243,8 @@ std::optional<Tip> allocator_tip(const PreparedTrace& prepared, const Report& re
     }
     const Advice* advice = report.strategy.advice();
     // Under a limit of its own, the setting for the smallest GPU may be one that takes all of it at once.
-    const std::string_view command = advice == nullptr          ? "compare"
-                                     : advice->limit != nullptr ? "tune --aim footprint"
-                                                                : "tune";
-
+    const std::string command = std::string(advice != nullptr ? "tune" : "compare") +
+                                (report.strategy.limit_advice() != nullptr ? " --aim footprint" : "");
     return Tip{"allocator",
                fmt::format("run allocsim {}: the allocator holds {} more than is ever requested.", command,
                            format_size(waste)),
