@@ -2,6 +2,7 @@
 
 #include "strategies/structures/range_map.hpp"
 #include "traces/base/containers/branchless.hpp"
+#include "traces/base/containers/int_map.hpp"
 #include "traces/base/containers/prefetch.hpp"
 
 namespace allocsim {
@@ -91,9 +92,7 @@ private:
     [[nodiscard]] const Node& node(Link link) const { return nodes_[raw(link)]; }
 
     [[nodiscard]] std::size_t guess_at(SegmentId segment, Offset offset) const {
-        constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        const std::uint64_t mixed = (raw(offset) + raw(segment)) * kGoldenRatio;
-        return ((mixed ^ (mixed >> 32U)) * kGoldenRatio) >> guess_shift_;
+        return hash_of_int(raw(offset) + raw(segment)) >> guess_shift_;
     }
 
     [[nodiscard]] const Link& guess(SegmentId segment, Offset start) const {

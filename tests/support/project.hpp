@@ -75,4 +75,16 @@ inline json column_of(const json& list, const std::string& key) {
     return column;
 }
 
+/// JSON Lines in which each of these ids gets 64 bytes, and frees them at once.
+inline std::string brief_blocks(int first_id, int end_id) {
+    std::string lines;
+    for (int id = first_id; id < end_id; ++id) {
+        lines += R"({"op":"alloc","id":)" + std::to_string(id) +
+                 R"(,"size":64})"
+                 "\n";
+        lines += R"({"op":"free","id":)" + std::to_string(id) + "}\n";
+    }
+    return lines;
+}
+
 } // namespace allocsim::test

@@ -114,10 +114,12 @@ private:
         return result[0];
     }
 
+    [[nodiscard]] Bytes page_size() const { return pinned_.page_size.value_or(1_B); }
+
     [[nodiscard]] Trial trial_of(Draft draft, Bytes capacity) const {
         Trial trial{std::move(draft)};
         trial.device.capacity = capacity;
-        trial.device.page_size = pinned_.page_size.value_or(1_B);
+        trial.device.page_size = page_size();
         return trial;
     }
 
@@ -153,9 +155,8 @@ private:
     }
 
     void find_tight_device() {
-        const Trial roomy = trial_of({}, gauge_.capacity);
         gauge_.tight = measured([&] {
-            return find_tight_fit(gauge_.capacity, roomy.device.page_size, [&](Bytes size, Bytes capacity) {
+            return find_tight_fit(gauge_.capacity, page_size(), [&](Bytes size, Bytes capacity) {
                 if (pinned_.capacity.value_or(capacity) != capacity) {
                     return false;
                 }

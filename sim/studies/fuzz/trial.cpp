@@ -1,6 +1,7 @@
 #include "sim/studies/fuzz/trial.hpp"
 
 #include "sim/analysis/run_analysis.hpp"
+#include "sim/engine/placement_log.hpp"
 #include "sim/studies/fuzz/recovery.hpp"
 #include "sim/studies/fuzz/unsettled_memory.hpp"
 #include "sim/studies/shared/outcome.hpp"
@@ -13,16 +14,6 @@
 
 namespace allocsim {
 namespace {
-
-class PlacementLog final : public RunObserver {
-public:
-    Flow take(const RunChunk& chunk) override {
-        placements.insert(placements.end(), chunk.placements.begin(), chunk.placements.end());
-        return Flow::Continue;
-    }
-
-    std::vector<Placement> placements;
-};
 
 /// A long trace need not be run past the failure that is looked for.
 class StopAtFailure final : public RunObserver {

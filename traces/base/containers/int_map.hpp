@@ -8,6 +8,13 @@
 
 namespace allocsim {
 
+/// Use its high bits. It takes two rounds, because keys are often pointers or sizes with a regular stride.
+constexpr std::uint64_t hash_of_int(std::uint64_t key) {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    key *= kGoldenRatio;
+    return (key ^ (key >> 32U)) * kGoldenRatio;
+}
+
 /// A flat hash map from 64-bit keys. It cannot be iterated, so no result can depend on hash order.
 template <class Value>
 class IntMap {
@@ -62,12 +69,7 @@ private:
 
     [[nodiscard]] std::size_t mask() const { return (std::size_t{1} << bits_) - 1; }
 
-    [[nodiscard]] std::size_t home(std::uint64_t key) const {
-        // Two rounds, because keys are often pointers or sizes with a regular stride.
-        constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        key *= kGoldenRatio;
-        return ((key ^ (key >> 32U)) * kGoldenRatio) >> (64U - bits_);
-    }
+    [[nodiscard]] std::size_t home(std::uint64_t key) const { return hash_of_int(key) >> (64U - bits_); }
 
     [[nodiscard]] std::size_t probe(std::uint64_t key) const {
         std::size_t at = home(key);

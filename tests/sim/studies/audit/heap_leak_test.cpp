@@ -3,8 +3,6 @@
 #include "tests/support/project.hpp"
 #include "tests/support/traces.hpp"
 
-#include <fmt/format.h>
-
 namespace allocsim::test {
 namespace {
 
@@ -45,16 +43,8 @@ TEST_CASE("replay names the event at which an empty heap refuses") {
 }
 
 TEST_CASE("a loss cannot hide beside a largest block that is far below the capacity") {
-    std::string lines;
-    for (int block = 0; block < 6100; ++block) {
-        lines += fmt::format(R"({{"op":"alloc","id":{0},"size":64}})"
-                             "\n"
-                             R"({{"op":"free","id":{0}}})"
-                             "\n",
-                             block);
-    }
     const Scratch scratch;
-    const std::string trace = scratch.write("t.jsonl", lines);
+    const std::string trace = scratch.write("t.jsonl", brief_blocks(0, 6100));
     const std::string spec = plugin_spec("aging") + ",fault=small-lost";
     CHECK(json_of({"replay", trace, "-s", spec}, 1)["leak"] ==
           json{{"event", nullptr}, {"size", raw(16_MiB)}, {"align", 1}, {"capacity", raw(16_MiB)}});

@@ -99,15 +99,9 @@ TEST_CASE("a plugin gets no more of a device than its largest capacity") {
 }
 
 TEST_CASE("shrink calls a leak a leak, though the trace never empties its heap") {
-    std::string lines = R"({"op":"alloc","id":0,"size":64})"
-                        "\n";
-    for (int block = 1; block < 6500; ++block) {
-        lines += fmt::format(R"({{"op":"alloc","id":{0},"size":64}})"
-                             "\n"
-                             R"({{"op":"free","id":{0}}})"
-                             "\n",
-                             block);
-    }
+    const std::string lines = R"({"op":"alloc","id":0,"size":64})"
+                              "\n" +
+                              brief_blocks(1, 6500);
     const Scratch scratch;
     const json failure = json_of({"shrink", scratch.write("t.jsonl", lines), "-s", aging_plugin("lost"), "--effort",
                                   "1", "-o", scratch.path("s.jsonl")})["failure"];
